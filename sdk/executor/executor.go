@@ -1,0 +1,93 @@
+// Package executor is the contract between a Node and the plugins that drive agents.
+//
+// An author implements Executor, which translates one vendor's protocol, and calls Serve. Numbering, spooling,
+// acknowledgements, reattachment, size limits and the masking of keys are done here, once.
+package executor
+
+import (
+	"context"
+
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Executor drives one kind of agent.
+type Executor interface {
+	// Manifest describes the executor. It must be cheap, and do no I/O.
+	Manifest() Manifest
+	// Open starts the agent, resuming launch.Thread when it is set. It is called once per process.
+	// The context ends the start-up only, not the Conversation. An *op.Failure gives the turn its reason.
+	Open(ctx context.Context, launch Launch) (Conversation, error)
+}
+
+// Conversation is a running agent.
+type Conversation interface {
+	// Run sends one prompt, reports the work, and returns when the agent has finished the turn. Calls never overlap.
+	//
+	// Cancelling the context asks for an interrupt: stop the agent and its commands, and then return the context's
+	// error. Otherwise return nil, or an *op.Failure; its reason is op.ExecutorLost when the agent itself has gone.
+	// After any failure the process is replaced, and the next turn resumes the thread.
+	Run(ctx context.Context, turn Turn, report Reporter) error
+	// Done is closed when the agent has exited.
+	Done() <-chan struct{}
+	// Close ends the agent, and returns when it has exited.
+	Close() error
+}
+
+// Turn is one prompt.
+type Turn struct {
+	ID     string `json:"id"`
+	Prompt string `json:"prompt"`
+}
+
+// Reporter takes a turn's progress. It is safe for concurrent use, and drops what arrives after Run has returned.
+type Reporter interface {
+	// Thread records the vendor's ID for the conversation. Call it once the vendor could resume that ID.
+	Thread(id string)
+	// Began shows viewers that an item has started. It is not stored.
+	Began(item op.Item)
+	// Delta shows viewers more of an item's text. It is not stored.
+	Delta(delta op.Delta)
+	// Item records a finished item.
+	Item(item op.Item)
+}
+
+// Launch is everything that an executor knows about its Session. Paths are absolute.
+type Launch struct {
+	Session  string `json:"session"`
+	Worktree string `json:"worktree"`
+	ReadOnly bool   `json:"read_only"`
+	// Readable is what the model's commands may read besides the worktree and the system's folders.
+	Readable []string `json:"readable"`
+	// Temp is an empty folder that the model's commands may write, also in a read-only Session.
+	Temp string `json:"temp"`
+	// Env is the whole environment to start the agent with. It holds no secret.
+	Env []string `json:"env"`
+	// Tier says how the executor itself is contained.
+	Tier op.Tier `json:"tier"`
+
+	// AgentRoot is the approved snapshot of the agent CLI's package, and AgentProgram the program within it.
+	AgentRoot    string `json:"agent_root,omitzero"`
+	AgentProgram string `json:"agent_program,omitzero"`
+	// VendorHome is the agent's own folder. All Sessions of one Connection share it. For the CLI's own login it
+	// is the user's real folder, whose configuration must not be changed.
+	VendorHome string `json:"vendor_home"`
+	// Gateway is nil for the CLI's own login.
+	Gateway *Gateway `json:"gateway,omitzero"`
+
+	Model  string    `json:"model,omitzero"`
+	Effort op.Effort `json:"effort,omitzero"`
+	// Instructions are Maia's standing words to the model.
+	Instructions string `json:"instructions"`
+	// Thread is what Reporter.Thread last recorded.
+	Thread string `json:"thread,omitzero"`
+
+	// Socket and Token reach the Node's API as this Session, until the activation ends. Keep them from the model.
+	Socket string `json:"socket"`
+	Token  string `json:"token"`
+}
+
+// Gateway is a model endpoint. The key must reach no argument, file or command of the model's.
+type Gateway struct {
+	URL string `json:"url"` // without a trailing slash or /v1
+	Key string `json:"key,omitzero"`
+}

@@ -1,0 +1,41 @@
+package executor
+
+// Manifest tells a Node what it needs to know about an executor without running it.
+type Manifest struct {
+	Name  string `json:"name"`
+	Title string `json:"title"`
+	// Agent is the CLI that it drives, which the operator approves by digest. It is nil when there is none.
+	Agent *Agent `json:"agent,omitzero"`
+	// Login is where that CLI keeps its own login. It is nil when the executor needs no account.
+	Login *Login `json:"login,omitzero"`
+}
+
+// Agent says how to find an agent CLI's whole package from the command on PATH.
+type Agent struct {
+	Command string `json:"command"`
+	// Install is the command that a person installs it with.
+	Install string `json:"install"`
+	// Layouts are tried in order. When none fits and the command is a native program, it is pinned alone.
+	Layouts []Layout `json:"layouts"`
+}
+
+// Layout is one way that a CLI's package lies on disk.
+type Layout struct {
+	// Root is a glob for the package's folder, relative to the folder of the command with its links resolved.
+	Root string `json:"root"`
+	// Program is the executable, relative to the package.
+	Program string `json:"program"`
+	// Metadata is a JSON file in the package with a top-level "version". Reading it runs nothing unapproved.
+	Metadata string `json:"metadata"`
+}
+
+// Login says where an agent CLI keeps its own login.
+type Login struct {
+	// HomeVariable names the variable that moves the CLI's folder, and HomeFolder is its default under the user's home.
+	HomeVariable string `json:"home_variable"`
+	HomeFolder   string `json:"home_folder"`
+	// Marker is the file in that folder that exists once the user has signed in. The Node never opens it.
+	Marker string `json:"marker"`
+	// Command is what a person signs in with.
+	Command string `json:"command"`
+}

@@ -1,0 +1,116 @@
+package op
+
+import (
+	"cmp"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// The operations on Connections.
+var (
+	ConnectionAdd = declare[ConnectionAddInput, Connection](Spec{
+		Name: "connection.add", Summary: "Add an account: a gateway with its key, or the agent CLI's own login",
+		Kind: Command, Risk: Reversible,
+		Example: "maia connection add work --executor codex --gateway https://llm.example.com --key-stdin --model gpt-5.5",
+	})
+	ConnectionUpdate = declare[ConnectionUpdateInput, Connection](Spec{
+		Name: "connection.update", Summary: "Change a Connection's gateway, key or model, or make it the default",
+		Kind: Command, Risk: Reversible, Example: "maia connection update work --key-stdin",
+	})
+	ConnectionList = declare[Paging, Page[Connection]](Spec{
+		Name: "connection.list", Summary: "List Connections",
+		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia connection list",
+	})
+	ConnectionShow = declare[ConnectionRef, Connection](Spec{
+		Name: "connection.show", Summary: "Show one Connection",
+		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia connection show work",
+	})
+	ConnectionRemove = declare[ConnectionRef, Connection](Spec{
+		Name: "connection.remove", Summary: "Remove a Connection and delete its key",
+		Kind: Command, Risk: Consequential, Example: "maia connection remove work",
+	})
+)
+
+// Connection is an account that an executor uses.
+type Connection struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Executor  string    `json:"executor"`
+	Gateway   string    `json:"gateway,omitzero" jsonschema:"the gateway's URL, without /v1; absent for the CLI's own login"`
+	Login     string    `json:"login,omitzero" jsonschema:"the folder that holds the CLI's own login"`
+	HasKey    bool      `json:"has_key"`
+	Model     string    `json:"model,omitzero"`
+	Default   bool      `json:"default" jsonschema:"whether its executor uses it when no Connection is named"`
+	Revision  int64     `json:"revision"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// ConnectionRef names one Connection.
+type ConnectionRef struct {
+	Connection string `json:"connection" cli:"arg" jsonschema:"a name, an ID, or the start of an ID"`
+	Revision   int64  `json:"revision,omitzero" jsonschema:"refuse unless the Connection is at this revision"`
+}
+
+// ConnectionSettings are the parts of a Connection that can change.
+type ConnectionSettings struct {
+	Gateway string `json:"gateway,omitzero" jsonschema:"the gateway's URL: https, or http on loopback, with or without /v1"`
+	Key     string `json:"key,omitzero" cli:"secret" jsonschema:"the gateway's key"`
+	Model   string `json:"model,omitzero" jsonschema:"the model that its Sessions use unless they name one"`
+	Default bool   `json:"default,omitzero" jsonschema:"use it when no Connection is named (the first one is the default anyway)"`
+}
+
+func (s ConnectionSettings) validate() error {
+	if len(s.Key) > MaxKeyBytes || strings.ContainsFunc(s.Key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return Errorf(Invalid, "the key must be one word of printable ASCII, of at most 16 KiB").
+			Next("pipe the key alone into --key-stdin")
+	}
+	if s.Gateway != "" {
+		if _, err := GatewayURL(s.Gateway); err != nil {
+			return err
+		}
+	}
+	return validateLine("model", s.Model)
+}
+
+// ConnectionAddInput is the input of connection.add.
+type ConnectionAddInput struct {
+	Name     string `json:"name" cli:"arg" jsonschema:"what to call it"`
+	Executor string `json:"executor" jsonschema:"the executor that uses it"`
+	ConnectionSettings
+}
+
+func (in ConnectionAddInput) validate() error {
+	if in.Key != "" && in.Gateway == "" {
+		return Errorf(Invalid, "a key needs a gateway to go to").Next("add --gateway URL")
+	}
+	return cmp.Or(validateName(in.Name), in.ConnectionSettings.validate())
+}
+
+// ConnectionUpdateInput is the input of connection.update. What it leaves out stays as it is.
+type ConnectionUpdateInput struct {
+	ConnectionRef
+	ConnectionSettings
+}
+
+// GatewayURL checks a gateway's address, and returns it without a trailing slash or /v1.
+// Its errors never repeat the address, which may hold a secret.
+func GatewayURL(raw string) (string, error) {
+	address, err := url.Parse(strings.TrimSpace(raw))
+	if err != nil || address.Hostname() == "" {
+		return "", Errorf(Invalid, "the gateway is not a URL").Next("write it in full, as in https://llm.example.com/v1")
+	}
+	if address.User != nil || address.RawQuery != "" || address.Fragment != "" {
+		return "", Errorf(Invalid, "the gateway's URL cannot hold a user, a password, a query or a fragment").
+			Next("remove that part, and give the key with --key-stdin")
+	}
+	ip, _ := netip.ParseAddr(address.Hostname())
+	loopback := ip.IsLoopback() || strings.EqualFold(address.Hostname(), "localhost")
+	if address.Scheme != "https" && (address.Scheme != "http" || !loopback) {
+		return "", Errorf(Invalid, "the gateway must use https, or http on loopback, so that the key is not sent in the clear").
+			Next("use its https:// address")
+	}
+	path := strings.TrimSuffix(strings.TrimRight(address.EscapedPath(), "/"), "/v1")
+	return address.Scheme + "://" + address.Host + path, nil
+}

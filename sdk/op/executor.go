@@ -1,0 +1,51 @@
+package op
+
+// The operations on executors and the agent CLIs that they drive.
+var (
+	ExecutorList = declare[ExecutorSearch, Page[Executor]](Spec{
+		Name: "executor.list", Summary: "List executors, with the installed and the approved version of each agent CLI",
+		Kind: Query, Risk: Read, Example: "maia executor list",
+	})
+	ExecutorApprove = declare[ExecutorApproveInput, Pin](Spec{
+		Name: "executor.approve", Summary: "Approve the installed agent CLI, and keep a snapshot of it to run",
+		Kind: Command, Risk: Consequential, Example: "maia executor approve codex",
+	})
+)
+
+// Executor is a plugin that drives one kind of agent.
+type Executor struct {
+	Name       string     `json:"name"`
+	Title      string     `json:"title"`
+	Ready      bool       `json:"ready" jsonschema:"whether its agent CLI is approved, or it needs none"`
+	Installed  *Installed `json:"installed,omitzero" jsonschema:"the agent CLI on the search path"`
+	Approved   *Pin       `json:"approved,omitzero" jsonschema:"the snapshot that runs"`
+	Update     bool       `json:"update" jsonschema:"whether the installed CLI differs from the approved one"`
+	SignedIn   bool       `json:"signed_in" jsonschema:"whether the CLI has a login of its own"`
+	InstallTip string     `json:"install_command,omitzero"`
+	LoginTip   string     `json:"login_command,omitzero"`
+}
+
+// Installed is an agent CLI as it was found on the machine.
+type Installed struct {
+	Path    string `json:"path" jsonschema:"its whole resolved package"`
+	Version string `json:"version"`
+}
+
+// Pin is an approved agent CLI.
+type Pin struct {
+	Executor string `json:"executor"`
+	Installed
+	Entry  string `json:"entry" jsonschema:"the program within the package"`
+	Digest string `json:"digest"`
+}
+
+// ExecutorSearch says where to look for agent CLIs.
+type ExecutorSearch struct {
+	SearchPath string `json:"search_path,omitzero" cli:"path" jsonschema:"the folders to search, as in PATH (default: the Node's PATH)"`
+}
+
+// ExecutorApproveInput is the input of executor.approve.
+type ExecutorApproveInput struct {
+	Executor string `json:"executor" cli:"arg" jsonschema:"the executor's name"`
+	ExecutorSearch
+}

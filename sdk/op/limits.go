@@ -1,0 +1,26 @@
+package op
+
+import "time"
+
+// The fixed limits. Past one, the answer is a typed refusal that names it.
+const (
+	MaxRequestBytes     = 4 << 20
+	MaxPromptBytes      = 1 << 20
+	MaxNesting          = 64
+	MaxVendorFrameBytes = 64 << 20
+	MaxQueuedTurns      = 64 // per Session
+	MaxTitleRunes       = 200
+	MaxCommandIDBytes   = 128
+	MaxKeyBytes         = 16 << 10
+	DefaultPageSize     = 50
+	MaxPageSize         = 1000
+
+	// MaxItemBytes bounds the text of one item. Longer text loses its middle, and the item says so.
+	MaxItemBytes = 1 << 20
+
+	// A viewer that falls this far behind gets a resync in place of the live text it missed.
+	MaxViewerRecords = 256
+	MaxViewerBytes   = 2 << 20
+
+	ConfirmationLifetime = 2 * time.Minute
+)

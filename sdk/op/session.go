@@ -1,0 +1,152 @@
+package op
+
+import (
+	"cmp"
+	"time"
+)
+
+// The operations on a Session's life.
+var (
+	SessionCreate = declare[SessionCreateInput, Created](Spec{
+		Name: "session.create", Summary: "Create a Session on a branch of its own, and queue its first prompt if there is one",
+		Kind: Command, Risk: Reversible, Callers: coordinator, Tool: "start_session",
+		Example: `maia session create --base main "fix the failing test"`,
+	})
+	SessionList = declare[SessionListInput, Page[Session]](Spec{
+		Name: "session.list", Summary: "List Sessions, newest first",
+		Kind: Query, Risk: Read, Callers: agents, Tool: "list_sessions", Example: "maia session list --state running",
+	})
+	SessionShow = declare[SessionRef, Session](Spec{
+		Name: "session.show", Summary: "Show one Session and its last turn",
+		Kind: Query, Risk: Read, Callers: coordinator, Tool: "show_session", Example: "maia session show 3fa8",
+	})
+	SessionRename = declare[SessionRenameInput, Accepted](Spec{
+		Name: "session.rename", Summary: "Change a Session's title",
+		Kind: Command, Risk: Reversible, Callers: coordinator, Example: `maia session rename 3fa8 "Login retries"`,
+	})
+	SessionStop = declare[SessionTarget, Accepted](Spec{
+		Name: "session.stop", Summary: "Interrupt a Session and end its processes. Queued turns wait for a resume",
+		Kind: Effect, Risk: Reversible, Callers: coordinator, Tool: "stop_session", Example: "maia session stop 3fa8",
+	})
+	SessionResume = declare[SessionResumeInput, Accepted](Spec{
+		Name: "session.resume", Summary: "Let a stopped or archived Session work again, with its history",
+		Kind: Command, Risk: Reversible, Callers: coordinator, Example: `maia session resume 3fa8 "carry on"`,
+	})
+)
+
+// SessionState is where a Session stands.
+type SessionState string
+
+// The states of a Session.
+const (
+	Idle     SessionState = "idle"     // no work
+	Queued   SessionState = "queued"   // its next turn waits for the dispatcher
+	Running  SessionState = "running"  // a turn is under way
+	Stopped  SessionState = "stopped"  // held until it is resumed
+	Archived SessionState = "archived" // its work is on its branch, and its worktree is gone
+)
+
+// Values implements Enum.
+func (SessionState) Values() []string {
+	return []string{"idle", "queued", "running", "stopped", "archived"}
+}
+
+// Session is a durable conversation with one agent.
+type Session struct {
+	ID         string       `json:"id"`
+	Title      string       `json:"title"`
+	State      SessionState `json:"state"`
+	Waiting    string       `json:"waiting,omitzero" jsonschema:"what its queued turn waits for"`
+	Project    string       `json:"project" jsonschema:"the Project's name"`
+	Executor   string       `json:"executor"`
+	Connection string       `json:"connection" jsonschema:"the Connection's name"`
+	Model      string       `json:"model,omitzero"`
+	Effort     Effort       `json:"effort,omitzero"`
+	ReadOnly   bool         `json:"read_only"`
+	Branch     string       `json:"branch"`
+	Base       string       `json:"base" jsonschema:"the commit that it started from"`
+	Target     string       `json:"target,omitzero" jsonschema:"the branch that a merge goes into by default"`
+	Merged     string       `json:"merged,omitzero" jsonschema:"the commit of its last merge"`
+	Worktree   string       `json:"worktree,omitzero" jsonschema:"the path of its worktree; absent once archived"`
+	Thread     string       `json:"thread,omitzero" jsonschema:"the vendor's ID for the conversation"`
+	Tier       Tier         `json:"tier" jsonschema:"how its executor is contained"`
+	Live       bool         `json:"live" jsonschema:"whether its executor is loaded"`
+	Queued     int          `json:"queued" jsonschema:"how many of its turns wait"`
+	Usage      Usage        `json:"usage" jsonschema:"over all its turns"`
+	Turn       *Turn        `json:"turn,omitzero" jsonschema:"the turn that started last, or the first in the queue when that one is waiting to start"`
+	Revision   int64        `json:"revision"`
+	CreatedAt  time.Time    `json:"created_at"`
+	UpdatedAt  time.Time    `json:"updated_at"`
+}
+
+// Effort is how hard the model should reason.
+type Effort string
+
+// Values implements Enum.
+func (Effort) Values() []string {
+	return []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+}
+
+// SessionRef names one Session.
+type SessionRef struct {
+	Session string `json:"session" cli:"arg" jsonschema:"an ID, the start of one, a title or a branch"`
+}
+
+// SessionTarget names one Session that is to change.
+type SessionTarget struct {
+	SessionRef
+	Revision int64 `json:"revision,omitzero" jsonschema:"refuse unless the Session is at this revision"`
+}
+
+// SessionCreateInput is the input of session.create.
+type SessionCreateInput struct {
+	Project      string `json:"project" cli:"folder" jsonschema:"an ID, a name, or the absolute path of a folder in the repository"`
+	Prompt       string `json:"prompt,omitzero" cli:"text" jsonschema:"what the agent should do first"`
+	Title        string `json:"title,omitzero" jsonschema:"its title (default: from the first prompt)"`
+	Executor     string `json:"executor,omitzero" jsonschema:"the kind of agent (default: that of the Connection)"`
+	Connection   string `json:"connection,omitzero" jsonschema:"the account to use (default: the executor's default)"`
+	Model        string `json:"model,omitzero" jsonschema:"the model (default: the Connection's, or the agent's own)"`
+	Effort       Effort `json:"effort,omitzero" jsonschema:"how hard the model should reason"`
+	ReadOnly     bool   `json:"read_only,omitzero" jsonschema:"let the agent read the worktree but not change it"`
+	Base         string `json:"base,omitzero" jsonschema:"the commit, branch or tag to start from (default: HEAD)"`
+	IncludeDirty bool   `json:"include_dirty,omitzero" jsonschema:"carry the checkout's uncommitted changes into the worktree"`
+	ExecutorSearch
+}
+
+func (in SessionCreateInput) validate() error {
+	return cmp.Or(validateOptionalPrompt(in.Prompt), validateLine("title", in.Title), validateLine("model", in.Model))
+}
+
+// Created is the result of session.create.
+type Created struct {
+	Accepted
+	Branch        string `json:"branch"`
+	Base          string `json:"base" jsonschema:"the commit that it starts from"`
+	BaseName      string `json:"base_name" jsonschema:"the branch or ref that named that commit"`
+	Worktree      string `json:"worktree"`
+	DirtyLeftOut  bool   `json:"dirty_left_out,omitzero" jsonschema:"the checkout has uncommitted changes that the worktree lacks"`
+	DirtyIncluded bool   `json:"dirty_included,omitzero" jsonschema:"the worktree starts with the checkout's uncommitted changes"`
+}
+
+// SessionListInput is the input of session.list.
+type SessionListInput struct {
+	Project string       `json:"project,omitzero" jsonschema:"only this Project: an ID, a name, or an absolute path"`
+	State   SessionState `json:"state,omitzero" jsonschema:"only Sessions in this state (default: all but archived)"`
+	Paging
+}
+
+// SessionRenameInput is the input of session.rename.
+type SessionRenameInput struct {
+	SessionTarget
+	Title string `json:"title" cli:"text" jsonschema:"the new title"`
+}
+
+func (in SessionRenameInput) validate() error { return validateLine("title", in.Title) }
+
+// SessionResumeInput is the input of session.resume.
+type SessionResumeInput struct {
+	SessionTarget
+	Prompt string `json:"prompt,omitzero" cli:"text" jsonschema:"a prompt to queue as well"`
+}
+
+func (in SessionResumeInput) validate() error { return validateOptionalPrompt(in.Prompt) }

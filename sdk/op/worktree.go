@@ -1,0 +1,95 @@
+package op
+
+// The operations on a Session's work.
+var (
+	SessionPath = declare[SessionRef, Worktree](Spec{
+		Name: "session.path", Summary: "Print the path of a Session's worktree, once it is checked out",
+		Kind: Query, Risk: Read, Callers: coordinator, Example: `cd "$(maia session path 3fa8)"`,
+	})
+	SessionDiff = declare[SessionRef, Diff](Spec{
+		Name: "session.diff", Summary: "Show what a Session has changed",
+		Kind: Query, Risk: Read, Callers: coordinator, Tool: "diff_session", Example: "maia session diff 3fa8",
+	})
+	SessionPatch = declare[SessionPatchInput, Chunk](Spec{
+		Name: "session.patch", Summary: "Print a Session's changes as a patch that `git apply` takes, binary files included",
+		Kind: Stream, Risk: Read, Callers: coordinator, Example: "maia session patch 3fa8 > work.patch",
+	})
+	SessionMerge = declare[SessionMergeInput, Merged](Spec{
+		Name: "session.merge", Summary: "Merge a Session's work into a branch",
+		Kind: Effect, Risk: Consequential, Example: "maia session merge 3fa8 --into main --squash",
+	})
+	SessionUpdate = declare[SessionUpdateInput, Updated](Spec{
+		Name: "session.update", Summary: "Merge the target branch into a Session's worktree, leaving conflict markers for the agent",
+		Kind: Effect, Risk: Reversible, Callers: coordinator, Example: "maia session update 3fa8",
+	})
+	SessionArchive = declare[SessionTarget, Kept](Spec{
+		Name: "session.archive", Summary: "Commit a Session's work to its branch, and remove its worktree",
+		Kind: Effect, Risk: Consequential, Example: "maia session archive 3fa8",
+	})
+)
+
+// Worktree is where a Session's files are.
+type Worktree struct {
+	Path string `json:"path"`
+}
+
+// Diff is the difference between where a Session's work starts and its latest snapshot.
+type Diff struct {
+	Base      string       `json:"base" jsonschema:"the commit that the work is compared with"`
+	Snapshot  string       `json:"snapshot" jsonschema:"the git object that holds the work"`
+	Files     []FileChange `json:"files"`
+	Additions int          `json:"additions"`
+	Deletions int          `json:"deletions"`
+}
+
+// SessionPatchInput is the input of session.patch.
+type SessionPatchInput struct {
+	SessionRef
+	SkipBinary bool `json:"skip_binary,omitzero" jsonschema:"name binary files without their contents"`
+}
+
+// Chunk is part of a byte stream. A patch is bytes, since files need not be UTF-8.
+type Chunk struct {
+	Data []byte `json:"data"`
+}
+
+// SessionMergeInput is the input of session.merge.
+type SessionMergeInput struct {
+	SessionTarget
+	Into    string `json:"into,omitzero" jsonschema:"the branch to merge into (default: the one that the Session started from)"`
+	Squash  bool   `json:"squash,omitzero" jsonschema:"add the work as one commit, with no merge commit"`
+	Message string `json:"message,omitzero" jsonschema:"the commit message (default: the Session's title)"`
+}
+
+// Merged is the result of session.merge.
+type Merged struct {
+	ID       string   `json:"id" jsonschema:"the Session"`
+	Into     string   `json:"into"`
+	Commit   string   `json:"commit" jsonschema:"the merged result"`
+	Landed   bool     `json:"landed" jsonschema:"whether the branch moved"`
+	Checkout string   `json:"checkout,omitzero" jsonschema:"the folder where the branch is checked out"`
+	WaitsOn  string   `json:"waits_on,omitzero" jsonschema:"the branch that holds the result, when it could not land"`
+	Overlap  []string `json:"overlap,omitzero" jsonschema:"the uncommitted files in the checkout that kept it from landing"`
+}
+
+// SessionUpdateInput is the input of session.update.
+type SessionUpdateInput struct {
+	SessionTarget
+	From string `json:"from,omitzero" jsonschema:"the branch to merge from (default: the one that the Session started from)"`
+}
+
+// Updated is the result of session.update.
+type Updated struct {
+	ID        string   `json:"id" jsonschema:"the Session"`
+	From      string   `json:"from"`
+	Commit    string   `json:"commit" jsonschema:"the commit that was merged in"`
+	UpToDate  bool     `json:"up_to_date" jsonschema:"whether the worktree had it already"`
+	Conflicts []string `json:"conflicts" jsonschema:"the files that are left in conflict"`
+}
+
+// Kept is the result of session.archive.
+type Kept struct {
+	ID     string `json:"id" jsonschema:"the Session"`
+	Branch string `json:"branch"`
+	Commit string `json:"commit" jsonschema:"the commit that holds the work"`
+}

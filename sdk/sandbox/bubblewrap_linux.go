@@ -1,0 +1,58 @@
+package sandbox
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"strconv"
+
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// CanRemap reports whether a Mount may have a Source.
+const CanRemap = true
+
+const fix = "allow unprivileged user namespaces: `sudo sysctl kernel.unprivileged_userns_clone=1` on Debian; " +
+	"on Ubuntu 24.04, `sudo apt install apparmor-profiles` and load its bwrap-userns-restrict profile"
+
+var systemFolders = []string{"/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"}
+
+func wrap(spec Spec) ([]string, error) {
+	argv, err := Bubblewrap(spec)
+	return append(argv, "--unshare-net", "--die-with-parent", "--"), err
+}
+
+// Bubblewrap returns the start of a command line that builds the spec's view in new namespaces.
+// It leaves the network and the lifetime to the caller, who appends "--" and the command.
+func Bubblewrap(spec Spec) ([]string, error) {
+	program, err := exec.LookPath("bwrap")
+	if err != nil {
+		return nil, op.Errorf(op.Unavailable, "bubblewrap is not installed, and Maia runs nothing unconfined").
+			Next("install it: `sudo apt install bubblewrap`, or `sudo dnf install bubblewrap`")
+	}
+	// The inner user is never root, who could unmount what hides the rest.
+	uid, gid := strconv.Itoa(cmp.Or(os.Getuid(), 1000)), strconv.Itoa(cmp.Or(os.Getgid(), 1000))
+	argv := []string{
+		program, "--unshare-user", "--uid", uid, "--gid", gid, "--cap-drop", "ALL",
+		"--unshare-pid", "--unshare-ipc", "--new-session",
+		"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/run",
+	}
+	for _, folder := range systemFolders {
+		if target, err := os.Readlink(folder); err == nil {
+			argv = append(argv, "--symlink", target, folder)
+		} else {
+			argv = append(argv, "--ro-bind-try", folder, folder)
+		}
+	}
+	for _, mount := range spec.Mounts {
+		flag := "--ro-bind"
+		if mount.Writable {
+			flag = "--bind"
+		}
+		if mount.Optional {
+			flag += "-try"
+		}
+		argv = append(argv, flag, cmp.Or(mount.Source, mount.Path), mount.Path)
+	}
+	return append(argv, "--remount-ro", "/", "--chdir", spec.Dir), nil
+}

@@ -1,0 +1,55 @@
+// Package sandbox runs a command that sees the system's folders and an allow-list, and nothing else.
+//
+// It uses bubblewrap on Linux and Seatbelt on macOS. There is no unconfined fallback.
+package sandbox
+
+import (
+	"context"
+	"os/exec"
+	"strings"
+
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Mount lets a command reach one file or folder. A later mount goes on top of an earlier one.
+type Mount struct {
+	Path string
+	// Source is what appears at Path, when that is not Path itself. It needs CanRemap.
+	Source   string
+	Writable bool
+	// Optional skips the mount when its source does not exist.
+	Optional bool
+}
+
+// Spec is what a confined command can reach. It has no network.
+type Spec struct {
+	Mounts []Mount
+	Dir    string
+	// Env is the command's whole environment.
+	Env []string
+}
+
+// Command prepares argv to run confined. It ends, with all its children, when the context or the caller does.
+func Command(ctx context.Context, spec Spec, argv ...string) (*exec.Cmd, error) {
+	wrapper, err := wrap(spec)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, wrapper[0], append(wrapper[1:], argv...)...)
+	cmd.Dir = spec.Dir
+	cmd.Env = append([]string{}, spec.Env...) // never nil, which would inherit the caller's
+	return cmd, nil
+}
+
+// Check runs a command in an empty sandbox. Its error names the fix.
+func Check(ctx context.Context) error {
+	cmd, err := Command(ctx, Spec{Dir: "/", Env: []string{"PATH=/usr/bin:/bin"}}, "true")
+	if err != nil {
+		return err
+	}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return op.Errorf(op.Unavailable, "this machine cannot run a sandbox: %s (%v)", strings.TrimSpace(string(output)), err).
+			Next("%s", fix)
+	}
+	return nil
+}
