@@ -32,6 +32,15 @@ const (
 	Denied               Code = "denied"
 )
 
+// Values implements Enum.
+func (Code) Values() []string {
+	return []string{
+		"usage", "confirmation_required", "invalid", "too_large", "conflict", "not_found", "no_node", "version_mismatch",
+		"not_installed", "not_approved", "not_signed_in", "unavailable", "failed", "internal", "full", "timeout",
+		"store_failed", "outcome_unknown", "unauthenticated", "denied",
+	}
+}
+
 // Exit is the exit status of a command that ends with this code.
 func (c Code) Exit() int {
 	switch c {

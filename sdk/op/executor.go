@@ -8,7 +8,7 @@ var (
 	})
 	ExecutorApprove = declare[ExecutorApproveInput, Pin](Spec{
 		Name: "executor.approve", Summary: "Approve the installed agent CLI, and keep a snapshot of it to run",
-		Kind: Command, Risk: Consequential, Example: "maia executor approve codex",
+		Kind: Effect, Risk: Consequential, Example: "maia executor approve codex",
 	})
 )
 

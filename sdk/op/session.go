@@ -2,6 +2,7 @@ package op
 
 import (
 	"cmp"
+	"strings"
 	"time"
 )
 
@@ -150,3 +151,9 @@ type SessionResumeInput struct {
 }
 
 func (in SessionResumeInput) validate() error { return validateOptionalPrompt(in.Prompt) }
+
+// ShortID is the start of an ID's digits, which is what people read and type.
+func ShortID(id string) string {
+	_, digits, _ := strings.Cut(id, "_")
+	return digits[:min(len(digits), 8)]
+}

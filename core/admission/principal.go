@@ -1,0 +1,74 @@
+// Package admission decides who may do what, and when: principals, confirmations, approved agent CLIs, and slots.
+package admission
+
+import (
+	"context"
+	"crypto/sha256"
+
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Principal is an authenticated caller.
+type Principal struct {
+	Role op.Role
+	// Actor is its name in receipts, and the scope of its command IDs.
+	Actor string
+	// Project is the only Project that it reaches. It is empty for a caller that reaches all.
+	Project string
+}
+
+// Node is the Node acting for itself.
+var Node = Principal{Role: op.Operator, Actor: "node"}
+
+// Reaches reports whether the caller may know of something in this Project.
+func (p Principal) Reaches(project string) bool { return p.Project == "" || p.Project == project }
+
+var (
+	upsertCredential = store.SQL(`INSERT OR REPLACE INTO credentials (actor, digest, role, project) VALUES (?, ?, ?, ?)`)
+	deleteCredential = store.SQL(`DELETE FROM credentials WHERE actor = ?`)
+	selectPrincipal  = store.Select(`SELECT role, actor, project FROM credentials WHERE digest = ?`,
+		func(p *Principal) store.Columns { return store.Columns{&p.Role, &p.Actor, &p.Project} })
+)
+
+// Enroll makes a token stand for a principal, in place of any earlier one. Only its digest is stored.
+func Enroll(tx *store.Tx, p Principal, token string) {
+	digest := sha256.Sum256([]byte(token))
+	upsertCredential.Exec(tx, p.Actor, digest[:], p.Role, p.Project)
+}
+
+// Revoke ends an actor's credential.
+func Revoke(tx *store.Tx, actor string) { deleteCredential.Exec(tx, actor) }
+
+// Gate turns credentials into principals.
+type Gate struct {
+	store *store.Store
+	owner map[[sha256.Size]byte]Principal // by digest, so that the time of a look-up tells nothing of the token
+}
+
+// NewGate returns the gate of a home with this operator's token.
+func NewGate(s *store.Store, operatorToken string) *Gate {
+	return &Gate{store: s, owner: map[[sha256.Size]byte]Principal{
+		sha256.Sum256([]byte(operatorToken)):                      {Role: op.Operator, Actor: "operator"},
+		sha256.Sum256([]byte(op.CoordinatorToken(operatorToken))): {Role: op.Coordinator, Actor: "coordinator"},
+	}}
+}
+
+// Authenticate returns the principal that a token stands for.
+func (g *Gate) Authenticate(ctx context.Context, token string) (Principal, error) {
+	const next = "send `Authorization: Bearer TOKEN`; the operator's token is in state/token in the Node's home"
+	if token == "" {
+		return Principal{}, op.Errorf(op.Unauthenticated, "the request has no credential").Next(next)
+	}
+	digest := sha256.Sum256([]byte(token))
+	if p, ok := g.owner[digest]; ok {
+		return p, nil
+	}
+	return store.Read(ctx, g.store, func(tx *store.Tx) (Principal, error) {
+		p, found := selectPrincipal.Find(tx, digest[:])
+		if !found {
+			return p, op.Errorf(op.Unauthenticated, "the credential is not one of this Node's, or it has ended").Next(next)
+		}
+		return p, nil
+	})
+}

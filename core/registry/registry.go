@@ -1,0 +1,115 @@
+// Package registry binds declared operations to their handlers, and takes every call down one path:
+//
+//	authenticate ► authorize ► validate ► [ replay? ► admit ► change + receipt + events ] ► commit ► wake
+package registry
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Registry holds the handlers of one Node.
+type Registry struct {
+	Store   *store.Store
+	gate    *admission.Gate
+	key     admission.Key
+	entries map[string]entry
+}
+
+type entry struct {
+	spec   *op.Spec
+	handle func(context.Context, admission.Principal, Request) ([]byte, error)
+}
+
+// Request is one call, whatever carried it.
+type Request struct {
+	Operation    string
+	Token        string
+	CommandID    string
+	Confirmation string
+	Preview      bool
+	// Decode fills the operation's typed input. It runs only for a caller who may make the call.
+	Decode func(input any) error
+	// Send delivers the JSON of one record of a stream.
+	Send func(record []byte) error
+}
+
+// New returns an empty registry.
+func New(s *store.Store, gate *admission.Gate, key admission.Key) *Registry {
+	return &Registry{Store: s, gate: gate, key: key, entries: map[string]entry{}}
+}
+
+// Handle runs a call, and returns the JSON of its result. A stream that has ended returns nil.
+func (r *Registry) Handle(ctx context.Context, request Request) ([]byte, error) {
+	caller, err := r.gate.Authenticate(ctx, request.Token)
+	if err != nil {
+		return nil, err
+	}
+	entry, known := r.entries[request.Operation]
+	switch {
+	case !known:
+		return nil, op.Errorf(op.NotFound, "this Node has no operation %.80q", request.Operation).
+			Next("see `maia call --help`; after an upgrade, restart the Node")
+	case !entry.spec.Admits(caller.Role):
+		return nil, op.Errorf(op.Denied, "a %s may not call %s", caller.Role, request.Operation).Next("ask the operator to run it")
+	case request.Preview && entry.spec.Risk != op.Consequential:
+		return nil, op.Errorf(op.Invalid, "%s has no preview, since it is not consequential", request.Operation).Next("call it directly")
+	}
+	return entry.handle(ctx, caller, request)
+}
+
+// Unhandled lists the declared operations that have no handler.
+func (r *Registry) Unhandled() (names []string) {
+	for _, spec := range op.All() {
+		if _, known := r.entries[spec.Name]; !known {
+			names = append(names, spec.Name)
+		}
+	}
+	return names
+}
+
+func register[In any](r *Registry, spec *op.Spec, kind op.Kind, handle func(context.Context, admission.Principal, In, Request) ([]byte, error)) {
+	if _, twice := r.entries[spec.Name]; twice || kind != spec.Kind {
+		panic(fmt.Sprintf("%s, a %s, is registered twice or as a %s", spec.Name, spec.Kind, kind))
+	}
+	r.entries[spec.Name] = entry{spec, func(ctx context.Context, caller admission.Principal, request Request) ([]byte, error) {
+		var in In
+		if err := request.Decode(&in); err != nil {
+			return nil, err
+		}
+		if err := spec.Validate(reflect.ValueOf(in)); err != nil {
+			return nil, err
+		}
+		return handle(ctx, caller, in, request)
+	}}
+}
+
+// Query registers a query that one view of the store answers.
+func Query[In, Out any](r *Registry, o op.Op[In, Out], answer func(*store.Tx, admission.Principal, In) (Out, error)) {
+	SlowQuery(r, o, func(ctx context.Context, caller admission.Principal, in In) (Out, error) {
+		return store.Read(ctx, r.Store, func(tx *store.Tx) (Out, error) { return answer(tx, caller, in) })
+	})
+}
+
+// SlowQuery registers a query that waits, or does I/O.
+func SlowQuery[In, Out any](r *Registry, o op.Op[In, Out], answer func(context.Context, admission.Principal, In) (Out, error)) {
+	register(r, o.Spec, op.Query, func(ctx context.Context, caller admission.Principal, in In, _ Request) ([]byte, error) {
+		out, err := answer(ctx, caller, in)
+		if err != nil {
+			return nil, err
+		}
+		return store.Encode(out), nil
+	})
+}
+
+// Stream registers a stream.
+func Stream[In, Out any](r *Registry, o op.Op[In, Out], follow func(context.Context, admission.Principal, In, func(Out) error) error) {
+	register(r, o.Spec, op.Stream, func(ctx context.Context, caller admission.Principal, in In, request Request) ([]byte, error) {
+		return nil, follow(ctx, caller, in, func(record Out) error { return request.Send(store.Encode(record)) })
+	})
+}

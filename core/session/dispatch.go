@@ -1,0 +1,79 @@
+package session
+
+import (
+	"time"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+var (
+	selectSlots = store.Select(`
+		SELECT session, running_turn <> 0, retiring, unloading, idle_since
+		FROM activations CROSS JOIN sessions ON seq = session ORDER BY idle_since`,
+		func(s *admission.Slot) store.Columns {
+			return store.Columns{&s.Session, &s.Working, &s.Retiring, &s.Unloading, store.Time(&s.IdleSince)}
+		})
+	selectReady = store.Scalar[int64](`
+		SELECT seq FROM sessions INDEXED BY sessions_ready WHERE state = 'queued' AND busy = '' ORDER BY next_turn LIMIT ?`)
+	selectActive  = store.Scalar[string](`SELECT id FROM activations CROSS JOIN sessions ON seq = session`)
+	markUnloading = store.SQL(`UPDATE activations SET unloading = 1 WHERE session = ?`)
+	retire        = store.SQL(`UPDATE activations SET retiring = 1 WHERE session = ?`)
+	retireWhere   = store.SQL(`
+		UPDATE activations SET retiring = 1 WHERE EXISTS (
+			SELECT 1 FROM sessions JOIN connections c ON c.id = connection WHERE seq = session AND ? IN (c.id, c.executor))`)
+	allRunning = store.Select(headRow+`WHERE seq IN (SELECT session FROM activations) AND running_turn <> 0`, headColumns)
+	selectLoad = store.Select(`
+		SELECT (SELECT count(*) FROM activations), (SELECT count(*) FROM turns WHERE state = 'running'),
+			(SELECT count(*) FROM turns WHERE state = 'queued')`,
+		func(l *op.Load) store.Columns { return store.Columns{&l.Live, &l.Running, &l.Queued} })
+)
+
+// Dispatched is what the host must do after one step of the dispatcher.
+type Dispatched struct {
+	// Active are the Sessions that have an activation. Each needs someone to carry out its Orders.
+	Active []string
+	// Revisit is when to step again if nothing wakes Queue first. It is zero when there is no such time.
+	Revisit time.Time
+}
+
+// Dispatch is one step of the only dispatcher: it grants slots, starts turns and unloads idle activations.
+func (s *Service) Dispatch(c *journal.Change, capacity admission.Capacity) Dispatched {
+	grants := admission.Grant(capacity, selectSlots.All(c.Tx), selectReady.All(c.Tx, capacity.Slots), c.Now)
+	for _, seq := range grants.Unload {
+		markUnloading.Exec(c.Tx, seq)
+		c.Wake(Changed(headBySeq.One(c.Tx, seq).ID))
+	}
+	for _, seq := range grants.Launch {
+		activate(c, headBySeq.One(c.Tx, seq))
+	}
+	for _, seq := range append(grants.Launch, grants.Start...) {
+		s.start(c, headBySeq.One(c.Tx, seq))
+	}
+	return Dispatched{Active: selectActive.All(c.Tx), Revisit: grants.Revisit}
+}
+
+// Retire has a Session's activation unloaded as soon as it is idle.
+func Retire(tx *store.Tx, head Head) {
+	retire.Exec(tx, head.Seq)
+	tx.Wake(Queue)
+}
+
+// RetireUsing retires the activations of one Connection or executor, so that their next turns see its change.
+func RetireUsing(tx *store.Tx, connectionOrExecutor string) {
+	retireWhere.Exec(tx, connectionOrExecutor)
+	tx.Wake(Queue)
+}
+
+// InterruptAll asks every running turn to end.
+func InterruptAll(c *journal.Change) {
+	for _, head := range allRunning.All(c.Tx) {
+		requestInterrupt.Exec(c.Tx, head.running)
+		c.Wake(Changed(head.ID))
+	}
+}
+
+// Load counts activations and turns.
+func Load(tx *store.Tx) op.Load { return selectLoad.One(tx) }

@@ -1,0 +1,121 @@
+package session
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+var (
+	insertSession = store.SQL(`
+		INSERT INTO sessions (id, title, project, connection, model, effort, read_only, branch, base, dirty_tree, target,
+			created_at, updated_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, ?12)`)
+	branchTaken       = store.Scalar[bool](`SELECT 1 FROM sessions WHERE branch = ? AND project = ?`)
+	setTitle          = store.SQL(`UPDATE sessions SET title = ?, revision = revision + 1, updated_at = ? WHERE seq = ?`)
+	setHold           = store.SQL(`UPDATE sessions SET hold = ? WHERE seq = ?`)
+	connectionRemoved = store.Scalar[bool](`SELECT removed FROM sessions JOIN connections c ON c.id = connection WHERE seq = ?`)
+	usingConnection   = store.Select(headRow+`WHERE connection = ? AND state <> 'archived' LIMIT 1`, headColumns)
+)
+
+// Origin is what a Session starts from.
+type Origin struct {
+	Project, Connection string // IDs
+	Title, Prompt       string
+	Model               string
+	Effort              op.Effort
+	ReadOnly            bool
+	Base, DirtyTree     string
+	Target              string
+	// Branches are those of the repository that start like the one that the title asks for.
+	Branches []string
+}
+
+// Create makes a Session on a branch name of its own, and queues its prompt if it has one.
+func Create(c *journal.Change, o Origin) (accepted op.Accepted, branch string) {
+	id := store.NewID("session")
+	stem := BranchStem(o.Title)
+	branch = stem
+	for n := 2; o.clashes(branch) || branchTaken.One(c.Tx, branch, o.Project); n++ {
+		suffix := strconv.Itoa(n)
+		if n > 9 { // counting on would make the thousandth Session with one title slow
+			suffix = op.ShortID(store.NewID("branch"))
+		}
+		branch = stem + "-" + suffix
+	}
+	seq := insertSession.Exec(c.Tx, id, o.Title, o.Project, o.Connection, o.Model, o.Effort, o.ReadOnly, branch,
+		o.Base, o.DirtyTree, o.Target, c.Now.UnixMilli())
+	c.Emit("session.created", id, o.Project)
+	turn := ""
+	if o.Prompt != "" {
+		turn = enqueue(c, Head{Seq: seq, ID: id, Title: o.Title}, o.Prompt)
+	}
+	return changed(c.Tx, seq).acceptedTurn(turn), branch
+}
+
+// clashes reports whether git would refuse the name: it exists, or it is a folder of other branches.
+func (o Origin) clashes(branch string) bool {
+	return slices.ContainsFunc(o.Branches, func(existing string) bool {
+		return strings.EqualFold(existing, branch) || strings.HasPrefix(existing, branch+"/")
+	})
+}
+
+func rename(c *journal.Change, caller admission.Principal, in op.SessionRenameInput) (op.Accepted, error) {
+	head, err := Target(c.Tx, caller, in.SessionTarget)
+	if err != nil {
+		return op.Accepted{}, err
+	}
+	setTitle.Exec(c.Tx, strings.TrimSpace(in.Title), c.Now.UnixMilli(), head.Seq)
+	head.Revision++
+	c.Emit("session.renamed", head.ID, "")
+	return head.Accepted(), nil
+}
+
+// stop holds a Session, interrupts its turn and has its activation unloaded.
+func stop(c *journal.Change, head Head) {
+	c.About(head.ID)
+	if head.held() {
+		return
+	}
+	setHold.Exec(c.Tx, op.Stopped, head.Seq)
+	requestInterrupt.Exec(c.Tx, head.running)
+	retire.Exec(c.Tx, head.Seq)
+	c.Emit("session.stopped", head.ID, "")
+	changed(c.Tx, head.Seq)
+}
+
+func resume(c *journal.Change, caller admission.Principal, in op.SessionResumeInput) (op.Accepted, error) {
+	head, err := Target(c.Tx, caller, in.SessionTarget)
+	if err != nil {
+		return op.Accepted{}, err
+	}
+	c.About(head.ID)
+	if head.held() {
+		if connectionRemoved.One(c.Tx, head.Seq) {
+			return op.Accepted{}, op.Errorf(op.Conflict, "the Session's Connection was removed").
+				Next("start a new Session from its branch with `maia run --base BRANCH`")
+		}
+		setHold.Exec(c.Tx, "", head.Seq)
+		c.Emit("session.resumed", head.ID, "")
+		head = changed(c.Tx, head.Seq)
+	}
+	if in.Prompt == "" {
+		return head.Accepted(), nil
+	}
+	return sendTo(c, head, in.Prompt)
+}
+
+// CheckUnused refuses when a Session that is not archived uses the Connection.
+func CheckUnused(tx *store.Tx, connection string) error {
+	if head, found := usingConnection.Find(tx, connection); found {
+		return op.Errorf(op.Conflict, "the Session %s (%s) uses this Connection", head.Short(), cmp.Or(head.Title, "untitled")).
+			Next("archive it first with `maia session archive %s`", head.Short())
+	}
+	return nil
+}

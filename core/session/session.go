@@ -1,0 +1,122 @@
+// Package session is the state machine of Sessions, their turns and their activations.
+//
+// A turn goes queued ► running ► one final state, or queued ► cancelled. A Session's state is derived from its hold
+// and its turns, so the two cannot disagree.
+package session
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Queue is woken when the dispatcher may have something to do.
+const Queue store.Topic = "queue"
+
+// Changed is woken when a Session, one of its turns or its activation changes state.
+func Changed(id string) store.Topic { return store.Topic(id) }
+
+// Service runs the Sessions of one Node.
+type Service struct {
+	store *store.Store
+	feed  feed
+	// locate adds what only the host knows to a Session that is about to be shown.
+	locate func(*op.Session)
+}
+
+// New returns the service.
+func New(s *store.Store, locate func(*op.Session)) *Service {
+	return &Service{store: s, locate: locate}
+}
+
+// Head is the part of a Session that decisions are made on.
+type Head struct {
+	Seq      int64
+	ID       string
+	Title    string
+	Project  string
+	State    op.SessionState
+	Busy     string
+	Revision int64
+	running  int64
+	next     int64
+}
+
+const headRow = `SELECT seq, id, title, project, state, busy, revision, running_turn, next_turn FROM sessions `
+
+func headColumns(h *Head) store.Columns {
+	return store.Columns{&h.Seq, &h.ID, &h.Title, &h.Project, &h.State, &h.Busy, &h.Revision, &h.running, &h.next}
+}
+
+var (
+	headBySeq     = store.Select(headRow+`WHERE seq = ?`, headColumns)
+	headByID      = store.Select(headRow+`WHERE id = ?`, headColumns)
+	headByIDRange = store.Select(headRow+`WHERE id >= ?2 AND id < ?3 AND ?1 IN ('', project) LIMIT 2`, headColumns)
+	headByName    = store.Select(headRow+`WHERE (title = ?2 OR branch IN (?2, 'maia/' || ?2)) AND ?1 IN ('', project) LIMIT 100`, headColumns)
+	syncWithTurns = store.SQL(`
+		UPDATE sessions SET revision = revision + 1, updated_at = ?2,
+			running_turn = coalesce((SELECT seq FROM turns WHERE session = ?1 AND state = 'running'), 0),
+			next_turn = coalesce((SELECT min(seq) FROM turns WHERE session = ?1 AND state = 'queued'), 0)
+		WHERE seq = ?1`)
+)
+
+// Resolve finds a Session by its ID, its title, its branch or the start of its ID, in that order.
+func Resolve(tx *store.Tx, caller admission.Principal, ref string) (Head, error) {
+	if head, found := headByID.Find(tx, ref); found && caller.Reaches(head.Project) {
+		return head, nil
+	}
+	matches := headByName.All(tx, caller.Project, strings.TrimSpace(ref))
+	if open := slices.DeleteFunc(slices.Clone(matches), func(h Head) bool { return h.State == op.Archived }); len(open) > 0 {
+		matches = open
+	}
+	if matches == nil {
+		from, below := store.IDRange("session", ref)
+		matches = headByIDRange.All(tx, caller.Project, from, below)
+	}
+	return store.Only(matches, "Session", ref, "maia session list")
+}
+
+// Target is Resolve for a Session that is to change.
+func Target(tx *store.Tx, caller admission.Principal, target op.SessionTarget) (Head, error) {
+	head, err := Resolve(tx, caller, target.Session)
+	return head, cmp.Or(err, store.CheckRevision(head.ID, target.Revision, head.Revision))
+}
+
+// Get returns the head of a Session that is known to exist.
+func Get(tx *store.Tx, id string) Head { return headByID.One(tx, id) }
+
+// changed brings a Session's row in line with its turns, and wakes whoever waits for it.
+func changed(tx *store.Tx, session int64) Head {
+	syncWithTurns.Exec(tx, session, tx.Now.UnixMilli())
+	head := headBySeq.One(tx, session)
+	tx.Wake(Changed(head.ID))
+	tx.Wake(Queue)
+	return head
+}
+
+// Accepted is the result of a command on this Session.
+func (h Head) Accepted() op.Accepted {
+	return op.Accepted{ID: h.ID, State: h.State, Revision: h.Revision}
+}
+
+func (h Head) acceptedTurn(turn string) op.Accepted {
+	accepted := h.Accepted()
+	accepted.Turn = turn
+	return accepted
+}
+
+// Short is the form of the ID that hints use.
+func (h Head) Short() string { return op.ShortID(h.ID) }
+
+// atRest reports whether nothing more will happen in the Session until someone acts.
+func (h Head) atRest() bool { return h.running == 0 && h.State != op.Queued }
+
+func (h Head) held() bool { return h.State == op.Stopped || h.State == op.Archived }
+
+func (h Head) errHeld() error {
+	return op.Errorf(op.Conflict, "the Session is %s", h.State).Next("bring it back with `maia session resume %s`", h.Short())
+}

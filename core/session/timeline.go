@@ -1,0 +1,145 @@
+package session
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+type recordKind string
+
+const (
+	promptRecord recordKind = "prompt" // its text is the turn's prompt
+	itemRecord   recordKind = "item"
+	endedRecord  recordKind = "ended" // it stands for the turn's final row
+)
+
+// maxPageBytes ends a page of large items early.
+const maxPageBytes = 4 << 20
+
+type storedRecord struct {
+	seq, turn int64
+	turnID    string
+	at        time.Time
+	kind      recordKind
+	item      *op.Item
+}
+
+const recordRow = `SELECT r.seq, turn, t.id, at, kind, item FROM records r CROSS JOIN turns t ON t.seq = turn `
+
+func recordColumns(r *storedRecord) store.Columns {
+	return store.Columns{&r.seq, &r.turn, &r.turnID, store.Time(&r.at), &r.kind, store.JSON(&r.item)}
+}
+
+var (
+	insertRecord     = store.SQL(`INSERT INTO records (session, turn, at, kind, item) VALUES (?, ?, ?, ?, ?)`)
+	recordBySeq      = store.Select(recordRow+`WHERE r.seq = ?`, recordColumns)
+	recordsOfSession = store.Select(recordRow+`WHERE r.session = ? AND r.seq > ? ORDER BY r.seq`, recordColumns)
+	recordsOfTurn    = store.Select(recordRow+`WHERE turn = ? AND r.seq > ? ORDER BY r.seq`, recordColumns)
+)
+
+// record appends to a Session's timeline, and shows the record to its viewers after the commit.
+func (s *Service) record(tx *store.Tx, head Head, r storedRecord) (cursor int64) {
+	var item []byte
+	if r.item != nil {
+		item = store.Encode(r.item)
+	}
+	r.at = tx.Now
+	r.seq = insertRecord.Exec(tx, head.Seq, r.turn, r.at.UnixMilli(), r.kind, item)
+	shown := r.expand(tx)
+	tx.After(func() { s.feed.publish(head.ID, shown) })
+	return r.seq
+}
+
+func (r storedRecord) expand(tx *store.Tx) op.Record {
+	record := op.Record{Cursor: r.seq, At: r.at, Turn: r.turnID, Item: r.item}
+	switch r.kind {
+	case promptRecord:
+		record.Item = &op.Item{ID: r.turnID, Kind: op.PromptItem, Text: Prompt(tx, r.turnID)}
+	case endedRecord:
+		record.Ended = turnBySeq.One(tx, r.turn).withReply(tx)
+	}
+	return record
+}
+
+func (t turn) withReply(tx *store.Tx) *op.Turn {
+	if reply := recordBySeq.One(tx, t.reply).item; reply != nil {
+		t.Reply = reply.Text
+	}
+	return &t.Turn
+}
+
+// scope is a Session, or one of its turns.
+type scope struct {
+	head Head
+	turn *turn
+}
+
+func resolveScope(tx *store.Tx, caller admission.Principal, session, turnRef string) (scope, error) {
+	head, err := Resolve(tx, caller, session)
+	if err != nil || turnRef == "" {
+		return scope{head: head}, err
+	}
+	t, err := resolveTurn(tx, head, turnRef)
+	return scope{head, &t}, err
+}
+
+func (sc scope) reload(tx *store.Tx) scope {
+	sc.head = headBySeq.One(tx, sc.head.Seq)
+	if sc.turn != nil {
+		sc.turn = new(turnBySeq.One(tx, sc.turn.seq))
+	}
+	return sc
+}
+
+// settled reports whether nothing more will happen in the scope until someone acts.
+func (sc scope) settled() bool { return sc.head.atRest() || sc.turn != nil && sc.turn.State.Ended() }
+
+func (sc scope) records(tx *store.Tx, after int64, limit int) op.Page[op.Record] {
+	rows := recordsOfSession.Each(tx, sc.head.Seq, after)
+	if sc.turn != nil {
+		rows = recordsOfTurn.Each(tx, sc.turn.seq, after)
+	}
+	var page op.Page[op.Record]
+	size := 0
+	for row := range rows {
+		if len(page.Items) == limit || size > maxPageBytes {
+			page.Next = new(strconv.FormatInt(after, 10))
+			break
+		}
+		record := row.expand(tx)
+		page.Items, size, after = append(page.Items, record), size+weight(record), record.Cursor
+	}
+	return page
+}
+
+func log(tx *store.Tx, caller admission.Principal, in op.SessionLogInput) (page op.Page[op.Record], err error) {
+	sc, err := resolveScope(tx, caller, in.Session, in.Turn)
+	if err != nil {
+		return page, err
+	}
+	after, err := store.Position(in.Paging, 0)
+	if err != nil {
+		return page, err
+	}
+	return sc.records(tx, after, store.Fetch(in.Paging)-1), nil
+}
+
+// weight is about how much memory a record holds.
+func weight(r op.Record) (size int) {
+	for _, item := range []*op.Item{r.Item, r.Began} {
+		if item != nil {
+			size += len(item.Text) + len(item.Command) + len(item.Arguments) + 128*len(item.Files)
+		}
+	}
+	if r.Delta != nil {
+		size += len(r.Delta.Text)
+	}
+	if r.Ended != nil {
+		size += len(r.Ended.Reply)
+	}
+	return size
+}

@@ -1,0 +1,142 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+type view struct {
+	op.Session
+	seq, turn int64
+	busy      string
+}
+
+const viewRow = `
+	SELECT s.seq, s.id, title, state, busy, p.name, c.executor, c.name, s.model, effort, read_only, branch, base, target,
+		merged, thread, usage, s.revision, s.created_at, updated_at,
+		EXISTS (SELECT 1 FROM activations WHERE session = s.seq),
+		iif(next_turn, (SELECT count(*) FROM turns WHERE session = s.seq AND state = 'queued'), 0),
+		iif(state = 'queued' OR NOT last_turn, next_turn, last_turn)
+	FROM sessions s CROSS JOIN projects p ON p.id = project CROSS JOIN connections c ON c.id = connection `
+
+func viewColumns(v *view) store.Columns {
+	return store.Columns{
+		&v.seq, &v.ID, &v.Title, &v.State, &v.busy, &v.Project, &v.Executor, &v.Connection, &v.Model, &v.Effort, &v.ReadOnly,
+		&v.Branch, &v.Base, &v.Target, &v.Merged, &v.Thread, store.JSON(&v.Usage), &v.Revision,
+		store.Time(&v.CreatedAt), store.Time(&v.UpdatedAt), &v.Live, &v.Queued, &v.turn,
+	}
+}
+
+func listing(filter string) store.Query[view] {
+	return store.Select(viewRow+`WHERE s.seq < ?1 AND `+filter+` ORDER BY s.seq DESC LIMIT ?2`, viewColumns)
+}
+
+var (
+	viewBySeq          = store.Select(viewRow+`WHERE s.seq = ?`, viewColumns)
+	listOpen           = listing(`state <> 'archived'`)
+	listOpenInProject  = listing(`state <> 'archived' AND project = ?3`)
+	listState          = listing(`state = ?3`)
+	listStateInProject = listing(`project = ?3 AND state = ?4`)
+	listTurns          = store.Select(turnRow+`WHERE session = ?1 AND number < ?2 AND ?3 IN ('', state) ORDER BY number DESC LIMIT ?4`, turnColumns)
+)
+
+func (s *Service) present(v view) op.Session {
+	switch {
+	case v.State != op.Queued:
+	case v.busy != "":
+		v.Waiting = v.busy
+	default:
+		v.Waiting = "a free slot"
+	}
+	s.locate(&v.Session)
+	return v.Session
+}
+
+// List returns a page of Sessions. project is an ID, or empty for all that the caller reaches.
+func (s *Service) List(tx *store.Tx, caller admission.Principal, project string, in op.SessionListInput) (op.Page[op.Session], error) {
+	before, err := store.Position(in.Paging, store.Newest)
+	if err != nil {
+		return op.Page[op.Session]{}, err
+	}
+	var rows []view
+	switch project, fetch := cmp.Or(caller.Project, project), store.Fetch(in.Paging); {
+	case project == "" && in.State == "":
+		rows = listOpen.All(tx, before, fetch)
+	case project == "":
+		rows = listState.All(tx, before, fetch, in.State)
+	case in.State == "":
+		rows = listOpenInProject.All(tx, before, fetch, project)
+	default:
+		rows = listStateInProject.All(tx, before, fetch, project, in.State)
+	}
+	return store.PageOf(in.Paging, rows, func(v view) (op.Session, int64) {
+		if t, found := turnBySeq.Find(tx, v.turn); found {
+			v.Turn = &t.Turn
+		}
+		if caller.Role == op.Worker { // a worker learns who its peers are, not what they were told or what went wrong
+			v.Turn = nil
+		}
+		return s.present(v), v.seq
+	}), nil
+}
+
+// describe returns a Session with the scope's turn, or else with its current one.
+func (s *Service) describe(tx *store.Tx, sc scope) op.Session {
+	v := viewBySeq.One(tx, sc.head.Seq)
+	if sc.turn != nil {
+		v.turn = sc.turn.seq
+	}
+	if t, found := turnBySeq.Find(tx, v.turn); found {
+		v.Turn = t.withReply(tx)
+	}
+	return s.present(v)
+}
+
+func (s *Service) show(tx *store.Tx, caller admission.Principal, in op.SessionRef) (op.Session, error) {
+	head, err := Resolve(tx, caller, in.Session)
+	if err != nil {
+		return op.Session{}, err
+	}
+	return s.describe(tx, scope{head: head}), nil
+}
+
+func (s *Service) wait(ctx context.Context, caller admission.Principal, in op.SessionWaitInput) (op.Session, error) {
+	sc, err := store.Read(ctx, s.store, func(tx *store.Tx) (scope, error) { return resolveScope(tx, caller, in.Session, in.Turn) })
+	if err != nil {
+		return op.Session{}, err
+	}
+	if in.Limit() > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, in.Limit())
+		defer cancel()
+	}
+	session, err := store.Await(ctx, s.store, Changed(sc.head.ID), func(tx *store.Tx) (op.Session, bool, error) {
+		if sc = sc.reload(tx); !sc.settled() {
+			return op.Session{}, false, nil
+		}
+		return s.describe(tx, sc), true, nil
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		return session, op.Errorf(op.Timeout, "the Session is still %s after %s", sc.head.State, in.Timeout).
+			Next("wait again, or watch it with `maia session attach %s`", sc.head.Short())
+	}
+	return session, err
+}
+
+func turns(tx *store.Tx, caller admission.Principal, in op.SessionTurnsInput) (page op.Page[op.Turn], err error) {
+	head, err := Resolve(tx, caller, in.Session)
+	if err != nil {
+		return page, err
+	}
+	before, err := store.Position(in.Paging, store.Newest)
+	if err != nil {
+		return page, err
+	}
+	rows := listTurns.All(tx, head.Seq, before, in.State, store.Fetch(in.Paging))
+	return store.PageOf(in.Paging, rows, func(t turn) (op.Turn, int64) { return t.Turn, t.Number }), nil
+}

@@ -1,0 +1,96 @@
+package session
+
+import (
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Work is what the host needs to make a Session's worktree and to launch its agent.
+type Work struct {
+	Head
+	Root, GitDir            string
+	Branch, Base, DirtyTree string
+	Target                  string
+	Connection              string
+	Model                   string
+	Effort                  op.Effort
+	ReadOnly                bool
+	Thread                  string
+}
+
+var (
+	selectWork = store.Select(`
+		SELECT path, git_dir, branch, base, dirty_tree, target, connection, model, effort, read_only, thread
+		FROM sessions JOIN projects p ON p.id = project WHERE seq = ?`,
+		func(w *Work) store.Columns {
+			return store.Columns{
+				&w.Root, &w.GitDir, &w.Branch, &w.Base, &w.DirtyTree, &w.Target, &w.Connection, &w.Model, &w.Effort, &w.ReadOnly, &w.Thread,
+			}
+		})
+	setBusy   = store.SQL(`UPDATE sessions SET busy = ? WHERE seq = ?`)
+	setMerged = store.SQL(`UPDATE sessions SET merged = ? WHERE seq = ?`)
+	allBusy   = store.Select(headRow+`WHERE busy <> ''`, headColumns)
+)
+
+// WorkOf returns the rest of what the host needs to know of a Session.
+func WorkOf(tx *store.Tx, head Head) Work {
+	work := selectWork.One(tx, head.Seq)
+	work.Head = head
+	return work
+}
+
+// CheckQuiet refuses while a turn or an effect may be changing the Session's worktree.
+func (h Head) CheckQuiet() error {
+	switch {
+	case h.Busy != "":
+		return op.Errorf(op.Conflict, "the Session is busy with %s", h.Busy).Next("try again when that has finished")
+	case !h.atRest():
+		return op.Errorf(op.Conflict, "the Session is still working").
+			Next("wait with `maia session wait %s`, or end the work with `maia session stop %[1]s`", h.Short())
+	}
+	return nil
+}
+
+// CheckOpen refuses a Session that has no worktree.
+func (h Head) CheckOpen() error {
+	if h.State == op.Archived {
+		return h.errHeld()
+	}
+	return nil
+}
+
+// Claim gives the worktree to an effect. No turn starts until Release.
+func Claim(c *journal.Change, head Head, operation string) error {
+	if err := head.CheckQuiet(); err != nil {
+		return err
+	}
+	setBusy.Exec(c.Tx, operation, head.Seq)
+	c.About(head.ID)
+	return nil
+}
+
+// Release ends a Claim.
+func Release(c *journal.Change, head Head) {
+	setBusy.Exec(c.Tx, "", head.Seq)
+	changed(c.Tx, head.Seq)
+}
+
+// ReleaseAll ends the claims that a former Node left.
+func ReleaseAll(c *journal.Change) {
+	for _, head := range allBusy.All(c.Tx) {
+		Release(c, head)
+	}
+}
+
+// RecordMerge notes the commit that a Session's work landed in.
+func RecordMerge(c *journal.Change, head Head, commit string) {
+	setMerged.Exec(c.Tx, commit, head.Seq)
+	c.Emit("session.merged", head.ID, commit)
+}
+
+// RecordArchive notes that a Session's work is on its branch, and its worktree gone.
+func RecordArchive(c *journal.Change, head Head, commit string) {
+	setHold.Exec(c.Tx, op.Archived, head.Seq)
+	c.Emit("session.archived", head.ID, commit)
+}

@@ -1,0 +1,166 @@
+-- +goose Up
+-- Times are Unix milliseconds, and 0 means "never".
+
+-- journal ------------------------------------------------------------------------------------------------------------
+
+CREATE TABLE receipts (
+    seq          INTEGER PRIMARY KEY,
+    at           INTEGER NOT NULL,
+    actor        TEXT    NOT NULL,
+    command_id   TEXT    NOT NULL,
+    operation    TEXT    NOT NULL,
+    input_digest BLOB    NOT NULL,
+    subject      TEXT    NOT NULL,
+    outcome      TEXT    NOT NULL,
+    settles      INTEGER NOT NULL,
+    result       BLOB
+) STRICT;
+CREATE UNIQUE INDEX receipts_by_command ON receipts (actor, command_id, settles);
+CREATE INDEX receipts_by_subject ON receipts (subject);
+
+CREATE TABLE intents (receipt INTEGER PRIMARY KEY REFERENCES receipts) STRICT;
+
+CREATE TABLE events (
+    seq     INTEGER PRIMARY KEY,
+    at      INTEGER NOT NULL,
+    type    TEXT    NOT NULL,
+    subject TEXT    NOT NULL,
+    detail  TEXT    NOT NULL,
+    receipt INTEGER NOT NULL
+) STRICT;
+CREATE INDEX events_by_subject ON events (subject);
+
+CREATE TRIGGER receipts_are_immutable BEFORE UPDATE ON receipts BEGIN SELECT RAISE(ABORT, 'receipts are immutable'); END;
+CREATE TRIGGER events_are_immutable BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'events are immutable'); END;
+
+-- admission ----------------------------------------------------------------------------------------------------------
+
+CREATE TABLE credentials (
+    actor   TEXT PRIMARY KEY,
+    digest  BLOB NOT NULL UNIQUE,
+    role    TEXT NOT NULL,
+    project TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE pins (
+    executor TEXT PRIMARY KEY,
+    path     TEXT NOT NULL,
+    version  TEXT NOT NULL,
+    entry    TEXT NOT NULL,
+    digest   TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- project ------------------------------------------------------------------------------------------------------------
+
+CREATE TABLE projects (
+    id         TEXT PRIMARY KEY,
+    name       TEXT    NOT NULL UNIQUE COLLATE NOCASE,
+    path       TEXT    NOT NULL UNIQUE,
+    git_dir    TEXT    NOT NULL UNIQUE,
+    created_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- connection ---------------------------------------------------------------------------------------------------------
+
+CREATE TABLE connections (
+    id         TEXT PRIMARY KEY,
+    name       TEXT    NOT NULL COLLATE NOCASE,
+    executor   TEXT    NOT NULL,
+    gateway    TEXT    NOT NULL,
+    login      TEXT    NOT NULL,
+    secret     TEXT    NOT NULL, -- the name of the key in the secret store, never the key
+    model      TEXT    NOT NULL,
+    preference INTEGER NOT NULL, -- the highest is the default
+    removed    INTEGER NOT NULL DEFAULT 0,
+    revision   INTEGER NOT NULL DEFAULT 1,
+    created_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE UNIQUE INDEX connections_by_name ON connections (name) WHERE NOT removed;
+
+-- session ------------------------------------------------------------------------------------------------------------
+
+CREATE TABLE sessions (
+    seq          INTEGER PRIMARY KEY,
+    id           TEXT    NOT NULL UNIQUE,
+    title        TEXT    NOT NULL COLLATE NOCASE,
+    project      TEXT    NOT NULL REFERENCES projects,
+    connection   TEXT    NOT NULL REFERENCES connections,
+    model        TEXT    NOT NULL,
+    effort       TEXT    NOT NULL,
+    read_only    INTEGER NOT NULL,
+    branch       TEXT    NOT NULL,
+    base         TEXT    NOT NULL,
+    dirty_tree   TEXT    NOT NULL,
+    target       TEXT    NOT NULL,
+    merged       TEXT    NOT NULL DEFAULT '',
+    thread       TEXT    NOT NULL DEFAULT '',
+    epoch        INTEGER NOT NULL DEFAULT 0,
+    hold         TEXT    NOT NULL DEFAULT '' CHECK (hold IN ('', 'stopped', 'archived')),
+    busy         TEXT    NOT NULL DEFAULT '', -- the effect that has the worktree
+    running_turn INTEGER NOT NULL DEFAULT 0,
+    next_turn    INTEGER NOT NULL DEFAULT 0,
+    last_turn    INTEGER NOT NULL DEFAULT 0,
+    state        TEXT    NOT NULL AS (CASE WHEN hold <> '' THEN hold WHEN running_turn THEN 'running'
+                                           WHEN next_turn THEN 'queued' ELSE 'idle' END) STORED,
+    usage        BLOB,
+    revision     INTEGER NOT NULL DEFAULT 0,
+    created_at   INTEGER NOT NULL,
+    updated_at   INTEGER NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX sessions_by_branch ON sessions (branch, project);
+CREATE INDEX sessions_by_title ON sessions (title);
+CREATE INDEX sessions_by_state ON sessions (state);
+CREATE INDEX sessions_by_project_state ON sessions (project, state);
+CREATE INDEX sessions_open ON sessions (seq) WHERE state <> 'archived';
+CREATE INDEX sessions_open_by_project ON sessions (project) WHERE state <> 'archived';
+CREATE INDEX sessions_open_by_connection ON sessions (connection) WHERE state <> 'archived';
+CREATE INDEX sessions_ready ON sessions (next_turn) WHERE state = 'queued' AND busy = '';
+CREATE INDEX sessions_busy ON sessions (busy) WHERE busy <> '';
+
+CREATE TABLE turns (
+    seq        INTEGER PRIMARY KEY,
+    id         TEXT    NOT NULL UNIQUE,
+    session    INTEGER NOT NULL REFERENCES sessions,
+    number     INTEGER NOT NULL,
+    state      TEXT    NOT NULL,
+    sent       INTEGER NOT NULL DEFAULT 0, -- whether the prompt may have reached the agent
+    interrupt  INTEGER NOT NULL DEFAULT 0,
+    reply      INTEGER NOT NULL DEFAULT 0, -- the record of the last message
+    failure    BLOB,
+    usage      BLOB,
+    queued_at  INTEGER NOT NULL,
+    started_at INTEGER NOT NULL DEFAULT 0,
+    ended_at   INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE UNIQUE INDEX turns_by_number ON turns (session, number);
+CREATE INDEX turns_queued ON turns (session) WHERE state = 'queued';
+CREATE UNIQUE INDEX turns_running ON turns (session) WHERE state = 'running';
+
+-- Content lives in these two tables, apart from the trace.
+CREATE TABLE prompts (
+    turn    INTEGER PRIMARY KEY REFERENCES turns,
+    summary TEXT NOT NULL,
+    text    TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE records (
+    seq     INTEGER PRIMARY KEY AUTOINCREMENT,
+    session INTEGER NOT NULL REFERENCES sessions,
+    turn    INTEGER NOT NULL REFERENCES turns,
+    at      INTEGER NOT NULL,
+    kind    TEXT    NOT NULL CHECK (kind IN ('prompt', 'item', 'ended')),
+    item    BLOB
+) STRICT;
+CREATE INDEX records_by_session ON records (session);
+CREATE INDEX records_by_turn ON records (turn);
+
+-- One row per Session is the fence: a second activation cannot exist until the first is proved gone.
+CREATE TABLE activations (
+    session    INTEGER PRIMARY KEY REFERENCES sessions,
+    epoch      INTEGER NOT NULL,
+    handle     BLOB,
+    acked      INTEGER NOT NULL DEFAULT 0,
+    retiring   INTEGER NOT NULL DEFAULT 0, -- unload it as soon as it is idle
+    unloading  INTEGER NOT NULL DEFAULT 0,
+    idle_since INTEGER NOT NULL DEFAULT 0
+) STRICT;

@@ -1,0 +1,133 @@
+// Package store is the Node's SQLite database.
+//
+// One goroutine writes. SQLite allows one writer anyway, and a queue in front of it lets every waiting command share
+// one fsync. Reads run beside it, on a small pool.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // registers the driver
+
+	"github.com/maiaos/maia/sdk/op"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+const readers = 4
+
+// Store is an open database.
+type Store struct {
+	db      *sql.DB
+	writer  *connection
+	readers chan *connection // a nil entry is a connection that is not open yet
+	writes  chan *write
+	closing chan struct{}
+	closed  chan struct{}
+	signals signals
+}
+
+// Open opens or creates the database at path, and migrates it.
+func Open(ctx context.Context, path string) (*Store, error) {
+	// Pragmas go in the address so that every connection gets them.
+	address := url.URL{Scheme: "file", Path: path, RawQuery: url.Values{"_pragma": {
+		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "foreign_keys(1)", "temp_store(MEMORY)",
+	}}.Encode()}
+	db, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{
+		db: db, readers: make(chan *connection, readers), writes: make(chan *write, maxBatch),
+		closing: make(chan struct{}), closed: make(chan struct{}),
+	}
+	if err = migrate(ctx, db); err == nil {
+		s.writer, err = connect(db)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
+	}
+	for range readers {
+		s.readers <- nil
+	}
+	go s.writeLoop()
+	return s, nil
+}
+
+func migrate(ctx context.Context, db *sql.DB) error {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files, goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	stored, known, err := provider.GetVersions(ctx)
+	switch {
+	case err != nil:
+		return err
+	case stored > known:
+		return op.Errorf(op.VersionMismatch, "the database has format %d, from a newer Maia; this one reads up to %d", stored, known).
+			Next("upgrade maia")
+	case stored < known:
+		_, err = provider.Up(ctx)
+	}
+	return err
+}
+
+// Close waits for the transactions under way, and closes the database.
+func (s *Store) Close() error {
+	close(s.closing)
+	<-s.closed
+	problems := []error{s.writer.close()}
+	for range readers {
+		if reader := <-s.readers; reader != nil {
+			problems = append(problems, reader.close())
+		}
+	}
+	return errors.Join(append(problems, s.db.Close())...)
+}
+
+// Read runs fn on one consistent view of the database.
+func Read[T any](ctx context.Context, s *Store, fn func(*Tx) (T, error)) (result T, err error) {
+	var reader *connection
+	select {
+	case reader = <-s.readers:
+	case <-s.closing:
+		return result, errClosed()
+	case <-ctx.Done():
+		return result, ctx.Err()
+	}
+	defer func() { s.readers <- reader }()
+	if reader == nil {
+		if reader, err = connect(s.db, "PRAGMA query_only = 1"); err != nil {
+			return result, failed(err)
+		}
+	}
+	tx := newTx(reader)
+	beginRead.Exec(tx)
+	defer rollback.Exec(newTx(reader))
+	result, err = fn(tx)
+	if tx.err != nil {
+		return result, failed(tx.err)
+	}
+	return result, err
+}
+
+func failed(cause error) error {
+	return op.Errorf(op.StoreFailed, "the database failed, and nothing was changed: %v", cause).
+		Next("check the free space on the home's disk, and try again")
+}
+
+func errClosed() error {
+	return op.Errorf(op.Unavailable, "the Node is stopping").Next("start it again with `maia node start`")
+}
