@@ -3,12 +3,25 @@ package codex
 
 import (
 	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
 
+	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
 
-const homeVariable = "CODEX_HOME"
+const (
+	title        = "Codex"
+	homeVariable = "CODEX_HOME"
+	loginFile    = "auth.json"
+
+	// startLimit outlasts the 30 s that one Codex may wait for another to prepare their shared home.
+	startLimit = time.Minute
+)
 
 type codex struct{}
 
@@ -16,6 +29,96 @@ type codex struct{}
 func New() executor.Executor { return codex{} }
 
 // Open implements executor.Executor.
-func (codex) Open(context.Context, executor.Launch) (executor.Conversation, error) {
-	return nil, &op.Failure{Reason: op.LaunchFailed, Message: "this build can find Codex, but cannot start it"}
+func (codex) Open(ctx context.Context, launch executor.Launch) (executor.Conversation, error) {
+	child, err := agentio.Start(title, Command(launch))
+	if err != nil {
+		return nil, err
+	}
+	c := &conversation{launch: launch, server: appServer{child: child}, turns: make(chan *turn), ended: make(chan struct{})}
+	bounded, cancel := context.WithTimeoutCause(ctx, startLimit, errors.New("it did not answer within a minute"))
+	defer cancel()
+	if err := c.openThread(bounded); err != nil {
+		child.Kill()
+		child.Close()
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return nil, launchFailure(err)
+	}
+	go c.serve()
+	return c, nil
+}
+
+func (c *conversation) openThread(ctx context.Context) error {
+	launch := c.launch
+	instructions := withRepositoryInstructions(launch.Instructions, launch.Worktree)
+	if _, err := call(ctx, &c.server, "initialize", newInitializeParams()); err != nil {
+		return err
+	}
+	agentio.Send(c.server.child, notification{Method: "initialized"})
+	servers, err := c.disabledMCPServers(ctx)
+	if err != nil {
+		return err
+	}
+
+	method, params := "thread/start", threadParams{
+		Cwd: launch.Worktree, Model: launch.Model, ApprovalPolicy: never, Permissions: profileName(launch),
+		DeveloperInstructions: instructions, Config: threadConfig{servers},
+	}
+	if launch.Gateway != nil {
+		params.ModelProvider = gatewayProvider
+	}
+	if launch.Thread != "" {
+		method, params.ThreadID, params.ExcludeTurns = "thread/resume", launch.Thread, true
+	}
+	reply, err := call(ctx, &c.server, method, params)
+	if err != nil {
+		return err
+	}
+	if c.thread, c.resumable = reply.Get("thread.id").Str, launch.Thread != ""; c.thread == "" {
+		return agentio.Violation(title, "a thread with no ID")
+	}
+	if reply.Get("activePermissionProfile.id").Str != params.Permissions || reply.Get("approvalPolicy").Str != never {
+		return &op.Failure{
+			Reason:  op.SandboxFailed,
+			Message: "Codex did not confirm Maia's permission profile, so its commands might not be confined",
+			Hint:    "check whether a managed Codex configuration forces other permissions or approvals",
+		}
+	}
+	return nil
+}
+
+// disabledMCPServers names each configured server, since Codex has no switch for them all.
+func (c *conversation) disabledMCPServers(ctx context.Context) (map[string]mcpServer, error) {
+	if c.launch.Gateway != nil && absent(filepath.Join(c.launch.VendorHome, "config.toml")) && absent("/etc/codex") {
+		return nil, nil
+	}
+	reply, err := call(ctx, &c.server, "config/read", struct{}{})
+	servers := map[string]mcpServer{}
+	for name := range reply.Get("config.mcp_servers").Map() {
+		servers[name] = mcpServer{Enabled: false}
+	}
+	return servers, err
+}
+
+func absent(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, os.ErrNotExist)
+}
+
+// launchFailure types an error from before the first turn, when no work can have been lost.
+func launchFailure(err error) *op.Failure {
+	if failure, ok := errors.AsType[*op.Failure](err); ok && failure.Reason != op.ExecutorLost {
+		return failure
+	}
+	failure := &op.Failure{Reason: op.LaunchFailed, Message: "Codex did not start: " + err.Error(), Hint: "run `maia doctor`"}
+	switch {
+	case strings.Contains(failure.Message, "bwrap:"), strings.Contains(failure.Message, "sandbox-exec:"):
+		failure.Reason = op.SandboxFailed
+	case strings.Contains(failure.Message, "no rollout found"):
+		failure.Hint = "Codex no longer has this conversation; start a new Session with `maia run`"
+	case strings.Contains(failure.Message, "config.toml"):
+		failure.Hint = "correct Codex's config.toml"
+	}
+	return failure
 }

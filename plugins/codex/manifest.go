@@ -11,9 +11,9 @@ import (
 func (codex) Manifest() executor.Manifest {
 	return executor.Manifest{
 		Name:  "codex",
-		Title: "Codex",
+		Title: title,
 		Agent: &executor.Agent{Command: "codex", Install: "npm install -g @openai/codex", Layouts: layouts(runtime.GOOS, runtime.GOARCH)},
-		Login: &executor.Login{HomeVariable: homeVariable, HomeFolder: ".codex", Marker: "auth.json", Command: "codex login"},
+		Login: &executor.Login{HomeVariable: homeVariable, HomeFolder: ".codex", Marker: loginFile, Command: "codex login"},
 	}
 }
 

@@ -1,0 +1,99 @@
+package codex
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"github.com/maiaos/maia/sdk/agentio"
+)
+
+// appServer is the connection to Codex. One goroutine at a time uses it.
+type appServer struct {
+	child  *agentio.Child
+	lastID int64
+
+	// What Codex says of the thread and the account, in a turn or between turns.
+	totalTokens int64
+	resetsAt    time.Time
+}
+
+// event is a reply or a notification.
+type event struct {
+	// replyTo is the ID of the request that this answers, or zero.
+	replyTo int64
+	method  string
+	// body is the result or the parameters.
+	body gjson.Result
+	// refusal is the error of a reply.
+	refusal error
+}
+
+func send[P any](s *appServer, method string, params P) (id int64) {
+	s.lastID++
+	agentio.Send(s.child, request[P]{ID: s.lastID, Method: method, Params: params})
+	return s.lastID
+}
+
+// call sends a request and waits for its reply, outside a turn.
+func call[P any](ctx context.Context, s *appServer, method string, params P) (gjson.Result, error) {
+	id := send(s, method, params)
+	for {
+		select {
+		case <-ctx.Done():
+			return gjson.Result{}, context.Cause(ctx)
+		case frame, open := <-s.child.Frames():
+			if !open {
+				return gjson.Result{}, s.child.Failure()
+			}
+			if reply := s.receive(frame); reply.replyTo == id {
+				return reply.body, reply.refusal
+			}
+		}
+	}
+}
+
+// receive must see every frame. It returns an empty event for one that needs nothing more.
+func (s *appServer) receive(frame gjson.Result) event {
+	id, method := frame.Get("id"), frame.Get("method").Str
+	switch {
+	case id.Exists() && method != "":
+		agentio.Send(s.child, decline(jsontext.Value(id.Raw), method))
+		return event{}
+	case id.Type == gjson.Number:
+		reply := event{replyTo: id.Int(), body: frame.Get("result")}
+		if refusal := frame.Get("error"); refusal.IsObject() {
+			reply.refusal = errors.New(refusal.Get("message").Str)
+		}
+		return reply
+	}
+	params := frame.Get("params")
+	switch method {
+	case "account/rateLimits/updated":
+		s.resetsAt = spentUntil(params.Get("rateLimits"))
+	case "thread/tokenUsage/updated":
+		// Codex repeats the last count after a resume, a refusal and a compaction. Only a new total is a new response.
+		total := params.Get("tokenUsage.total.totalTokens").Int()
+		if total == s.totalTokens {
+			return event{}
+		}
+		s.totalTokens = total
+	}
+	return event{method: method, body: params}
+}
+
+// decline answers a request from Codex, which would otherwise wait for ever.
+func decline(id jsontext.Value, method string) response {
+	switch method {
+	case "item/commandExecution/requestApproval", "item/fileChange/requestApproval":
+		return response{ID: id, Result: jsontext.Value(`{"decision":"decline"}`)}
+	case "mcpServer/elicitation/request":
+		return response{ID: id, Result: jsontext.Value(`{"action":"decline"}`)}
+	case "item/tool/requestUserInput":
+		return response{ID: id, Result: jsontext.Value(`{"answers":{}}`)}
+	}
+	return response{ID: id, Error: jsontext.Value(`{"code":-32601,"message":"Maia declines this request"}`)}
+}
