@@ -1,0 +1,82 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Archive commits the Session's work to its branch, then removes the worktree with its ignored files.
+// It removes nothing while there is work that the branch cannot hold.
+func (t Tree) Archive(ctx context.Context, message string) (commit string, err error) {
+	defer typed(&err)
+	snapshot, err := t.finalSnapshot(ctx)
+	if err != nil {
+		return "", err
+	}
+	if commit, err = t.save(ctx, snapshot, message); err != nil {
+		return "", err
+	}
+	if err := t.discardFiles(); err != nil {
+		return "", err
+	}
+	return commit, errors.Join(os.RemoveAll(t.admin()), remove(t.private(quarantineFolder)), remove(t.private("files.stamp")),
+		remove(t.inView(t.admin("index"))))
+}
+
+// finalSnapshot returns the work to save, or "" when the branch has it all.
+func (t Tree) finalSnapshot(ctx context.Context) (string, error) {
+	if !t.hasFiles() {
+		state, err := t.branchState(ctx)
+		if err == nil && state.kept == "" && !state.foreign || state.uncommitted != "" {
+			state, err = t.claim(ctx)
+		}
+		if state.foreign && state.uncommitted != "" {
+			return "", t.foreignBranch()
+		}
+		return state.uncommitted, err
+	}
+	if err := t.Ensure(ctx); err != nil {
+		return "", err
+	}
+	snapshot, err := t.Snapshot(ctx)
+	if err != nil {
+		return "", err
+	}
+	root, err := t.open()
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	unsaved, err := t.unsaved(ctx, root, t.Repo, "", snapshot)
+	if len(unsaved) > 0 {
+		return "", op.Errorf(op.Conflict, "the branch cannot keep a nested repository or an edit in a submodule: %s", naming(unsaved)).
+			Next("move or remove them in %s, then archive again", t.Path)
+	}
+	return snapshot, err
+}
+
+func (t Tree) save(ctx context.Context, snapshot, message string) (string, error) {
+	if snapshot == "" {
+		return t.Kept(ctx)
+	}
+	uncommitted, err := t.locateWork(ctx, snapshot)
+	if err != nil {
+		return "", err
+	}
+	by, err := t.Repo.user(ctx)
+	if op.Is(err, op.Invalid) { // saving work does not wait for an identity
+		by, err = committer{git: t.Repo.git().with(maiaIdentity...)}, nil
+	}
+	if err != nil {
+		return "", err
+	}
+	commit, err := t.commitWork(ctx, by, uncommitted, message)
+	if err != nil {
+		return "", err
+	}
+	return commit, t.Repo.git().updateRefs(ctx, "archive", instruction("update", t.ref(keptRef), commit),
+		instruction("delete", t.ref(snapshotRef)), instruction("delete", t.ref(carriedRef)))
+}

@@ -1,0 +1,63 @@
+package worktree
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"github.com/maiaos/maia/sdk/op"
+)
+
+var (
+	objectID = regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
+	// notABranchName matches what git would read as an option or an expression, such as main~1.
+	notABranchName = regexp.MustCompile(`^-|^$|[\x00- ~^:?*\[\\]|\.\.|@\{`)
+)
+
+// resolve returns the object that each name stands for, or "" where there is none, in one run of git.
+func (g git) resolve(ctx context.Context, names ...string) ([]string, error) {
+	out, err := g.input(strings.Join(names, "\n")+"\n").line(ctx, "cat-file", "--batch-check=%(objectname)")
+	ids := make([]string, len(names))
+	for i, line := range strings.SplitN(out, "\n", len(names)) {
+		ids[i] = objectID.FindString(line)
+	}
+	return ids, err
+}
+
+type ref struct{ name, id string }
+
+// refs lists refs. Its arguments are the filters and patterns of for-each-ref.
+func (g git) refs(ctx context.Context, args ...string) ([]ref, error) {
+	out, err := g.run(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, args...)...)
+	var refs []ref
+	for line := range strings.Lines(out) {
+		id, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		refs = append(refs, ref{name, id})
+	}
+	return refs, err
+}
+
+// updateRefs applies the instructions of `update-ref --stdin`: all of them, or none.
+func (g git) updateRefs(ctx context.Context, reason string, instructions ...string) error {
+	return g.input(strings.Join(instructions, "\n")+"\n").do(ctx, "update-ref", "--create-reflog", "-m", "maia: "+reason, "--stdin")
+}
+
+func instruction(words ...string) string { return strings.Join(words, " ") }
+
+func (g git) isAncestor(ctx context.Context, older, newer string) (bool, error) {
+	_, yes, err := g.ask(ctx, "merge-base", "--is-ancestor", older, newer)
+	return yes, err
+}
+
+// currentBranch is "" when HEAD is detached.
+func (g git) currentBranch(ctx context.Context) (string, error) {
+	name, _, err := g.ask(ctx, "symbolic-ref", "--quiet", "HEAD")
+	return strings.TrimPrefix(name, heads), err
+}
+
+func (t Tree) checkSnapshot(snapshot string) error {
+	if !objectID.MatchString(snapshot) {
+		return op.Errorf(op.Invalid, "%q is not the ID of a snapshot", snapshot).Next("run `maia session diff %s`", t.Session)
+	}
+	return nil
+}

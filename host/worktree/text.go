@@ -1,0 +1,59 @@
+package worktree
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+// records splits git's -z output.
+func records(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+}
+
+// joinRecords builds git's -z input.
+func joinRecords(items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	return strings.Join(items, "\x00") + "\x00"
+}
+
+// quoted is a string as git reads it in a configuration file or a list of paths.
+func quoted(text string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(text) + `"`
+}
+
+// printable quotes a file name that JSON could not carry.
+func printable(path string) string {
+	if utf8.ValidString(path) {
+		return path
+	}
+	return strconv.Quote(path)
+}
+
+// pathList returns paths for a result: sorted, each once, and never nil.
+func pathList(paths []string) []string {
+	list := make([]string, len(paths))
+	for i, path := range paths {
+		list[i] = printable(path)
+	}
+	slices.Sort(list)
+	return slices.Compact(list)
+}
+
+// naming lists paths in a message.
+func naming(paths []string) string {
+	const most = 10
+	list := pathList(paths)
+	if len(list) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(list[:most], ", "), len(list)-most)
+	}
+	return strings.Join(list, ", ")
+}

@@ -1,0 +1,55 @@
+// Package worktree does all of Maia's git work: it checks a Session out, snapshots its files, and diffs, merges and
+// archives those snapshots.
+//
+// A worktree is hostile. After the first checkout, git reads and writes its files only in a jail, and this package
+// touches them only through an os.Root. Everything else works on commits, away from any worktree.
+package worktree
+
+import (
+	"path/filepath"
+
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Tree is one Session's branch and worktree. Calls on one Tree must not overlap; different Trees may run at once.
+type Tree struct {
+	Repo    Repo
+	Session string
+	Branch  string
+	// Base, DirtyTree and Target come from Checkout.Base.
+	Base, DirtyTree, Target string
+	// Path is the worktree. The Session's cell can write its parent, which holds nothing secret from the Session.
+	Path string
+	// Private is a folder for this Session that no cell can write.
+	Private string
+}
+
+// The refs under refs/maia/<session>/.
+const (
+	keptRef     = "kept"      // proves that the Session made its branch, and holds the tip that it last left there
+	snapshotRef = "snapshot"  // the latest snapshot; its reflog holds the earlier ones
+	carriedRef  = "carried"   // what Maia put in the worktree uncommitted: dirty changes, or a merge with conflicts
+	takenRefs   = "taken/"    // commits whose content is no longer unmerged work
+	squashRefs  = "squashes/" // <result>/result and <result>/work, since history does not link the two
+	waitingRefs = "waiting/"  // per target, the result that could not land
+)
+
+const heads = "refs/heads/"
+
+func (t Tree) ref(name string) string { return "refs/maia/" + t.Session + "/" + name }
+
+func (t Tree) private(names ...string) string {
+	return filepath.Join(t.Private, filepath.Join(names...))
+}
+
+// admin is a path in the folder where git keeps this worktree's HEAD and index.
+func (t Tree) admin(names ...string) string {
+	return filepath.Join(t.Repo.GitDir, "worktrees", t.Session, filepath.Join(names...))
+}
+
+// typed gives a fault of the file system the shape of every other error.
+func typed(err *error) {
+	if *err != nil {
+		*err = op.AsError(*err)
+	}
+}
