@@ -95,6 +95,18 @@ func Add(c *journal.Change, n Connection) (Connection, error) {
 	return Get(c.Tx, id), nil
 }
 
+// Use returns the Connection that was chosen before the transaction, as it stands now. One with no ID is added,
+// unless a racing command has given its executor a Connection meanwhile.
+func Use(c *journal.Change, chosen Connection) (Connection, error) {
+	if chosen.ID != "" {
+		return Resolve(c.Tx, op.ConnectionRef{Connection: chosen.ID})
+	}
+	if added, found := Default(c.Tx, chosen.Executor); found {
+		return added, nil
+	}
+	return Add(c, chosen)
+}
+
 // Update changes the gateway, key, model or preference of a Connection to those that are set in changes.
 func Update(c *journal.Change, old, changes Connection) (Connection, error) {
 	switch {

@@ -18,7 +18,8 @@ var (
 		})
 	selectReady = store.Scalar[int64](`
 		SELECT seq FROM sessions INDEXED BY sessions_ready WHERE state = 'queued' AND busy = '' ORDER BY next_turn LIMIT ?`)
-	selectActive  = store.Scalar[string](`SELECT id FROM activations CROSS JOIN sessions ON seq = session`)
+	selectActive = store.Select(`SELECT id, a.epoch FROM activations a CROSS JOIN sessions ON seq = session`,
+		func(a *Activation) store.Columns { return store.Columns{&a.Session, &a.Epoch} })
 	markUnloading = store.SQL(`UPDATE activations SET unloading = 1 WHERE session = ?`)
 	retire        = store.SQL(`UPDATE activations SET retiring = 1 WHERE session = ?`)
 	retireWhere   = store.SQL(`
@@ -33,8 +34,8 @@ var (
 
 // Dispatched is what the host must do after one step of the dispatcher.
 type Dispatched struct {
-	// Active are the Sessions that have an activation. Each needs someone to carry out its Orders.
-	Active []string
+	// Active are all the activations. Each needs someone to carry out its Orders.
+	Active []Activation
 	// Revisit is when to step again if nothing wakes Queue first. It is zero when there is no such time.
 	Revisit time.Time
 }

@@ -90,7 +90,10 @@ func RecordMerge(c *journal.Change, head Head, commit string) {
 }
 
 // RecordArchive notes that a Session's work is on its branch, and its worktree gone.
-func RecordArchive(c *journal.Change, head Head, commit string) {
+func (s *Service) RecordArchive(c *journal.Change, head Head, commit string) {
+	for _, t := range queuedTurns.All(c.Tx, head.Seq) { // only a stopped Session has any
+		s.end(c, head, t, op.TurnCancelled, nil)
+	}
 	setHold.Exec(c.Tx, op.Archived, head.Seq)
 	c.Emit("session.archived", head.ID, commit)
 }

@@ -1,5 +1,7 @@
 package op
 
+import "fmt"
+
 // The operations on a Session's work.
 var (
 	SessionPath = declare[SessionRef, Worktree](Spec{
@@ -40,6 +42,15 @@ type Diff struct {
 	Files     []FileChange `json:"files"`
 	Additions int          `json:"additions"`
 	Deletions int          `json:"deletions"`
+}
+
+// Summary is the size of the diff in a few words.
+func (d Diff) Summary() string {
+	files := "files"
+	if len(d.Files) == 1 {
+		files = "file"
+	}
+	return fmt.Sprintf("%d %s, +%d -%d", len(d.Files), files, d.Additions, d.Deletions)
 }
 
 // SessionPatchInput is the input of session.patch.

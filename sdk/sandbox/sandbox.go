@@ -4,8 +4,11 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/maiaos/maia/sdk/op"
@@ -27,6 +30,16 @@ type Spec struct {
 	Dir    string
 	// Env is the command's whole environment.
 	Env []string
+}
+
+// Shows reports whether a command could reach path, which has its links resolved.
+func (s Spec) Shows(path string) bool {
+	within := func(folder string) bool {
+		rest, err := filepath.Rel(folder, path)
+		return err == nil && filepath.IsLocal(rest)
+	}
+	return slices.ContainsFunc(systemFolders, within) ||
+		slices.ContainsFunc(s.Mounts, func(m Mount) bool { return within(cmp.Or(m.Source, m.Path)) })
 }
 
 // Command prepares argv to run confined. It ends, with all its children, when the context or the caller does.

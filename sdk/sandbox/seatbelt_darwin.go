@@ -10,13 +10,16 @@ const CanRemap = false
 
 const fix = "run Maia outside any other sandbox, since Seatbelt does not nest"
 
+var systemFolders = []string{
+	"/usr", "/bin", "/sbin", "/System", "/private/etc", "/private/var/select",
+	"/Library/Developer", "/Applications/Xcode.app", "/opt/homebrew",
+}
+
 const baseProfile = `(version 1)
 (deny default)
 (import "system.sb")
 (allow process-fork process-exec sysctl-read file-read-metadata)
 (allow signal (target same-sandbox))
-(allow file-read* (subpath "/usr") (subpath "/bin") (subpath "/sbin") (subpath "/System") (subpath "/private/etc")
-  (subpath "/private/var/select") (subpath "/Library/Developer") (subpath "/Applications/Xcode.app") (subpath "/opt/homebrew"))
 `
 
 // wrap passes paths as parameters, so that no path is ever read as part of the profile.
@@ -24,6 +27,9 @@ func wrap(spec Spec) ([]string, error) {
 	argv := []string{"/usr/bin/sandbox-exec"}
 	var profile strings.Builder
 	profile.WriteString(baseProfile)
+	for _, folder := range systemFolders {
+		fmt.Fprintf(&profile, "(allow file-read* (subpath %q))\n", folder)
+	}
 	for i, mount := range spec.Mounts {
 		if mount.Source != "" {
 			return nil, fmt.Errorf("seatbelt cannot show %s at another path", mount.Source)

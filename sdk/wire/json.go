@@ -26,19 +26,18 @@ func Unmarshal[T any](data []byte) (T, error) {
 }
 
 // UnmarshalInput decodes an input. It refuses unknown and duplicate fields. No bytes at all read as {}.
-func UnmarshalInput[T any](data []byte) (T, *op.Error) {
-	var input T
+func UnmarshalInput(data []byte, input any) *op.Error {
 	if len(bytes.TrimSpace(data)) == 0 {
-		return input, nil
+		return nil
 	}
-	err := json.Unmarshal(data, &input, json.RejectUnknownMembers(true))
+	err := json.Unmarshal(data, input, json.RejectUnknownMembers(true))
 	if err == nil {
-		return input, nil
+		return nil
 	}
 	if nestsTooDeep(data) {
-		return input, op.Errorf(op.TooLarge, "the input nests deeper than the limit of %d levels", op.MaxNesting)
+		return op.Errorf(op.TooLarge, "the input nests deeper than the limit of %d levels", op.MaxNesting)
 	}
-	return input, op.Errorf(op.Invalid, "%s", describe(err))
+	return op.Errorf(op.Invalid, "%s", describe(err))
 }
 
 // describe words a decoding error without quoting the value, which may be a secret.

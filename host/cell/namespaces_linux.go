@@ -1,0 +1,59 @@
+package cell
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/maiaos/maia/sdk/sandbox"
+)
+
+// startInNamespaces returns the PID of the namespace's first process. Killing the outer bwrap would leave it running.
+func startInNamespaces(spec sandbox.Spec, argv []string, start func([]string, ...*os.File) (int, error)) (int, error) {
+	wrapper, err := sandbox.Bubblewrap(spec)
+	if err != nil {
+		return 0, err
+	}
+	infoReader, infoWriter, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	defer infoReader.Close()
+	// A shell is the first process because it reaps orphans and exits with its command, which ends everything inside
+	// even when no Node is there. The first process of bwrap's own would wait for every straggler.
+	wrapper = append(wrapper, "--info-fd", "3", "--as-pid-1", "--", "/bin/sh", "-c", `"$@"; exit`, "cell")
+	_, err = start(append(wrapper, argv...), infoWriter)
+	infoWriter.Close()
+	if err != nil {
+		return 0, err
+	}
+	var info struct {
+		PID int `json:"child-pid"`
+	}
+	if err := json.UnmarshalDecode(jsontext.NewDecoder(infoReader), &info); err != nil {
+		return 0, fmt.Errorf("bubblewrap made no cell: %w", err)
+	}
+	return info.PID, nil
+}
+
+// checkNesting runs a sandbox inside a cell, as every agent will.
+func checkNesting(ctx context.Context) error {
+	bwrap, err := exec.LookPath("bwrap")
+	if err != nil {
+		return err
+	}
+	cmd, err := sandbox.Command(ctx, sandbox.Spec{Dir: "/", Mounts: []sandbox.Mount{{Path: bwrap}}},
+		bwrap, "--unshare-user", "--unshare-pid", "--unshare-net", "--ro-bind", "/", "/", "/bin/sh", "-c", ":")
+	if err != nil {
+		return err
+	}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("a sandbox cannot run inside a cell here: %s", strings.TrimSpace(string(output)))
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+// Package daemon starts a Node in the background, and waits for one to exit.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"github.com/gofrs/flock"
+
+	"github.com/maiaos/maia/host/layout"
+	"github.com/maiaos/maia/host/process"
+	"github.com/maiaos/maia/sdk/home"
+	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/socket"
+	"github.com/maiaos/maia/sdk/wire"
+)
+
+// reportVariable tells a Node that its starter waits on descriptor 3.
+const reportVariable = "MAIA_REPORT_START"
+
+// Ensure starts a Node unless one runs, and returns when it answers. Callers that race take turns, so one starts it.
+func Ensure(ctx context.Context, dir home.Dir) (started bool, err error) {
+	h, err := layout.Create(dir)
+	if err != nil {
+		return false, err
+	}
+	turn := flock.New(h.StartLock())
+	if err := turn.Lock(); err != nil {
+		return false, err
+	}
+	defer turn.Close()
+	if Answers(ctx, dir) {
+		return false, nil
+	}
+	err = spawn(ctx, h)
+	if op.Is(err, op.Conflict) && Answers(ctx, dir) { // one that was started by hand won
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Answers reports whether a Node listens on the home's socket.
+func Answers(ctx context.Context, dir home.Dir) bool {
+	conn, err := socket.Dial(ctx, dir.Socket())
+	return err == nil && conn.Close() == nil
+}
+
+func spawn(ctx context.Context, h layout.Home) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	log, err := os.OpenFile(h.Log(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	report, reportWriter, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer report.Close()
+
+	node := exec.Command(self, "node", "start", "--foreground")
+	node.Dir, node.Env = "/", append(os.Environ(), "MAIA_HOME="+string(h.Dir), reportVariable+"=1")
+	node.Stdout, node.Stderr, node.ExtraFiles = log, log, []*os.File{reportWriter}
+	node.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	err = node.Start()
+	reportWriter.Close()
+	if err != nil {
+		return err
+	}
+	go func() { _ = node.Wait() }() // a long-lived client must not keep a zombie
+
+	defer context.AfterFunc(ctx, func() { report.Close() })()
+	said, _ := io.ReadAll(report) // what is missing shows below
+	answer, err := wire.Unmarshal[wire.Envelope[op.None]](said)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
+		return op.Errorf(op.Unavailable, "the Node exited while it was starting").Next("read %s", h.Log())
+	case answer.Error != nil:
+		return answer.Error
+	}
+	return nil
+}
+
+// Starter is whoever waits for this Node to start.
+type Starter struct{ pipe *os.File }
+
+// TakeStarter must run before the Node starts any child, which would otherwise inherit the pipe.
+func TakeStarter() *Starter {
+	if os.Getenv(reportVariable) == "" {
+		return &Starter{}
+	}
+	_ = os.Unsetenv(reportVariable)
+	syscall.CloseOnExec(3)
+	return &Starter{os.NewFile(3, "starter")}
+}
+
+// Report says that the Node is ready, or why it is not. Only the first call counts.
+func (s *Starter) Report(err error) {
+	if s.pipe == nil {
+		return
+	}
+	answer := wire.Envelope[op.None]{OK: err == nil}
+	if err != nil {
+		answer.Error = op.AsError(err)
+	}
+	said, _ := wire.Marshal(answer) // an op.Error always encodes
+	_, _ = s.pipe.Write(said)       // the starter may have left
+	s.pipe.Close()
+	s.pipe = nil
+}
+
+// AwaitExit returns once a process has ended.
+func AwaitExit(ctx context.Context, pid int) error {
+	node, err := process.Open(pid)
+	if errors.Is(err, process.ErrGone) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer node.Close()
+	return node.Wait(ctx)
+}

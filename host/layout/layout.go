@@ -1,0 +1,102 @@
+// Package layout names everything in a home.
+//
+//	state/         the database, the token, secrets and caches; never mounted in a cell
+//	run/           the API's socket
+//	pins/DIGEST/   approved programs
+//	vendors/ID/    the agent's own folder, for each gateway Connection
+//	work/SESSION/  the worktree, and the folders of the Session's cell
+package layout
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/maiaos/maia/sdk/home"
+	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/sandbox"
+)
+
+// Home is a home whose folders exist, with its links resolved so that its paths mean the same in a cell.
+type Home struct{ home.Dir }
+
+// Create makes the home's folders.
+func Create(dir home.Dir) (Home, error) {
+	for _, name := range []string{"state", "run"} {
+		if err := os.MkdirAll(dir.Path(name), 0o700); err != nil {
+			return Home{}, op.Errorf(op.Unavailable, "cannot make Maia's home: %v", err).Next("set MAIA_HOME to a folder that you can write")
+		}
+	}
+	resolved, err := filepath.EvalSymlinks(string(dir))
+	if (sandbox.Spec{}).Shows(resolved) {
+		return Home{}, op.Errorf(op.Invalid, "the home %s is inside a system folder, which agents can read", resolved).
+			Next("set MAIA_HOME to a folder elsewhere")
+	}
+	return Home{home.Dir(resolved)}, err
+}
+
+// Config is the operator's settings file.
+func (h Home) Config() string { return h.Path("config.jsonc") }
+
+// State is the folder that no cell may see.
+func (h Home) State() string { return h.Path("state") }
+
+// Database is the store.
+func (h Home) Database() string { return h.Path("state", "maia.sqlite") }
+
+// NodeLock is held by the running Node.
+func (h Home) NodeLock() string { return h.Path("state", "node.lock") }
+
+// StartLock is held by the one client that is starting a Node.
+func (h Home) StartLock() string { return h.Path("state", "start.lock") }
+
+// Log takes a background Node's output.
+func (h Home) Log() string { return h.Path("state", "node.log") }
+
+// DigestKey holds the key of the journal's digests.
+func (h Home) DigestKey() string { return h.Path("state", "digest.key") }
+
+// Secrets holds gateway keys.
+func (h Home) Secrets() string { return h.Path("state", "secrets") }
+
+// DigestCache remembers what pinned files hashed to.
+func (h Home) DigestCache() string { return h.Path("state", "digests") }
+
+// Pins holds the snapshots of approved programs.
+func (h Home) Pins() string { return h.Path("pins") }
+
+// Vendor is the agent's own folder for a gateway Connection.
+func (h Home) Vendor(connection string) string { return h.Path("vendors", connection) }
+
+// Session is the folder of one Session. A cell gets some of its children and never the folder itself, so nothing in a
+// cell can swap one of them for a link.
+type Session string
+
+// Session returns a Session's folder.
+func (h Home) Session(id string) Session { return Session(h.Path("work", id)) }
+
+// SessionAt returns the ID of the Session whose folder holds path.
+func (h Home) SessionAt(path string) (id string, inside bool) {
+	resolved, _ := filepath.EvalSymlinks(path) // a missing folder is in no Session
+	rest, inside := strings.CutPrefix(resolved, h.Path("work")+"/")
+	id, _, _ = strings.Cut(rest, "/")
+	return id, inside
+}
+
+// Worktree is the Session's checkout.
+func (s Session) Worktree() string { return filepath.Join(string(s), "worktree") }
+
+// Git is the Node's private git data for the Session.
+func (s Session) Git() string { return filepath.Join(string(s), "git") }
+
+// Log takes the output of the Session's last plugin.
+func (s Session) Log() string { return filepath.Join(string(s), "executor.log") }
+
+// Activations holds a folder for each activation until that has ended.
+func (s Session) Activations() string { return filepath.Join(string(s), "run") }
+
+// Activation is the folder of one plugin: its socket, its spool, and its agent's home and temporary files.
+func (s Session) Activation(epoch int64) string {
+	return filepath.Join(s.Activations(), strconv.FormatInt(epoch, 10))
+}

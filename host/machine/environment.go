@@ -1,0 +1,47 @@
+package machine
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/maiaos/maia/sdk/sandbox"
+)
+
+// pluginEnv keeps a plugin small: it only relays, and there may be hundreds.
+var pluginEnv = []string{"PATH=/usr/bin:/bin", "GOMAXPROCS=2"}
+
+// certificateVariables name files or folders that an agent needs to trust its endpoint.
+var certificateVariables = []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"}
+
+// agentEnv is an allow-list: nothing else of the Node's environment reaches an agent.
+func agentEnv(home, temp string) []string {
+	env := []string{
+		"HOME=" + home, "TMPDIR=" + temp,
+		"PATH=" + cmp.Or(os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin"), "LANG=" + cmp.Or(os.Getenv("LANG"), "C.UTF-8"),
+	}
+	passed := []string{"TZ", "HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "https_proxy", "http_proxy", "all_proxy"}
+	for _, name := range append(passed, certificateVariables...) {
+		if value := os.Getenv(name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	// A key for a gateway on loopback travels in the clear, so it must never go by way of a proxy.
+	direct := strings.Trim(cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy"))+",localhost,127.0.0.1,127.0.0.0/8,::1", ",")
+	return append(env, "NO_PROXY="+direct, "no_proxy="+direct)
+}
+
+// hostMounts are the files outside the system's folders that reaching an endpoint takes.
+func hostMounts() (mounts []sandbox.Mount) {
+	// On many systems this is a link into /run, which a cell has its own of.
+	if resolver, err := filepath.EvalSymlinks("/etc/resolv.conf"); err == nil && !(sandbox.Spec{}).Shows(resolver) {
+		mounts = append(mounts, sandbox.Mount{Path: filepath.Dir(resolver)})
+	}
+	for _, name := range certificateVariables {
+		if path := os.Getenv(name); filepath.IsAbs(path) && !(sandbox.Spec{}).Shows(path) {
+			mounts = append(mounts, sandbox.Mount{Path: path, Optional: true})
+		}
+	}
+	return mounts
+}

@@ -1,0 +1,164 @@
+package machine
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/host/cell"
+	"github.com/maiaos/maia/host/durable"
+	"github.com/maiaos/maia/host/runner"
+	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/socket"
+	"github.com/maiaos/maia/sdk/wire"
+)
+
+const (
+	handshakeLimit = 30 * time.Second
+	lastWordsBytes = 1 << 10
+)
+
+// handle is what a later Node needs to find a plugin again. Core stores it unread.
+type handle struct {
+	Protocol int       `json:"protocol"`
+	Cell     cell.Cell `json:"cell"`
+	Secret   string    `json:"secret"`
+	Plugin   string    `json:"plugin"`
+	Agent    string    `json:"agent,omitzero"`
+}
+
+// instance implements runner.Instance.
+type instance struct {
+	handle      handle
+	folder, log string
+
+	// Only a plugin that this Node launched has these.
+	start         executor.Start
+	stdin, stdout *os.File
+}
+
+func (l *Local) instance(a session.Activation, h handle) *instance {
+	folders := l.Home.Session(a.Session)
+	return &instance{handle: h, folder: folders.Activation(a.Epoch), log: folders.Log()}
+}
+
+// Adopt implements runner.Machine.
+func (l *Local) Adopt(a session.Activation, stored []byte) (runner.Instance, error) {
+	h, err := wire.Unmarshal[handle](stored)
+	if err != nil {
+		return nil, err
+	}
+	return l.instance(a, h), nil
+}
+
+// PrunePins removes the snapshots that no approval, no activation and not this binary has needed since a time.
+func (l *Local) PrunePins(ctx context.Context, before time.Time) error {
+	inUse, err := store.Read(ctx, l.Store, func(tx *store.Tx) ([]string, error) {
+		inUse := admission.ApprovedDigests(tx)
+		for _, stored := range session.Handles(tx) {
+			h, err := wire.Unmarshal[handle](stored)
+			if err != nil {
+				return nil, err
+			}
+			inUse = append(inUse, h.Plugin, h.Agent)
+		}
+		return inUse, nil
+	})
+	if err != nil || len(inUse) == 0 {
+		return err
+	}
+	_, self, err := l.self()
+	if err == nil {
+		l.Pins.Prune(append(inUse, self), before)
+	}
+	return err
+}
+
+func (i *instance) Handle() []byte { return store.Encode(i.handle) }
+func (i *instance) Digest() string { return i.handle.Plugin }
+func (i *instance) Secret() string { return i.handle.Secret }
+
+func (i *instance) Release(ctx context.Context) error {
+	defer closeAll(i.stdin, i.stdout)
+	defer context.AfterFunc(ctx, func() { closeAll(i.stdin, i.stdout) })()
+	deadline := time.Now().Add(handshakeLimit)
+	err := errors.Join(i.stdin.SetDeadline(deadline), i.stdout.SetDeadline(deadline), json.MarshalWrite(i.stdin, i.start), i.stdin.Close())
+	i.start = executor.Start{} // it holds the key
+	line, readErr := bufio.NewReader(io.LimitReader(i.stdout, lastWordsBytes)).ReadString('\n')
+	if err != nil || readErr != nil {
+		return errors.New("the executor did not start")
+	}
+	return executor.CheckHandshake(line)
+}
+
+func (i *instance) Dial(ctx context.Context) (net.Conn, error) {
+	if i.handle.Protocol != executor.Protocol {
+		return nil, fmt.Errorf("the executor speaks protocol %d", i.handle.Protocol)
+	}
+	entries, err := os.ReadDir(i.folder)
+	for _, entry := range entries {
+		if entry.Type() == fs.ModeSocket && strings.HasPrefix(entry.Name(), "plugin") { // go-plugin picks the rest of the name
+			return socket.Dial(ctx, filepath.Join(i.folder, entry.Name()))
+		}
+	}
+	return nil, errors.Join(errors.New("the executor has no socket"), err)
+}
+
+func (i *instance) End(ctx context.Context) (verified bool, err error) {
+	closeAll(i.stdin, i.stdout)
+	return i.handle.Cell.End(ctx)
+}
+
+func (i *instance) Remains(accept func(op.Report) error) (complete bool) {
+	// The plugin could write this folder, so the spool may be a link or a pipe.
+	spool, err := os.OpenFile(filepath.Join(i.folder, executor.SpoolFile), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return errors.Is(err, fs.ErrNotExist) && i.trusted()
+	}
+	defer spool.Close()
+	for report, err := range executor.ReadSpool(spool) {
+		if err != nil || accept(report) != nil {
+			return false
+		}
+	}
+	return i.trusted()
+}
+
+// trusted reports whether the spool is as the plugin left it. It is not synced, so a reboot may have cut it.
+func (i *instance) trusted() bool {
+	_, err := os.Stat(i.folder)
+	return err == nil && i.handle.Cell.First.SameBoot()
+}
+
+func (i *instance) LastWords() string {
+	log, err := os.Open(i.log)
+	if err != nil {
+		return ""
+	}
+	defer log.Close()
+	start, _ := io.ReadAll(io.LimitReader(log, lastWordsBytes)) // a Go panic, like most crashes, says why first
+	cause, _, _ := strings.Cut(strings.TrimSpace(string(start)), "\n\n")
+	return strings.ToValidUTF8(cause, "")
+}
+
+func (i *instance) Discard() {
+	if err := durable.RemoveAll(i.folder); err != nil {
+		slog.Warn("an activation's folder was not removed", "error", err)
+	}
+}

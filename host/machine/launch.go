@@ -1,0 +1,191 @@
+package machine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/connection"
+	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/host/cell"
+	"github.com/maiaos/maia/host/durable"
+	"github.com/maiaos/maia/host/pin"
+	"github.com/maiaos/maia/host/runner"
+	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/sandbox"
+)
+
+const instructions = "You are working in a git worktree of your own, which Maia made for this task. " +
+	"Maia commits your work for you, and .git is read-only: do not commit, stage, stash or switch branches. " +
+	"Leave your changes in the files."
+
+// plan is one launch in the making: what the cell may reach, and what the plugin is told.
+type plan struct {
+	*Local
+	work   session.Work
+	folder string // the activation's
+	handle handle
+	mounts []sandbox.Mount
+	launch executor.Launch
+}
+
+// Launch implements runner.Machine.
+func (l *Local) Launch(ctx context.Context, a session.Activation, work session.Work, token string) (runner.Instance, error) {
+	support := l.Support()
+	if support.NoSandbox != nil {
+		return nil, support.NoSandbox
+	}
+	folders := l.Home.Session(work.ID)
+	p := &plan{
+		Local: l, work: work, folder: folders.Activation(a.Epoch),
+		handle: handle{Protocol: executor.Protocol, Secret: rand.Text()},
+		launch: executor.Launch{
+			Session: work.ID, Worktree: folders.Worktree(), ReadOnly: work.ReadOnly, Tier: support.Tier,
+			Model: work.Model, Effort: work.Effort, Thread: work.Thread, Instructions: instructions,
+			Socket: l.Home.Socket(), Token: token,
+		},
+	}
+	account, manifest, err := p.addAccount(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plugin, err := p.addPlugin()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(p.addAgent(ctx, manifest), p.addWorktree(ctx), p.addFolders()); err != nil {
+		return nil, err
+	}
+	spec := sandbox.Spec{Mounts: append(hostMounts(), p.mounts...), Dir: p.folder, Env: append(executor.Env(), pluginEnv...)}
+	if spec.Shows(l.Home.State()) {
+		return nil, op.Errorf(op.Invalid, "the Node's home is inside a folder that the agent would be given").
+			Next("set MAIA_HOME to a folder outside the repository's git data and %s", p.launch.VendorHome)
+	}
+	return p.start(a, spec, plugin, executor.ServeArg, account.Executor)
+}
+
+func (p *plan) addAccount(ctx context.Context) (account connection.Connection, manifest executor.Manifest, err error) {
+	account, err = store.Read(ctx, p.Store, func(tx *store.Tx) (connection.Connection, error) {
+		return connection.Get(tx, p.work.Connection), nil
+	})
+	if err != nil {
+		return account, manifest, err
+	}
+	if manifest, err = p.Executors.Find(account.Executor); err != nil {
+		return account, manifest, err
+	}
+	folder := cmp.Or(account.Login, p.Home.Vendor(account.ID))
+	if account.Gateway == "" {
+		err = CheckLogin(manifest, folder)
+	} else {
+		p.launch.Gateway = &executor.Gateway{URL: account.Gateway}
+		p.launch.Gateway.Key, err = p.Secrets.Get(account.Secret)
+	}
+	if err != nil {
+		return account, manifest, err
+	}
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return account, manifest, err
+	}
+	p.launch.VendorHome, err = filepath.EvalSymlinks(folder)
+	p.mounts = append(p.mounts, sandbox.Mount{Path: p.launch.VendorHome, Writable: true})
+	return account, manifest, err
+}
+
+// addPlugin returns the snapshot of this binary, which an upgrade cannot pull from under a running activation.
+func (p *plan) addPlugin() (program string, err error) {
+	self, digest, err := p.self()
+	if err != nil {
+		return "", err
+	}
+	root, err := p.Pins.Keep(self, digest)
+	p.handle.Plugin = digest
+	p.mounts = append(p.mounts, sandbox.Mount{Path: root})
+	return filepath.Join(root, self.Entry), err
+}
+
+func (l *Local) self() (self pin.Package, digest string, err error) {
+	if self, err = pin.Self(); err == nil {
+		digest, err = l.Pins.Digest(self)
+	}
+	return self, digest, err
+}
+
+func (p *plan) addAgent(ctx context.Context, manifest executor.Manifest) error {
+	if manifest.Agent == nil {
+		return nil
+	}
+	approved, err := store.Read(ctx, p.Store, func(tx *store.Tx) (op.Pin, error) {
+		approved, found := admission.Approved(tx, manifest.Name)
+		if !found {
+			return approved, ErrNotApproved(manifest)
+		}
+		return approved, nil
+	})
+	if err != nil {
+		return err
+	}
+	root, err := p.Pins.Verify(approved.Digest)
+	if err != nil {
+		return op.Errorf(op.NotApproved, "%s was not started: %v", manifest.Title, err).Next("run `maia executor approve %s`", manifest.Name)
+	}
+	p.handle.Agent = approved.Digest
+	p.launch.AgentRoot, p.launch.AgentProgram = root, filepath.Join(root, approved.Entry)
+	p.mounts = append(p.mounts, sandbox.Mount{Path: root})
+	return nil
+}
+
+func (p *plan) addWorktree(ctx context.Context) error {
+	tree, release, err := p.Tree(ctx, p.work)
+	if err != nil {
+		return err
+	}
+	defer release()
+	gitMounts, readable, err := tree.Access(ctx)
+	p.mounts = append(append(p.mounts, sandbox.Mount{Path: tree.Path, Writable: !p.work.ReadOnly}), gitMounts...)
+	p.launch.Readable = readable
+	return err
+}
+
+func (p *plan) addFolders() error {
+	home, agentTemp := filepath.Join(p.folder, "home"), filepath.Join(p.folder, "agent-tmp")
+	p.launch.Temp = filepath.Join(p.folder, "tmp")
+	p.launch.Env = agentEnv(home, agentTemp)
+	// The socket's folder is mounted, since a restart replaces the socket.
+	p.mounts = append(p.mounts, sandbox.Mount{Path: p.folder, Writable: true}, sandbox.Mount{Path: filepath.Dir(p.Home.Socket())})
+	return errors.Join(
+		durable.RemoveAll(filepath.Dir(p.folder)), // what a crash left of earlier activations
+		os.MkdirAll(home, 0o700), os.Mkdir(agentTemp, 0o700), os.Mkdir(p.launch.Temp, 0o700))
+}
+
+func (p *plan) start(a session.Activation, spec sandbox.Spec, argv ...string) (runner.Instance, error) {
+	i := p.instance(a, p.handle)
+	i.start = executor.Start{Secret: p.handle.Secret, Epoch: a.Epoch, Launch: p.launch}
+	var streams cell.Streams
+	var problems [3]error
+	streams.In, i.stdin, problems[0] = os.Pipe()
+	i.stdout, streams.Out, problems[1] = os.Pipe()
+	streams.Err, problems[2] = os.OpenFile(i.log, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	defer closeAll(streams.In, streams.Out, streams.Err)
+	err := errors.Join(problems[:]...)
+	if err == nil {
+		i.handle.Cell, err = cell.Start(p.launch.Tier, spec, streams, argv...)
+	}
+	if err != nil {
+		closeAll(i.stdin, i.stdout)
+		return nil, op.Errorf(op.Unavailable, "the executor could not be started: %v: %s", err, i.LastWords()).Next("run `maia doctor`")
+	}
+	return i, nil
+}
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		_ = file.Close() // safe on nil, and on a file that is closed already
+	}
+}

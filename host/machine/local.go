@@ -1,0 +1,79 @@
+// Package machine runs activations on the Node's own machine: a worktree, and a plugin in a cell.
+package machine
+
+import (
+	"context"
+	"sync"
+
+	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/host/cell"
+	"github.com/maiaos/maia/host/layout"
+	"github.com/maiaos/maia/host/pin"
+	"github.com/maiaos/maia/host/secret"
+	"github.com/maiaos/maia/host/worktree"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Local implements runner.Machine.
+type Local struct {
+	Home      layout.Home
+	Store     *store.Store
+	Pins      *pin.Store
+	Secrets   secret.Store
+	Executors Catalog
+
+	trees   keyedLock
+	probing sync.Mutex
+	support cell.Support
+}
+
+// Support returns what the machine can do. A machine with no sandbox is tried again, since it may have been mended.
+func (l *Local) Support() cell.Support { return l.probe(true) }
+
+// Tier is the tier that was last found.
+func (l *Local) Tier() op.Tier { return l.probe(false).Tier }
+
+func (l *Local) probe(retry bool) cell.Support {
+	l.probing.Lock()
+	defer l.probing.Unlock()
+	if l.support.Tier == "" || retry && l.support.NoSandbox != nil {
+		l.support = cell.Probe(context.Background())
+	}
+	return l.support
+}
+
+// Tree gives a Session's worktree to one user at a time.
+func (l *Local) Tree(ctx context.Context, work session.Work) (tree worktree.Tree, release func(), err error) {
+	folder := l.Home.Session(work.ID)
+	release, err = l.trees.lock(ctx, work.ID)
+	return worktree.Tree{
+		Repo:    worktree.Repo{Root: work.Root, GitDir: work.GitDir},
+		Session: work.ID, Branch: work.Branch, Base: work.Base, DirtyTree: work.DirtyTree, Target: work.Target,
+		Path: folder.Worktree(), Private: folder.Git(),
+	}, release, err
+}
+
+// Prepare implements runner.Machine.
+func (l *Local) Prepare(ctx context.Context, work session.Work) error {
+	tree, release, err := l.Tree(ctx, work)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := tree.Ensure(ctx); err != nil {
+		return err
+	}
+	return tree.Refresh(ctx)
+}
+
+// Snapshot implements runner.Machine.
+func (l *Local) Snapshot(ctx context.Context, work session.Work) error {
+	tree, release, err := l.Tree(ctx, work)
+	if err != nil {
+		return err
+	}
+	defer release()
+	_, err = tree.Snapshot(ctx)
+	return err
+}

@@ -1,0 +1,113 @@
+// Package node assembles a Node, and runs it.
+package node
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/host/api"
+	"github.com/maiaos/maia/host/daemon"
+	"github.com/maiaos/maia/host/layout"
+	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/home"
+	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/socket"
+)
+
+// handover is how long a new Node waits for one that has closed its socket but not yet exited.
+const handover = 30 * time.Second
+
+// Config is what a Node is made from.
+type Config struct {
+	Home      home.Dir
+	Executors []executor.Manifest
+}
+
+// Version is this binary's.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "dev"
+}
+
+// Run serves a home until node.stop. The end of the context is the same as node.stop with --now.
+func Run(ctx context.Context, config Config) (err error) {
+	starter := daemon.TakeStarter()
+	defer func() { starter.Report(err) }()
+
+	h, err := layout.Create(config.Home)
+	if err != nil {
+		return err
+	}
+	lock, err := lockHome(ctx, h)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	n, err := assemble(ctx, h, config.Executors)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, n.store.Close()) }()
+
+	_ = os.Remove(h.Socket()) // a killed Node's; the lock proves that none serves it
+	listener, err := socket.Listen(h.Socket())
+	if err != nil {
+		return err
+	}
+	starter.Report(nil)
+	slog.Info("the Node is ready", "pid", os.Getpid(), "version", Version())
+	defer slog.Info("the Node has stopped")
+	return n.serve(ctx, listener)
+}
+
+func lockHome(ctx context.Context, h layout.Home) (*flock.Flock, error) {
+	lock := flock.New(h.NodeLock())
+	locked, err := lock.TryLock()
+	if err == nil && !locked && !daemon.Answers(ctx, h.Dir) {
+		ctx, cancel := context.WithTimeout(ctx, handover)
+		defer cancel()
+		locked, _ = lock.TryLockContext(ctx, 10*time.Millisecond) // running out of time is the refusal below
+	}
+	if err == nil && !locked {
+		err = op.Errorf(op.Conflict, "a Node is already running in %s", h.Dir).Next("see it with `maia node status`")
+	}
+	return lock, err
+}
+
+func (n *node) serve(interrupted context.Context, listener net.Listener) error {
+	alive := context.WithoutCancel(interrupted)
+	requests, endRequests := context.WithCancelCause(alive)
+	server := &http.Server{Handler: api.Handler(n.registry), BaseContext: func(net.Listener) context.Context { return requests }}
+	go func() { _ = server.Serve(listener) }() // it ends only with the Shutdown below
+
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	chores.Go(func() {
+		n.machine.Support()
+		if err := n.machine.PrunePins(requests, n.started); err != nil && requests.Err() == nil {
+			slog.Warn("unused snapshots were not removed", "error", err)
+		}
+	})
+	defer context.AfterFunc(interrupted, func() {
+		_ = journal.Insist(alive, n.store, func(c *journal.Change) error { // fails only once the Node has stopped anyway
+			n.runner.Drain(c, true)
+			return nil
+		})
+	})()
+
+	err := n.runner.Run(alive)
+	endRequests(op.Errorf(op.Unavailable, "the Node was stopped").Next("queued turns go on after `maia node start`"))
+	return errors.Join(err, os.Remove(n.machine.Home.Socket()), server.Shutdown(alive)) // Shutdown waits for effects
+}

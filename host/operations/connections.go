@@ -1,0 +1,113 @@
+package operations
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/connection"
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/registry"
+	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/host/machine"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+type connectionUpdate struct {
+	ref     op.ConnectionRef
+	changes connection.Connection
+}
+
+func (h handlers) registerConnections(r *registry.Registry) {
+	registry.Staged(r, op.ConnectionAdd, registry.Stages[op.ConnectionAddInput, connection.Connection, op.Connection]{
+		Prepare: h.prepareConnection,
+		Discard: func(unused connection.Connection) { h.Secrets.Delete(unused.Secret) },
+		Apply: func(c *journal.Change, _ admission.Principal, prepared connection.Connection) (op.Connection, error) {
+			added, err := connection.Add(c, prepared)
+			return added.Connection, err
+		},
+	})
+
+	registry.Staged(r, op.ConnectionUpdate, registry.Stages[op.ConnectionUpdateInput, connectionUpdate, op.Connection]{
+		Prepare: func(_ context.Context, _ admission.Principal, in op.ConnectionUpdateInput) (connectionUpdate, error) {
+			changes, err := h.saveSettings(in.ConnectionSettings)
+			return connectionUpdate{in.ConnectionRef, changes}, err
+		},
+		Discard: func(unused connectionUpdate) { h.Secrets.Delete(unused.changes.Secret) },
+		Apply: func(c *journal.Change, _ admission.Principal, u connectionUpdate) (op.Connection, error) {
+			old, err := connection.Resolve(c.Tx, u.ref)
+			if err != nil {
+				return op.Connection{}, err
+			}
+			updated, err := connection.Update(c, old, u.changes)
+			session.RetireUsing(c.Tx, old.ID)
+			h.dropReplacedKey(c, old, updated)
+			return updated.Connection, err
+		},
+	})
+
+	registry.Staged(r, op.ConnectionRemove, registry.Stages[op.ConnectionRef, op.ConnectionRef, op.Connection]{
+		Prepare: registry.AsGiven[op.ConnectionRef],
+		Propose: func(tx *store.Tx, _ admission.Principal, ref op.ConnectionRef) (admission.Proposal, error) {
+			old, err := removable(tx, ref)
+			return admission.Proposal{
+				Summary: "Remove the Connection " + old.Name + ", and any key that Maia keeps for it.",
+				Details: []op.Detail{{Label: "executor", Value: old.Executor}, {Label: "account", Value: old.Gateway + old.Login}},
+				Binds:   []string{old.ID, strconv.FormatInt(old.Revision, 10)},
+			}, err
+		},
+		Apply: func(c *journal.Change, _ admission.Principal, ref op.ConnectionRef) (op.Connection, error) {
+			old, err := removable(c.Tx, ref)
+			if err != nil {
+				return op.Connection{}, err
+			}
+			removed := connection.Remove(c, old.ID)
+			h.dropReplacedKey(c, old, removed)
+			return removed.Connection, nil
+		},
+	})
+}
+
+func (h handlers) prepareConnection(_ context.Context, _ admission.Principal, in op.ConnectionAddInput) (prepared connection.Connection, err error) {
+	manifest, err := h.Executors.Find(in.Executor)
+	if err != nil {
+		return prepared, err
+	}
+	login := ""
+	if in.Gateway == "" {
+		login = machine.LoginFolder(manifest)
+		if err := machine.CheckLogin(manifest, login); err != nil {
+			return prepared, err
+		}
+	}
+	prepared, err = h.saveSettings(in.ConnectionSettings)
+	prepared.Name, prepared.Executor, prepared.Login = in.Name, manifest.Name, login
+	return prepared, err
+}
+
+// saveSettings puts the key in the secret store, so that only its name goes on to the transaction.
+func (h handlers) saveSettings(settings op.ConnectionSettings) (saved connection.Connection, err error) {
+	saved.Model, saved.Default = settings.Model, settings.Default
+	if settings.Gateway != "" {
+		if saved.Gateway, err = op.GatewayURL(settings.Gateway); err != nil {
+			return saved, err
+		}
+	}
+	saved.Secret, err = h.Secrets.Put(settings.Key)
+	return saved, err
+}
+
+func (h handlers) dropReplacedKey(c *journal.Change, old, current connection.Connection) {
+	if old.Secret != current.Secret {
+		c.After(func() { h.Secrets.Delete(old.Secret) })
+	}
+}
+
+func removable(tx *store.Tx, ref op.ConnectionRef) (connection.Connection, error) {
+	found, err := connection.Resolve(tx, ref)
+	if err != nil {
+		return found, err
+	}
+	return found, session.CheckUnused(tx, found.ID)
+}

@@ -1,0 +1,25 @@
+// Package operations serves the operations that need I/O: git, files, and the machine's agent CLIs.
+// Each does that I/O outside the transaction, and leaves the decision to core.
+package operations
+
+import (
+	"github.com/maiaos/maia/core/registry"
+	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/host/machine"
+)
+
+type handlers struct {
+	*machine.Local
+	sessions *session.Service
+}
+
+// Register serves them.
+func Register(r *registry.Registry, local *machine.Local, sessions *session.Service) {
+	h := handlers{local, sessions}
+	h.registerProjects(r)
+	h.registerExecutors(r)
+	h.registerConnections(r)
+	h.registerCreate(r)
+	h.registerReview(r)
+	h.registerLanding(r)
+}

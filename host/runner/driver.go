@@ -1,0 +1,207 @@
+package runner
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+const (
+	// interruptGrace is how long an agent has to end an interrupted turn before its processes are ended for it.
+	interruptGrace = 10 * time.Second
+	// stopGrace is how long an idle agent has to exit.
+	stopGrace = 3 * time.Second
+)
+
+// driver takes one activation from its intent to its end.
+type driver struct {
+	*Runner
+	session.Activation
+	work     session.Work
+	instance Instance
+	// launchedFor is the turn that this driver launched a plugin for. If that plugin cannot take it, no other is tried.
+	launchedFor string
+	// turn is the one that was last begun and has no snapshot yet.
+	turn string
+}
+
+func (d *driver) run(ctx context.Context) {
+	cause := d.live(ctx)
+	if ctx.Err() != nil {
+		return
+	}
+	if err := d.settle(ctx, cause); err != nil && ctx.Err() == nil {
+		slog.Error("an activation could not be settled", "session", d.Session, "epoch", d.Epoch, "error", err)
+	}
+}
+
+// live returns nil after an orderly unload, and otherwise why the activation cannot go on.
+func (d *driver) live(ctx context.Context) error {
+	changed, unwatch := d.Store.Watch(session.Changed(d.Session))
+	defer unwatch()
+	orders, err := store.Read(ctx, d.Store, func(tx *store.Tx) (session.Orders, error) {
+		d.work = session.WorkOf(tx, session.Get(tx, d.Session))
+		orders, _ := session.OrdersFor(tx, d.Session)
+		return orders, nil
+	})
+	if err != nil {
+		return err
+	}
+	if orders.Handle == nil {
+		d.launchedFor = orders.Turn
+		err = d.launch(ctx)
+	} else {
+		d.turn = orders.Turn
+		d.instance, err = d.Machine.Adopt(d.Activation, orders.Handle)
+	}
+	if err != nil {
+		return err
+	}
+
+	link, err := executor.Attach(ctx, d.instance.Dial, d.instance.Secret(), orders.Acked)
+	if err != nil {
+		return errPluginGone
+	}
+	reports := d.pump(ctx, link)
+	defer reports.stop()
+	return d.obey(ctx, link, changed, reports)
+}
+
+func (d *driver) launch(ctx context.Context) (err error) {
+	if err := d.Machine.Prepare(ctx, d.work); err != nil {
+		return err
+	}
+	token := rand.Text()
+	if d.instance, err = d.Machine.Launch(ctx, d.Activation, d.work, token); err != nil {
+		return err
+	}
+	err = journal.Insist(ctx, d.Store, func(c *journal.Change) error {
+		return session.Launched(c, d.Activation, d.instance.Handle(), token, d.instance.Digest())
+	})
+	if err != nil {
+		return err
+	}
+	return d.instance.Release(ctx)
+}
+
+// obey keeps the plugin in line with the stored orders.
+func (d *driver) obey(ctx context.Context, link *executor.Link, changed <-chan struct{}, reports *pump) error {
+	var begun string
+	var overdue <-chan time.Time
+	for {
+		var prompt string
+		orders, err := store.Read(ctx, d.Store, func(tx *store.Tx) (session.Orders, error) {
+			orders, _ := session.OrdersFor(tx, d.Session)
+			if orders.Turn != begun {
+				prompt = session.Prompt(tx, orders.Turn)
+			}
+			return orders, nil
+		})
+		if err != nil {
+			return err
+		}
+		if orders.Turn != d.turn {
+			d.snapshot(ctx)
+		}
+		if orders.Turn != begun {
+			begun, overdue = orders.Turn, nil
+			if err := d.begin(ctx, link, executor.Turn{ID: begun, Prompt: prompt}); err != nil {
+				return err
+			}
+		}
+		if orders.Interrupt && overdue == nil {
+			link.Interrupt(orders.Turn)
+			overdue = time.After(interruptGrace)
+		}
+		if orders.Unload {
+			link.Stop()
+			select {
+			case <-reports.done:
+			case <-time.After(stopGrace):
+			}
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-reports.done:
+			return reports.err
+		case <-overdue:
+			return errors.New("the agent ignored an interrupt")
+		}
+	}
+}
+
+func (d *driver) begin(ctx context.Context, link *executor.Link, turn executor.Turn) error {
+	if turn.ID == "" {
+		return nil
+	}
+	if turn.ID != d.launchedFor && turn.ID != d.turn {
+		if err := d.Machine.Prepare(ctx, d.work); err != nil {
+			return err
+		}
+	}
+	d.turn = turn.ID
+	link.Begin(turn)
+	return nil
+}
+
+// snapshot saves the last turn's work. Its viewers have their answer already; only the next turn waits for this.
+func (d *driver) snapshot(ctx context.Context) {
+	if d.turn == "" {
+		return
+	}
+	if err := d.Machine.Snapshot(ctx, d.work); err != nil && ctx.Err() == nil {
+		slog.Warn("a turn has no snapshot", "session", d.Session, "turn", d.turn, "error", err)
+	}
+	d.turn = ""
+}
+
+// settle ends the processes, takes what they left in the spool, and only then frees the slot.
+func (d *driver) settle(ctx context.Context, cause error) error {
+	exit := session.Exit{Failure: d.failure(cause), Verified: true}
+	if d.instance != nil {
+		var err error
+		if exit.Verified, err = d.instance.End(ctx); err != nil {
+			return err
+		}
+		exit.ReportsComplete = d.instance.Remains(func(report op.Report) error {
+			_, err := d.accept(ctx, []op.Report{report})
+			return err
+		})
+		d.snapshot(ctx)
+	}
+	if cause != nil {
+		slog.Warn("an activation ended", "session", d.Session, "epoch", d.Epoch, "reason", exit.Failure.Reason)
+	}
+	err := journal.Insist(ctx, d.Store, func(c *journal.Change) error {
+		orders, _ := session.OrdersFor(c.Tx, d.Session)
+		exit.Retry = orders.Turn != d.launchedFor
+		return d.Sessions.Deactivate(c, d.Activation, exit)
+	})
+	if err == nil && d.instance != nil {
+		d.instance.Discard()
+	}
+	return err
+}
+
+func (d *driver) failure(cause error) *op.Failure {
+	if cause == nil {
+		return nil
+	}
+	refusal := op.AsError(cause)
+	failure := &op.Failure{Reason: op.LaunchFailed, Message: refusal.Message, Hint: refusal.Hint}
+	if d.instance != nil {
+		if words := d.instance.LastWords(); words != "" {
+			failure.Message += ": " + words
+		}
+	}
+	return failure
+}

@@ -1,0 +1,82 @@
+package runner
+
+import (
+	"context"
+	"errors"
+
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// inFlight bounds the reports of one activation that are read and not yet committed.
+const inFlight = 16
+
+var errPluginGone = errors.New("the executor's process ended")
+
+// pump moves a plugin's reports, in order, to the store and to viewers.
+type pump struct {
+	link *executor.Link
+	done chan struct{}
+	err  error // why it ended; read it after done
+}
+
+func (d *driver) pump(ctx context.Context, link *executor.Link) *pump {
+	p := &pump{link: link, done: make(chan struct{})}
+	reports := make(chan op.Report, inFlight)
+	go func() {
+		defer close(reports)
+		for {
+			report, err := link.Receive()
+			if err != nil {
+				return
+			}
+			select {
+			case reports <- report:
+			case <-p.done:
+				return
+			}
+		}
+	}()
+	go func() {
+		defer close(p.done)
+		p.err = d.forward(ctx, link, reports)
+	}()
+	return p
+}
+
+// forward commits the durable reports that arrive together as one change, and never lets a delta pass an item.
+func (d *driver) forward(ctx context.Context, link *executor.Link, reports <-chan op.Report) error {
+	var batch []op.Report
+	for report := range reports {
+		durable := report.Number != 0
+		if durable {
+			batch = append(batch, report)
+		}
+		if len(batch) > 0 && (!durable || len(reports) == 0 || len(batch) == inFlight) {
+			acked, err := d.accept(ctx, batch)
+			if err != nil {
+				return err
+			}
+			link.Acknowledge(acked)
+			batch = nil
+		}
+		if !durable {
+			d.Sessions.Show(d.Session, report)
+		}
+	}
+	return errPluginGone
+}
+
+func (d *driver) accept(ctx context.Context, reports []op.Report) (acked int64, err error) {
+	err = journal.Insist(ctx, d.Store, func(c *journal.Change) (err error) {
+		acked, err = d.Sessions.Accept(c, d.Activation, reports)
+		return err
+	})
+	return acked, err
+}
+
+func (p *pump) stop() {
+	p.link.Close()
+	<-p.done
+}

@@ -1,0 +1,115 @@
+// Package runner carries out what the dispatcher decides: it launches or adopts each activation, feeds it turns,
+// commits its reports, and ends it.
+package runner
+
+import (
+	"context"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Machine owns the place where activations run.
+type Machine interface {
+	// Prepare makes the worktree ready for a turn.
+	Prepare(ctx context.Context, work session.Work) error
+	// Launch starts a plugin that does nothing until Release. token is the Session's credential.
+	Launch(ctx context.Context, a session.Activation, work session.Work, token string) (Instance, error)
+	// Adopt finds what an earlier Node launched. It may have ended since.
+	Adopt(a session.Activation, handle []byte) (Instance, error)
+	// Snapshot saves the worktree's files.
+	Snapshot(ctx context.Context, work session.Work) error
+}
+
+// Instance is one plugin process, with everything that it starts.
+type Instance interface {
+	// Handle is what Adopt needs.
+	Handle() []byte
+	// Digest is the plugin's.
+	Digest() string
+	// Secret is what a Node proves itself to the plugin with.
+	Secret() string
+	// Release lets a plugin that was just launched begin, and returns when it can be dialled.
+	Release(ctx context.Context) error
+	Dial(ctx context.Context) (net.Conn, error)
+	// End kills the processes, and returns when they are gone.
+	End(ctx context.Context) (verified bool, err error)
+	// Remains passes on the reports that an ended plugin had spooled, and says whether they can be trusted to be all.
+	Remains(accept func(op.Report) error) (complete bool)
+	// LastWords is what the plugin logged about its end.
+	LastWords() string
+	// Discard removes the files of an activation that is settled.
+	Discard()
+}
+
+// Runner drives the activations of one Node.
+type Runner struct {
+	Store    *store.Store
+	Sessions *session.Service
+	Machine  Machine
+	Capacity admission.Capacity
+
+	draining atomic.Bool
+}
+
+// Drain makes the runner start no more turns, and end each activation as it falls idle.
+func (r *Runner) Drain(c *journal.Change, interrupt bool) {
+	if interrupt {
+		session.InterruptAll(c)
+	}
+	c.After(func() { r.draining.Store(true) })
+	c.Wake(session.Queue)
+}
+
+// Draining reports whether Drain has taken effect.
+func (r *Runner) Draining() bool { return r.draining.Load() }
+
+// Run returns when the runner has drained. If the context ends first, activations are left running for the next Node.
+func (r *Runner) Run(ctx context.Context) error {
+	woken, unwatch := r.Store.Watch(session.Queue)
+	defer unwatch()
+	var drivers sync.WaitGroup
+	defer drivers.Wait()
+	ctx, leave := context.WithCancel(ctx)
+	defer leave()
+
+	driven := map[session.Activation]bool{}
+	for {
+		capacity := r.Capacity
+		var step session.Dispatched
+		err := journal.Insist(ctx, r.Store, func(c *journal.Change) error {
+			capacity.Draining = r.Draining()
+			step = r.Sessions.Dispatch(c, capacity)
+			return nil
+		})
+		if err != nil || capacity.Draining && len(step.Active) == 0 {
+			return err
+		}
+
+		active := make(map[session.Activation]bool, len(step.Active))
+		for _, a := range step.Active {
+			if active[a] = true; !driven[a] {
+				drivers.Go(func() { (&driver{Runner: r, Activation: a}).run(ctx) })
+			}
+		}
+		driven = active
+
+		var revisit <-chan time.Time
+		if !step.Revisit.IsZero() {
+			revisit = time.After(time.Until(step.Revisit))
+		}
+		select {
+		case <-woken:
+		case <-revisit:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package executor
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"log"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+)
+
+// lease is how long a plugin waits for a Node before it finishes its turn and exits.
+const lease = 30 * time.Minute
+
+// Serve runs an executor as a plugin process, and exits when its activation ends.
+func Serve(e Executor) {
+	// The Node's end of standard output may be gone. Notify, unlike Ignore, is not inherited by the agent.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	var start Start
+	if err := json.UnmarshalRead(os.Stdin, &start); err != nil {
+		log.Fatalf("this is a Maia plugin, which only a Node can start: %v", err)
+	}
+	spool, err := os.OpenFile(SpoolFile, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		log.Fatal(err)
+	}
+	server := newServer(e, start, spool)
+	go plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: handshake(),
+		Plugins:         plugin.PluginSet{serviceName: service{attach: server.attach}},
+		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
+			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(maxMessageBytes), grpc.MaxSendMsgSize(maxMessageBytes))...)
+		},
+		Logger: hclog.NewNullLogger(),
+	})
+	if err := server.agent.run(); err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(0)
+}
+
+// server takes commands from whichever Node attached last.
+type server struct {
+	secret string
+	agent  *agent
+	outbox *outbox
+
+	mu       sync.Mutex
+	attached int
+	lease    *time.Timer
+}
+
+func newServer(e Executor, start Start, spool *os.File) *server {
+	out := &outbox{epoch: start.Epoch, spool: spool}
+	s := &server{secret: start.Secret, outbox: out, agent: newAgent(e, start.Launch, out)}
+	s.lease = time.AfterFunc(lease, s.agent.finishAndExit)
+	return s
+}
+
+func (s *server) attach(stream grpc.ServerStream) error {
+	var first command
+	if err := stream.RecvMsg(&first); err != nil {
+		return err
+	}
+	if first.Hello == nil || subtle.ConstantTimeCompare([]byte(first.Hello.Secret), []byte(s.secret)) != 1 {
+		return status.Error(codes.PermissionDenied, "this executor belongs to another Node")
+	}
+	s.count(+1)
+	defer s.count(-1)
+
+	// The backlog is sent from its own goroutine, since the Node acknowledges while it reads.
+	ctx, detach := context.WithCancelCause(stream.Context())
+	var sending sync.WaitGroup
+	sending.Go(func() { detach(s.outbox.serve(ctx, first.Hello.After, stream)) })
+	go func() { detach(s.obey(stream)) }()
+	sending.Wait()
+	if err := context.Cause(ctx); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+func (s *server) obey(stream grpc.ServerStream) error {
+	for {
+		var c command
+		if err := stream.RecvMsg(&c); err != nil {
+			return err
+		}
+		switch {
+		case c.Turn != nil:
+			s.agent.begin(*c.Turn)
+		case c.Interrupt != "":
+			s.agent.interrupt(c.Interrupt)
+		case c.Ack != 0:
+			s.outbox.acknowledge(c.Ack)
+		case c.Stop:
+			s.agent.stop()
+		}
+	}
+}
+
+func (s *server) count(change int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.attached += change; s.attached == 0 {
+		s.lease.Reset(lease)
+	} else {
+		s.lease.Stop()
+	}
+}
