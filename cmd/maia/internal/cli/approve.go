@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/maiaos/maia/cmd/maia/internal/view"
+	"github.com/maiaos/maia/sdk/client"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// callApproving runs a command that gives an agent work. If that agent is not approved yet, it asks once.
+func callApproving[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out], in In, commandID string) (Out, error) {
+	result, err := call(ctx, inv, o, in, commandID)
+	if !op.Is(err, op.NotApproved) || op.AsError(err).Subject == "" {
+		return result, err
+	}
+	if err := inv.approve(ctx, op.AsError(err).Subject); err != nil {
+		return result, err
+	}
+	if inv.wasInterrupted() {
+		return result, op.Errorf(op.Failed, "interrupted before any work began").Next("run the command again")
+	}
+	return call(ctx, inv, o, in, commandID)
+}
+
+// approve has the person approve an executor's installed agent CLI.
+func (inv *invocation) approve(ctx context.Context, executor string) error {
+	if !inv.yes && !inv.canAsk() {
+		return op.Errorf(op.ConfirmationRequired, "the installed %s is not approved yet, and there is no terminal to ask at", executor).
+			About(executor).Next("add --yes, or see what would be approved: %s --dry-run", view.ApproveCommand(executor))
+	}
+	in := op.ExecutorApproveInput{Executor: executor, ExecutorSearch: searchPath()}
+	preview := previewer(ctx, inv, op.ExecutorApprove, in)
+	confirmation, err := inv.confirmation(op.ExecutorApprove.Spec, preview)
+	if err != nil {
+		return err
+	}
+	pin, err := call(ctx, inv, op.ExecutorApprove, in, "", client.WithConfirmation(confirmation))
+	if err == nil && inv.yes && !inv.json { // nobody saw the preview
+		view.Approved(inv.err, pin)
+		inv.err.Line()
+		return inv.err.Flush()
+	}
+	return err
+}
+
+func searchPath() op.ExecutorSearch { return op.ExecutorSearch{SearchPath: os.Getenv("PATH")} }

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	urfave "github.com/urfave/cli/v3"
+
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// bind fills a command's input from its flags, its arguments and standard input, and validates it.
+func (inv *invocation) bind(c *Command, parsed *urfave.Command) (reflect.Value, error) {
+	input := reflect.New(c.In).Elem()
+	arguments, err := c.assign(parsed.Args().Slice())
+	if err != nil {
+		return input, err
+	}
+	for _, field := range c.Fields() {
+		text, err := inv.fieldText(c, field, parsed, arguments)
+		if err == nil && text != "" {
+			err = setField(c, field, input.FieldByIndex(field.Index), text)
+		}
+		if err != nil {
+			return input, err
+		}
+	}
+	return input, c.Validate(input)
+}
+
+// assign gives each positional field its argument. A field that got none has no entry.
+func (c *Command) assign(args []string) (map[string]string, error) {
+	arguments := map[string]string{}
+	for _, field := range c.positionals() {
+		switch {
+		case len(args) > 0 && field.Source == op.FromText:
+			arguments[field.Name], args = strings.Join(args, " "), nil
+		case len(args) > 0:
+			arguments[field.Name], args = args[0], args[1:]
+		case field.Required && field.Source == op.FromArg:
+			return nil, c.missing(strings.ToUpper(field.Name))
+		}
+	}
+	if len(args) == 0 {
+		return arguments, nil
+	}
+	if slices.ContainsFunc(c.Fields(), func(field op.Field) bool { return field.Source == op.FromSecret }) {
+		return nil, c.misused("too many arguments; a secret comes from standard input, never from an argument")
+	}
+	return nil, c.misused("unexpected argument %.60q", args[0])
+}
+
+func (inv *invocation) fieldText(c *Command, field op.Field, parsed *urfave.Command, arguments map[string]string) (string, error) {
+	text, given := arguments[field.Name]
+	switch name := flagName(field); field.Source {
+	case op.FromPath:
+		return os.Getenv("PATH"), nil
+	case op.FromSecret:
+		if parsed.Bool(name) {
+			return inv.readSecret(field.Name)
+		}
+	case op.FromText:
+		if !given && field.Required && inv.stdin.terminal {
+			return "", c.missing(strings.ToUpper(field.Name))
+		}
+		if text == "-" || !given && field.Required {
+			return inv.readField(field.Name)
+		}
+		if given && text == "" && field.Name == promptField { // on the wire it would pass for no prompt at all
+			return "", op.ValidatePrompt(text)
+		}
+	case op.FromFlag, op.FromFolder:
+		if field.Source == op.FromFlag && field.Required && !parsed.IsSet(name) {
+			return "", c.missing("--" + name)
+		}
+		if field.Type.Kind() == reflect.Bool {
+			return strconv.FormatBool(parsed.Bool(name)), nil
+		}
+		text = parsed.String(name)
+	}
+	if namesFolder(field) {
+		return folder(field, text)
+	}
+	return text, nil
+}
+
+// namesFolder reports whether a field can hold a path, which the Node needs in absolute form.
+func namesFolder(field op.Field) bool {
+	return field.Source == op.FromFolder || field.Source == op.FromFolderArg || field.Name == "project"
+}
+
+func folder(field op.Field, text string) (string, error) {
+	if field.Source != op.FromFlag {
+		text = cmp.Or(text, ".")
+	}
+	if field.Name != "path" && text != "." && text != ".." && !strings.Contains(text, "/") {
+		return text, nil
+	}
+	path, err := filepath.Abs(text)
+	if err != nil {
+		return "", op.Errorf(op.Invalid, "the current folder cannot be read: %v", err).Next("change to a folder that exists")
+	}
+	return path, nil
+}
+
+func setField(c *Command, field op.Field, value reflect.Value, text string) error {
+	if value.Kind() == reflect.String {
+		value.SetString(text)
+		return nil
+	}
+	if json.Unmarshal([]byte(text), value.Addr().Interface(), json.RejectUnknownMembers(true)) == nil {
+		return nil
+	}
+	wanted := "JSON that fits --schema"
+	if value.CanInt() {
+		wanted = "a whole number"
+	}
+	return c.misused("--%s takes %s, not %.40q", flagName(field), wanted, text)
+}

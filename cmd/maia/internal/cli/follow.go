@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/signal"
+	"time"
+
+	"github.com/maiaos/maia/cmd/maia/internal/view"
+	"github.com/maiaos/maia/sdk/client"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// trapInterrupts turns the first Ctrl-C into a request to interrupt this command's turns. The second ends the process.
+// It is set before a turn is queued, so that no Ctrl-C can leave one running unannounced.
+func (inv *invocation) trapInterrupts() {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt)
+	inv.interrupted = make(chan struct{})
+	go func() {
+		<-signals
+		close(inv.interrupted)
+		<-signals
+		inv.note("Left without waiting. `maia session list` shows where the work stands.")
+		os.Exit(ExitInterrupted)
+	}()
+}
+
+func (inv *invocation) wasInterrupted() bool {
+	select {
+	case <-inv.interrupted:
+		return true
+	default:
+		return false
+	}
+}
+
+// ownTurn is a turn that this command queued.
+type ownTurn struct {
+	*invocation
+	session op.SessionRef
+	id      string
+}
+
+func (inv *invocation) own(accepted op.Accepted) ownTurn {
+	return ownTurn{inv, op.SessionRef{Session: accepted.ID}, accepted.Turn}
+}
+
+// wait returns the Session once the turn has ended.
+func (t ownTurn) wait(ctx context.Context) (session op.Session, err error) {
+	err = t.outlast(ctx, func() error {
+		session, err = attempt(&t.node, func(c *client.Client) (op.Session, error) {
+			return client.Call(ctx, c, op.SessionWait, op.SessionWaitInput{SessionRef: t.session, Turn: t.id})
+		})
+		return err
+	})
+	return session, err
+}
+
+// watch hands each of the turn's records to each, and returns the turn as it ended.
+func (t ownTurn) watch(ctx context.Context, each func(op.Record) error) (op.Turn, error) {
+	in := op.SessionAttachInput{SessionRef: t.session, Turn: t.id}
+	var ended *op.Turn
+	err := t.outlast(ctx, func() error {
+		err := stream(ctx, t.invocation, op.SessionAttach, in, func(record op.Record) error {
+			in.After, ended = max(in.After, record.Cursor), cmp.Or(record.Ended, ended)
+			return each(record)
+		})
+		if err == nil || ended != nil {
+			return nil
+		}
+		return cmp.Or(each(op.Record{Resync: true}), err) // live text is lost until the next stream
+	})
+	switch {
+	case err != nil:
+		return op.Turn{}, err
+	case ended == nil: // the Session was stopped with the turn still in its queue
+		session, err := t.wait(ctx)
+		return *cmp.Or(session.Turn, &op.Turn{}), err
+	}
+	return *ended, nil
+}
+
+// outlast runs a call that lasts as long as the turn. Turns outlive the Node, so when that goes it starts another
+// and calls again. Meanwhile Ctrl-C interrupts this turn, and no other.
+func (t ownTurn) outlast(ctx context.Context, try func() error) error {
+	done := make(chan struct{})
+	defer close(done)
+	go func() {
+		select {
+		case <-done:
+		case <-t.interrupted:
+			in := op.TurnRef{SessionTarget: op.SessionTarget{SessionRef: t.session}, Turn: t.id}
+			if _, err := call(ctx, t.invocation, op.SessionInterrupt, in, ""); err != nil {
+				t.note("The turn could not be interrupted: %v", err)
+			}
+		}
+	}()
+	const mostQuickLosses = 5
+	for quickLosses := 0; ; quickLosses++ {
+		began := time.Now()
+		err := try()
+		if time.Since(began) > time.Second {
+			quickLosses = 0
+		}
+		if !op.Is(err, op.NoNode) || quickLosses == mostQuickLosses {
+			return err
+		}
+		time.Sleep(time.Duration(quickLosses) * 100 * time.Millisecond) // a Node that is going takes a moment to go
+		if _, err := t.node.ensure(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// diff is what the Session has changed, or nil when that is not known. It never starts a Node that was just stopped.
+func (t ownTurn) diff(ctx context.Context, ended op.Turn) *op.Diff {
+	if ended.StartedAt.IsZero() {
+		return &op.Diff{}
+	}
+	diff, err := attempt(&t.node, func(c *client.Client) (op.Diff, error) { return client.Call(ctx, c, op.SessionDiff, t.session) })
+	if err != nil {
+		return nil
+	}
+	return &diff
+}
+
+// narrate shows the turn live, and then its outcome.
+func (t ownTurn) narrate(ctx context.Context) error {
+	timeline := view.Timeline{Screen: t.out, OwnTurn: true}
+	explain := time.AfterFunc(2*time.Second, func() {
+		if session, err := query(ctx, t.invocation, op.SessionShow, t.session); err == nil && session.Waiting != "" {
+			t.note("Waiting: %s", session.Waiting)
+		} else if err == nil && session.Turn != nil && session.Turn.ID != t.id && !session.Turn.State.Ended() {
+			t.note("Waiting for turn %d to end.", session.Turn.Number)
+		}
+	})
+	defer explain.Stop()
+	ended, err := t.watch(ctx, func(record op.Record) error {
+		timeline.Add(record)
+		return t.out.Flush()
+	})
+	if err != nil {
+		return err
+	}
+	explain.Stop()
+	view.Outcome(t.out, t.session.Session, ended, t.diff(ctx, ended))
+	return turnError(t.session.Session, &ended)
+}
+
+// turnError says why a turn did not complete, and is nil for one that did.
+func turnError(session string, turn *op.Turn) error {
+	if turn == nil || turn.State == op.TurnCompleted {
+		return nil
+	}
+	code, ending, hint := op.Failed, "was "+string(turn.State), "to go on: "+view.ContinueCommand(session)
+	switch turn.State {
+	case op.TurnQueued, op.TurnRunning:
+		ending, hint = "has not ended, and the Session is stopped", "to go on: "+view.SessionCommand("resume", session)
+	case op.TurnFailed:
+		ending = "failed"
+	case op.TurnUnknown:
+		code, ending = op.OutcomeUnknown, "has an unknown outcome"
+		hint = "see what it did with `" + view.SessionCommand("diff", session) + "`; " + hint
+	}
+	if failure := turn.Failure; failure != nil {
+		ending += " (" + string(failure.Reason) + "): " + failure.Message
+		if !failure.ResetsAt.IsZero() {
+			ending += " (resets at " + failure.ResetsAt.Local().Format(time.DateTime) + ")"
+		}
+		hint = cmp.Or(failure.Hint, hint)
+	}
+	return op.Errorf(code, "turn %d of Session %s %s", turn.Number, view.Short(session), ending).Next("%s", hint).About(session)
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/maiaos/maia/cmd/maia/internal/screen"
+	"github.com/maiaos/maia/cmd/maia/internal/view"
+	"github.com/maiaos/maia/host/daemon"
+	"github.com/maiaos/maia/host/node"
+	"github.com/maiaos/maia/sdk/home"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+type startInput struct {
+	Foreground bool `json:"foreground,omitzero" jsonschema:"be the Node, until it is stopped"`
+}
+
+func nodeCommands() []*Command {
+	return []*Command{
+		command[op.Node](op.Spec{Name: "node.start", Summary: "Start the Node, unless one runs", Example: "maia node start"}, startNode),
+		command[op.NodeStopping](*op.NodeStop.Spec, stopNode),
+	}
+}
+
+func startNode(ctx context.Context, inv *invocation, in startInput) error {
+	if in.Foreground {
+		return inv.beNode(ctx)
+	}
+	started, err := inv.node.ensure(ctx)
+	if err != nil {
+		return err
+	}
+	return relay(ctx, inv, op.NodeStatus, op.None{}, func(s *screen.Screen, running op.Node) {
+		if started {
+			s.Line(screen.Plain.F("Started the Node, pid %d.", running.PID))
+		} else {
+			s.Line(screen.Plain.F("The Node is already running, pid %d.", running.PID))
+		}
+	})
+}
+
+func (inv *invocation) beNode(ctx context.Context) error {
+	dir, err := home.Locate()
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process
+	return node.Run(ctx, node.Config{Home: dir, Executors: inv.manifests()})
+}
+
+func stopNode(ctx context.Context, inv *invocation, in op.NodeStopInput) error {
+	stopping, err := perform(ctx, inv, op.NodeStop, in)
+	if op.Is(err, op.NoNode) {
+		return show(inv, stopping, func(s *screen.Screen, _ op.NodeStopping) {
+			if s.Terminal() {
+				s.Line(screen.Plain.Of("No Node is running."))
+			}
+		})
+	} else if err != nil {
+		return err
+	}
+	if stopping.Running > 0 && in.Now {
+		inv.note("Interrupting %s.", view.Count(stopping.Running, "turn"))
+	} else if stopping.Running > 0 {
+		inv.note("Waiting for %s to end; `maia node stop --now` does not wait.", view.Count(stopping.Running, "running turn"))
+	}
+	if err := daemon.AwaitExit(ctx, stopping.PID); err != nil {
+		return err
+	}
+	return show(inv, stopping, func(s *screen.Screen, _ op.NodeStopping) { s.Line(screen.Plain.Of("Stopped the Node.")) })
+}

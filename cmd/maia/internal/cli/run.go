@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/maiaos/maia/cmd/maia/internal/view"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+type runInput struct {
+	op.SessionCreateInput
+	FromFile string `json:"from_file,omitzero" jsonschema:"run each line of this file as a task of its own, in parallel; - is standard input"`
+	detachable
+}
+
+type runResult struct {
+	Sessions []op.Session `json:"sessions"`
+}
+
+func runCommand() *Command {
+	return command[runResult](op.Spec{
+		Name: "run", Summary: "Put an agent to work in a worktree of its own, and follow it", Kind: op.Command,
+		Example: `maia run "fix the failing test"`,
+	}, run)
+}
+
+func run(ctx context.Context, inv *invocation, in runInput) error {
+	lines, err := inv.taskLines(in)
+	if err != nil {
+		return err
+	}
+	inv.trapInterrupts()
+	tasks, unstarted := inv.createSessions(ctx, in.SessionCreateInput, lines)
+	if len(tasks) == 0 {
+		return unstarted
+	}
+	switch {
+	case in.Detach && !inv.wasInterrupted():
+		err = inv.leaveRunning(ctx, tasks)
+	case inv.json:
+		err = inv.reportAll(ctx, tasks)
+	case in.FromFile != "":
+		err = inv.watchAll(ctx, tasks)
+	default:
+		view.Started(inv.out, tasks[0].Created)
+		if err = inv.out.Flush(); err == nil {
+			err = inv.own(tasks[0].Created.Accepted).narrate(ctx)
+		}
+	}
+	return cmp.Or(unstarted, err)
+}
+
+// createSessions queues the tasks in their order. It stops at a refusal, and returns it with those that were queued.
+func (inv *invocation) createSessions(ctx context.Context, in op.SessionCreateInput, lines []taskLine) ([]*view.Task, error) {
+	var tasks []*view.Task
+	for _, line := range lines {
+		commandID := inv.commandID
+		if commandID != "" && line.number > 0 {
+			commandID = fmt.Sprintf("%s:%d", commandID, line.number)
+		}
+		in.Prompt = line.prompt
+		created, err := callApproving(ctx, inv, op.SessionCreate, in, commandID)
+		if err != nil && len(tasks) > 0 {
+			return tasks, reworded(err, "line %d and the tasks after it were not started", line.number)
+		} else if err != nil {
+			return nil, err
+		}
+		tasks = append(tasks, &view.Task{Created: created, Prompt: line.prompt, Turn: op.Turn{State: op.TurnQueued}})
+		if inv.wasInterrupted() {
+			break
+		}
+	}
+	return tasks, nil
+}
+
+// leaveRunning returns once every worktree exists, so that the paths it reports can be used.
+func (inv *invocation) leaveRunning(ctx context.Context, tasks []*view.Task) error {
+	var result runResult
+	for _, task := range tasks {
+		ref := op.SessionRef{Session: task.Created.ID}
+		if _, err := query(ctx, inv, op.SessionPath, ref); err != nil {
+			return err
+		}
+		if inv.json {
+			session, err := query(ctx, inv, op.SessionShow, ref)
+			if err != nil {
+				return err
+			}
+			result.Sessions = append(result.Sessions, session)
+		}
+	}
+	switch {
+	case inv.json:
+		return show(inv, result, nil)
+	case len(tasks) == 1:
+		view.Created(inv.out, tasks[0].Created)
+	default:
+		view.TasksStarted(inv.out, tasks)
+		view.TasksDetached(inv.out, tasks)
+	}
+	return nil
+}
+
+// reportAll waits for every task, and prints the Sessions as JSON however their turns ended.
+func (inv *invocation) reportAll(ctx context.Context, tasks []*view.Task) error {
+	result := runResult{Sessions: make([]op.Session, len(tasks))}
+	err := inParallel(tasks, func(i int, task *view.Task) (err error) {
+		if result.Sessions[i], err = inv.own(task.Created.Accepted).wait(ctx); result.Sessions[i].Turn != nil {
+			task.Turn = *result.Sessions[i].Turn
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return cmp.Or(show(inv, result, nil), tasksError(tasks))
+}
+
+func inParallel(tasks []*view.Task, do func(int, *view.Task) error) error {
+	errs := make([]error, len(tasks))
+	var group sync.WaitGroup
+	for i, task := range tasks {
+		group.Go(func() { errs[i] = do(i, task) })
+	}
+	group.Wait()
+	return cmp.Or(errs...)
+}
+
+// tasksError reports the first task that did not complete. An unknown outcome comes before any other.
+func tasksError(tasks []*view.Task) error {
+	var worst error
+	incomplete := 0
+	for _, task := range tasks {
+		if err := turnError(task.Created.ID, &task.Turn); err != nil {
+			if incomplete++; worst == nil || op.Is(err, op.OutcomeUnknown) && !op.Is(worst, op.OutcomeUnknown) {
+				worst = err
+			}
+		}
+	}
+	if worst == nil || len(tasks) == 1 {
+		return worst
+	}
+	return reworded(worst, "%d of %d tasks did not complete", incomplete, len(tasks))
+}
+
+// reworded puts some context before an error's message, and keeps its code and its hint.
+func reworded(err error, format string, args ...any) error {
+	placed := *op.AsError(err)
+	placed.Message = fmt.Sprintf(format, args...) + ": " + placed.Message
+	return &placed
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/maiaos/maia/cmd/maia/internal/screen"
+	"github.com/maiaos/maia/cmd/maia/internal/view"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+type detachable struct {
+	Detach bool `json:"detach,omitzero" jsonschema:"return once the work is queued, without following it"`
+}
+
+type sendInput struct {
+	op.SessionSendInput
+	detachable
+}
+
+type resumeInput struct {
+	op.SessionResumeInput
+	detachable
+}
+
+type logInput struct {
+	op.SessionLogInput
+	Full bool `json:"full,omitzero" jsonschema:"show all of each command's output"`
+}
+
+// turnCommands queue turns, and read what they did.
+func turnCommands() []*Command {
+	return []*Command{
+		command[op.Session](*op.SessionSend.Spec, func(ctx context.Context, inv *invocation, in sendInput) error {
+			return queueTurn(ctx, inv, op.SessionSend, in.SessionSendInput, in.Detach, "Queued a turn in")
+		}),
+		command[op.Session](*op.SessionResume.Spec, func(ctx context.Context, inv *invocation, in resumeInput) error {
+			return queueTurn(ctx, inv, op.SessionResume, in.SessionResumeInput, in.Detach || in.Prompt == "", "Resumed")
+		}),
+		command[op.Session](*op.SessionWait.Spec, waitForSession),
+		command[op.Record](*op.SessionAttach.Spec, attach),
+		command[op.Page[op.Record]](*op.SessionLog.Spec, printLog),
+	}
+}
+
+func queueTurn[In any](ctx context.Context, inv *invocation, o op.Op[In, op.Accepted], in In, detach bool, phrase string) error {
+	if !detach {
+		inv.trapInterrupts()
+	}
+	accepted, err := callApproving(ctx, inv, o, in, inv.commandID)
+	switch {
+	case err != nil:
+		return err
+	case detach:
+		return show(inv, accepted, func(s *screen.Screen, accepted op.Accepted) {
+			view.Accepted(phrase)(s, accepted)
+			view.Detached(s, accepted)
+		})
+	case !inv.json:
+		return inv.own(accepted).narrate(ctx)
+	}
+	session, err := inv.own(accepted).wait(ctx)
+	if err != nil {
+		return err
+	}
+	return inv.showEnded(session)
+}
+
+func waitForSession(ctx context.Context, inv *invocation, in op.SessionWaitInput) error {
+	session, err := query(ctx, inv, op.SessionWait, in)
+	if err != nil {
+		return err
+	}
+	return inv.showEnded(session)
+}
+
+// showEnded prints a Session that was waited for, and fails as its turn did.
+func (inv *invocation) showEnded(session op.Session) error {
+	return cmp.Or(show(inv, session, view.Waited), turnError(session.ID, session.Turn))
+}
+
+func attach(ctx context.Context, inv *invocation, in op.SessionAttachInput) error {
+	timeline := view.Timeline{Screen: inv.out}
+	return relay(ctx, inv, op.SessionAttach, in, func(_ *screen.Screen, record op.Record) { timeline.Add(record) })
+}
+
+// printLog prints the whole timeline, or one page of it when a limit is given.
+func printLog(ctx context.Context, inv *invocation, in logInput) error {
+	timeline := view.Timeline{Screen: inv.out, Full: in.Full}
+	onePage := in.Limit > 0
+	in.Limit = cmp.Or(in.Limit, op.MaxPageSize)
+	var log op.Page[op.Record]
+	for {
+		page, err := query(ctx, inv, op.SessionLog, in.SessionLogInput)
+		if err != nil {
+			return err
+		}
+		if log.Next = page.Next; inv.json {
+			log.Items = append(log.Items, page.Items...)
+		} else {
+			for _, record := range page.Items {
+				timeline.Add(record)
+			}
+		}
+		if page.Next == nil || onePage {
+			return show(inv, log, func(s *screen.Screen, log op.Page[op.Record]) { view.More(s, log.Next) })
+		}
+		if err := inv.out.Flush(); err != nil {
+			return err
+		}
+		in.Cursor = *page.Next
+	}
+}

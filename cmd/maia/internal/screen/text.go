@@ -1,0 +1,96 @@
+package screen
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/rivo/uniseg"
+)
+
+// acts reports whether a terminal would obey the character, or reorder its neighbours, instead of showing it.
+func acts(r rune) bool {
+	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+func needsEscape(r rune) bool { return r == utf8.RuneError || r != '\n' && r != '\t' && acts(r) }
+
+// Escape spells out every control character but newline and tab. It judges each character alone, so a sequence
+// that arrives in pieces is as harmless as a whole one.
+func Escape(text string) string {
+	if !strings.ContainsFunc(text, needsEscape) {
+		return text
+	}
+	var escaped strings.Builder
+	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+		switch {
+		case r == utf8.RuneError || !needsEscape(r):
+			escaped.WriteRune(r)
+		case r < utf8.RuneSelf:
+			fmt.Fprintf(&escaped, `\x%02x`, r)
+		default:
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		}
+	}
+	return escaped.String()
+}
+
+// escapeLine also keeps the text on one line.
+func escapeLine(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(Escape(text), "\n", `\n`), "\t", " ")
+}
+
+// escapeJSON spells out the controls that JSON lets through. They occur only in strings, so the value is the same.
+func escapeJSON(document string) string {
+	unescaped := func(r rune) bool { return r > '~' && acts(r) }
+	if !strings.ContainsFunc(document, unescaped) {
+		return document
+	}
+	var escaped strings.Builder
+	for _, r := range document {
+		if unescaped(r) {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.String()
+}
+
+// Quote makes text one word of a shell command.
+func Quote(text string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:@+,", r)
+	}
+	if text != "" && !strings.ContainsFunc(text, special) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// width counts the columns that escaped text takes.
+func width(text string) int {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return len(text)
+	}
+	return uniseg.StringWidth(text)
+}
+
+// shorten cuts escaped text to a number of columns, between whole characters.
+func shorten(text string, columns int) string {
+	if width(text) <= columns {
+		return text
+	}
+	if columns < 1 {
+		return ""
+	}
+	rest, state := text, -1
+	for {
+		_, after, taken, next := uniseg.FirstGraphemeClusterInString(rest, state)
+		if columns -= taken; columns < 1 || after == "" {
+			return text[:len(text)-len(rest)] + "…"
+		}
+		rest, state = after, next
+	}
+}

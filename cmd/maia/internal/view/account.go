@@ -1,0 +1,101 @@
+package view
+
+import (
+	"cmp"
+
+	"github.com/maiaos/maia/cmd/maia/internal/screen"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// ApproveCommand is the command that approves an executor's installed agent CLI.
+func ApproveCommand(executor string) string { return "maia executor approve " + screen.Quote(executor) }
+
+// Executors is a table of executors, then the commands that would bring them up to date.
+func Executors(s *screen.Screen, page op.Page[op.Executor]) {
+	list(s, page, "No executors.", []string{"EXECUTOR", "STATE", "APPROVED", "INSTALLED", "OWN LOGIN"}, func(e op.Executor) row {
+		cells := row{bold.Of(e.Name), green.Of("ready"), dim.Of("none"), dim.Of("none"), plain.Of(when(e.SignedIn, "signed in"))}
+		if e.Approved != nil {
+			cells[2] = plain.Of(e.Approved.Version)
+		}
+		if e.Installed != nil {
+			cells[3] = plain.Of(e.Installed.Version)
+		}
+		if !e.Ready && e.Installed == nil {
+			cells[1] = dim.Of("not installed")
+		} else if !e.Ready {
+			cells[1] = yellow.Of("not approved")
+		}
+		return cells
+	})
+	for _, e := range page.Items {
+		switch {
+		case e.Ready && e.Update:
+			s.Line(yellow.F("The installed %s has changed, and the approved one still runs. To switch: ", e.Title), plain.Of(ApproveCommand(e.Name)))
+		case !e.Ready && e.Installed != nil:
+			s.Line(dim.F("To use %s: ", e.Title), plain.Of(ApproveCommand(e.Name)))
+		case !e.Ready:
+			s.Line(dim.F("To install %s: ", e.Title), plain.Of(e.InstallTip))
+		}
+	}
+}
+
+// Approved confirms an approval.
+func Approved(s *screen.Screen, pin op.Pin) {
+	s.Line(plain.F("Approved %s.", joined(" ", pin.Executor, pin.Version)))
+	facts(s, "  ", fact("Path", pin.Path), fact("Digest", pin.Digest))
+}
+
+// Setup says how far one executor is set up, and what is left. connection is nil when it has none.
+func Setup(s *screen.Screen, e op.Executor, connection *op.Connection) {
+	s.Line(bold.Of(e.Title))
+	switch {
+	case !e.Ready && e.Installed == nil:
+		facts(s, "  ", fact("Agent", "not installed"), fact("Install", e.InstallTip))
+		return
+	case !e.Ready:
+		facts(s, "  ", fact("Agent", "not approved"), fact("Approve", ApproveCommand(e.Name)))
+		return
+	}
+	details := []op.Detail{fact("Agent", "built in")}
+	if e.Approved != nil {
+		details[0].Value = joined(", ", e.Approved.Version, "approved")
+	}
+	if e.SignedIn {
+		details = append(details, fact("Login", "signed in"))
+	} else if e.LoginTip != "" {
+		details = append(details, fact("Login", "not signed in"))
+	}
+	if connection != nil {
+		details = append(details, fact("Connection", connection.Name+" ("+account(*connection)+")"))
+	} else if e.LoginTip != "" {
+		details = append(details,
+			fact("Sign in", e.LoginTip+" && maia setup"),
+			fact("Or a gateway", "maia connection add NAME --executor "+screen.Quote(e.Name)+" --gateway URL --key-stdin --model MODEL"),
+		)
+	}
+	facts(s, "  ", details...)
+}
+
+func account(c op.Connection) string { return cmp.Or(c.Gateway, "the CLI's own login") }
+
+// Connections is a table of Connections.
+func Connections(s *screen.Screen, page op.Page[op.Connection]) {
+	heading := []string{"NAME", "EXECUTOR", "ACCOUNT", "MODEL", "DEFAULT"}
+	list(s, page, "No Connections. Add one with: maia setup", heading, func(c op.Connection) row {
+		return row{bold.Of(c.Name), plain.Of(c.Executor), plain.Of(account(c)), plain.Of(c.Model), plain.Of(when(c.Default, "yes"))}
+	})
+}
+
+// ConnectionChanged returns a view that confirms a change with a word, such as "Added".
+func ConnectionChanged(word string) func(*screen.Screen, op.Connection) {
+	return func(s *screen.Screen, c op.Connection) {
+		s.Line(plain.Of(word+" Connection "), bold.Of(c.Name), plain.F(" (%s).", joined(", ", c.Executor, account(c), c.Model)))
+	}
+}
+
+// Projects is a table of Projects.
+func Projects(s *screen.Screen, page op.Page[op.Project]) {
+	list(s, page, "No Projects. Add one with: maia project add", []string{"NAME", "ID", "PATH"}, func(p op.Project) row {
+		return row{bold.Of(p.Name), dim.Of(Short(p.ID)), plain.Of(p.Path)}
+	})
+}

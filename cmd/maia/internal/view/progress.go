@@ -1,0 +1,136 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/maiaos/maia/cmd/maia/internal/screen"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Task is one of several Sessions that run side by side.
+type Task struct {
+	Created  op.Created
+	Prompt   string
+	Turn     op.Turn
+	Activity string
+	Diff     *op.Diff
+}
+
+// Note takes in one record of the task's turn, and reports whether its state changed.
+func (t *Task) Note(record op.Record) bool {
+	before := t.Turn.State
+	if item := cmp.Or(record.Item, record.Began); item != nil {
+		if before == op.TurnQueued {
+			t.Turn.State, t.Turn.StartedAt = op.TurnRunning, record.At
+		}
+		if record.Item != nil && item.Usage != nil {
+			t.Turn.Usage = t.Turn.Usage.Plus(*item.Usage)
+		}
+		t.Activity = cmp.Or(activity(*item), t.Activity)
+	}
+	if record.Ended != nil {
+		t.Turn = *record.Ended
+	}
+	return t.Turn.State != before
+}
+
+func activity(item op.Item) string {
+	switch item.Kind {
+	case op.CommandItem:
+		return "$ " + firstLine(item.Command)
+	case op.ToolCallItem:
+		return item.Tool
+	case op.FileChangeItem:
+		return "edited " + Count(len(item.Files), "file")
+	case op.PromptItem:
+		return ""
+	}
+	return firstLine(item.Text)
+}
+
+func (t *Task) detail() string {
+	switch {
+	case t.Turn.Failure != nil:
+		return string(t.Turn.Failure.Reason)
+	case t.Diff != nil && len(t.Diff.Files) == 0:
+		return "no changes"
+	case t.Diff != nil:
+		return fmt.Sprintf("%s, +%d -%d", Count(len(t.Diff.Files), "file"), t.Diff.Additions, t.Diff.Deletions)
+	}
+	return t.Activity
+}
+
+// TasksStarted says what the tasks start from.
+func TasksStarted(s *screen.Screen, tasks []*Task) {
+	s.Line(plain.F("%s from %s", Count(len(tasks), "Session"), base(tasks[0].Created)))
+	dirty(s, tasks[0].Created)
+	s.Line()
+}
+
+// TasksDetached lists tasks that were left running.
+func TasksDetached(s *screen.Screen, tasks []*Task) {
+	list(s, op.Page[*Task]{Items: tasks}, "", []string{"ID", "BRANCH", "TASK"}, func(t *Task) row {
+		return row{bold.Of(Short(t.Created.ID)), plain.Of(t.Created.Branch), plain.Of(firstLine(t.Prompt))}
+	})
+	steps(s, fact("Check", "maia session list"), fact("Follow", SessionCommand("attach", tasks[0].Created.ID)))
+}
+
+// TaskLine reports a task's new state where the output cannot be redrawn.
+func TaskLine(s *screen.Screen, task *Task) {
+	s.Line(plain.F("%s  %-11s  %s", Short(task.Created.ID), task.Turn.State, firstLine(task.Prompt)))
+}
+
+// Progress draws the tasks within the window. When some do not fit, the running ones come first.
+func Progress(s *screen.Screen, tasks []*Task, interrupting bool) {
+	_, rows := s.Size()
+	room := rows - 3 // the heading, the tally, and the line that the cursor is on
+	shown := tasks
+	if len(tasks) > room {
+		urgency := map[op.TurnState]int{op.TurnRunning: -3, op.TurnFailed: -2, op.TurnUnknown: -2, op.TurnQueued: -1}
+		shown = slices.SortedStableFunc(slices.Values(tasks), func(a, b *Task) int { return urgency[a.Turn.State] - urgency[b.Turn.State] })
+		shown = shown[:max(room, 0)]
+	}
+	if len(shown) > 0 {
+		taskTable(s, shown, "NOW")
+	}
+	s.Fit(
+		yellow.Of(when(interrupting, "Interrupting; Ctrl-C again leaves at once. ")), plain.Of(tally(tasks)),
+		dim.Of(when(len(shown) < len(tasks), fmt.Sprintf(" (%d not shown)", len(tasks)-len(shown)))),
+	)
+}
+
+// TasksEnded is the last word on the tasks: each one's result, the total, and what to do next.
+func TasksEnded(s *screen.Screen, tasks []*Task) {
+	taskTable(s, tasks, "RESULT")
+	var total op.Usage
+	for _, task := range tasks {
+		total = total.Plus(task.Turn.Usage)
+	}
+	s.Line()
+	s.Line(plain.Of(tally(tasks)), dim.Of(" · "+usage(total)))
+	changed := slices.IndexFunc(tasks, func(t *Task) bool { return t.Diff != nil && len(t.Diff.Files) > 0 })
+	nextSteps(s, tasks[max(changed, 0)].Created.ID, changed >= 0)
+}
+
+func taskTable(s *screen.Screen, tasks []*Task, last string) {
+	list(s, op.Page[*Task]{Items: tasks}, "", []string{"ID", "STATE", "TIME", "TOKENS", "TASK", last}, func(t *Task) row {
+		return row{
+			bold.Of(Short(t.Created.ID)), state(t.Turn.State), plain.Of(took(t.Turn)), plain.Of(number(t.Turn.Usage.Tokens())),
+			plain.Of(firstLine(t.Prompt)), dim.Of(t.detail()),
+		}
+	})
+}
+
+func tally(tasks []*Task) string {
+	counts := map[string]int{}
+	for _, task := range tasks {
+		counts[string(task.Turn.State)]++
+	}
+	var parts []string
+	for _, name := range op.TurnState("").Values() {
+		parts = append(parts, when(counts[name] > 0, fmt.Sprintf("%d %s", counts[name], name)))
+	}
+	return joined(", ", parts...)
+}

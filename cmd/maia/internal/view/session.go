@@ -1,0 +1,160 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/maiaos/maia/cmd/maia/internal/screen"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Sessions is a table of Sessions. It names their Projects when they differ.
+func Sessions(s *screen.Screen, page op.Page[op.Session]) {
+	mixed := slices.ContainsFunc(page.Items, func(session op.Session) bool { return session.Project != page.Items[0].Project })
+	heading := []string{"ID", "STATE", "LAST TURN", when(mixed, "PROJECT"), "TITLE", "UPDATED"}
+	list(s, page, `No Sessions. Start one with: maia run "what to do"`, heading, func(session op.Session) row {
+		var last screen.Span
+		if session.Turn != nil && session.Turn.State.Ended() {
+			last = state(session.Turn.State)
+		}
+		return row{
+			bold.Of(Short(session.ID)), state(session.State), last, plain.Of(when(mixed, session.Project)),
+			plain.Of(session.Title), dim.Of(ago(session.UpdatedAt)),
+		}
+	})
+}
+
+// LocalSessions is Sessions for the Project of the current folder.
+func LocalSessions(s *screen.Screen, page op.Page[op.Session]) {
+	if len(page.Items) == 0 {
+		s.Line(plain.Of("No Sessions in this Project; --all lists those of every Project."))
+		return
+	}
+	Sessions(s, page)
+}
+
+// Waited shows how a Session that was waited for has ended.
+func Waited(s *screen.Screen, session op.Session) {
+	if session.Turn == nil {
+		s.Line(plain.Of("Session "), bold.Of(Short(session.ID)), plain.Of(" has had no turns."))
+		return
+	}
+	s.Block("", plain.Of(session.Turn.Reply))
+	TurnLine(s, *session.Turn)
+}
+
+// Session shows one Session and its last turn.
+func Session(s *screen.Screen, session op.Session) {
+	s.Line(bold.Of(cmp.Or(session.Title, Short(session.ID))))
+	facts(s, "  ",
+		fact("ID", session.ID),
+		fact("State", joined(", ", string(session.State), session.Waiting, when(session.Queued > 0, Count(session.Queued, "turn")+" in the queue"))),
+		fact("Project", session.Project),
+		fact("Agent", joined(", ", session.Executor, session.Model, when(session.Effort != "", string(session.Effort)+" effort"), when(session.ReadOnly, "read-only"))),
+		fact("Connection", session.Connection),
+		fact("Tier", string(session.Tier)),
+		fact("Branch", session.Branch),
+		fact("Base", joined(" on ", Short(session.Base), session.Target)),
+		fact("Merged", Short(session.Merged)),
+		fact("Worktree", session.Worktree),
+		fact("Usage", usage(session.Usage)),
+		fact("Updated", ago(session.UpdatedAt)),
+	)
+	if turn := session.Turn; turn != nil {
+		s.Line()
+		TurnLine(s, *turn)
+		failure(s, turn.Failure)
+		s.Block("  ", plain.Of(turn.Reply))
+	}
+}
+
+// Turns is a table of a Session's turns.
+func Turns(s *screen.Screen, page op.Page[op.Turn]) {
+	list(s, page, "No turns.", []string{"TURN", "STATE", "TIME", "TOKENS", "PROMPT"}, func(turn op.Turn) row {
+		return row{
+			bold.Of(strconv.FormatInt(turn.Number, 10)), state(turn.State), plain.Of(took(turn)),
+			plain.Of(number(turn.Usage.Tokens())), plain.Of(firstLine(turn.Summary)),
+		}
+	})
+}
+
+// TurnLine says where a turn stands and what it has used.
+func TurnLine(s *screen.Screen, turn op.Turn) {
+	s.Line(plain.F("Turn %d ", turn.Number), state(turn.State), dim.Of(" · "+joined(" · ", took(turn), usage(turn.Usage))))
+}
+
+func failure(s *screen.Screen, f *op.Failure) {
+	if f != nil {
+		s.Block("  ", red.F("%s: %s", f.Reason, f.Message))
+		s.Block("  ", dim.Of(f.Hint))
+	}
+}
+
+// Accepted returns a view that confirms a command on a Session with a phrase, such as "Renamed".
+func Accepted(phrase string) func(*screen.Screen, op.Accepted) {
+	return func(s *screen.Screen, accepted op.Accepted) {
+		s.Line(plain.Of(phrase+" Session "), bold.Of(Short(accepted.ID)), plain.Of("."))
+	}
+}
+
+// Stopped confirms a stop, and says how to undo it.
+func Stopped(s *screen.Screen, accepted op.Accepted) {
+	Accepted("Stopped")(s, accepted)
+	steps(s, fact("Resume", SessionCommand("resume", accepted.ID)))
+}
+
+// Started names a new Session and what it starts from.
+func Started(s *screen.Screen, created op.Created) {
+	s.Line(plain.Of("Session "), bold.Of(Short(created.ID)), plain.F(" on %s, from %s", created.Branch, base(created)))
+	dirty(s, created)
+}
+
+// Created is Started for a Session that is not followed.
+func Created(s *screen.Screen, created op.Created) {
+	Started(s, created)
+	Detached(s, created.Accepted)
+}
+
+// Detached says how to come back to a Session.
+func Detached(s *screen.Screen, accepted op.Accepted) {
+	if accepted.Turn == "" {
+		steps(s, fact("Start", ContinueCommand(accepted.ID)))
+		return
+	}
+	steps(s, fact("Follow", SessionCommand("attach", accepted.ID)), fact("Wait", SessionCommand("wait", accepted.ID)))
+}
+
+func base(created op.Created) string {
+	commit := Short(created.Base)
+	return commit + when(created.BaseName != "" && Short(created.BaseName) != commit, " ("+created.BaseName+")")
+}
+
+func dirty(s *screen.Screen, created op.Created) {
+	if created.DirtyLeftOut {
+		s.Line(yellow.Of("Your uncommitted changes are left out; --include-dirty carries them."))
+	} else if created.DirtyIncluded {
+		s.Line(dim.Of("Your uncommitted changes are included."))
+	}
+}
+
+// Outcome ends a followed turn: what changed, what it used, and what to do next. diff is nil when it is not known.
+func Outcome(s *screen.Screen, session string, turn op.Turn, diff *op.Diff) {
+	s.Line()
+	changed := diff == nil || len(diff.Files) > 0
+	if diff != nil && (changed || turn.State == op.TurnCompleted) {
+		Diffstat(s, *diff)
+	}
+	TurnLine(s, turn)
+	if changed || turn.State == op.TurnCompleted { // otherwise the error that follows has the next step
+		nextSteps(s, session, changed)
+	}
+}
+
+func nextSteps(s *screen.Screen, session string, changed bool) {
+	steps(s,
+		fact("Continue", ContinueCommand(session)),
+		fact("Review", when(changed, SessionCommand("diff", session))),
+		fact("Merge", when(changed, SessionCommand("merge", session))),
+	)
+}

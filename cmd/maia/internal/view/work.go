@@ -1,0 +1,117 @@
+package view
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/maiaos/maia/cmd/maia/internal/screen"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Diffstat lists the changed files and their total.
+func Diffstat(s *screen.Screen, diff op.Diff) {
+	if len(diff.Files) == 0 {
+		s.Line(plain.Of("No changes."))
+		return
+	}
+	s.Line(plain.F("%s changed, ", Count(len(diff.Files), "file")), green.F("+%d", diff.Additions), red.F(" -%d", diff.Deletions))
+	s.Columns("  ", fileRows(diff.Files)...)
+}
+
+func fileRows(files []op.FileChange) []row {
+	rows := make([]row, len(files))
+	for i, file := range files {
+		rows[i] = row{dim.Of(string(file.Change)), plain.Of(joined(" → ", file.From, file.Path))}
+		if file.Binary {
+			rows[i] = append(rows[i], dim.Of("binary"))
+		} else if file.Additions+file.Deletions > 0 {
+			rows[i] = append(rows[i], green.F("+%d", file.Additions), red.F("-%d", file.Deletions))
+		}
+	}
+	return rows
+}
+
+// Patch writes a patch as it arrives: its exact bytes for a program, and coloured lines for a terminal.
+type Patch struct {
+	Screen  *screen.Screen
+	partial []byte // the start of a line that the next chunk ends
+	inHunk  bool
+}
+
+// Add takes the next chunk.
+func (p *Patch) Add(chunk op.Chunk) {
+	if !p.Screen.Terminal() {
+		p.Screen.Exact(string(chunk.Data))
+		return
+	}
+	whole := bytes.LastIndexByte(chunk.Data, '\n') + 1
+	if whole > 0 {
+		for line := range strings.Lines(string(p.partial) + string(chunk.Data[:whole])) {
+			p.Screen.Block("", p.style(line).Of(line))
+		}
+		p.partial = p.partial[:0]
+	}
+	p.partial = append(p.partial, chunk.Data[whole:]...)
+}
+
+func (p *Patch) style(line string) screen.Style {
+	switch {
+	case strings.HasPrefix(line, "@@"):
+		p.inHunk = true
+		return cyan
+	case strings.HasPrefix(line, "diff "):
+		p.inHunk = false
+		return bold
+	case !p.inHunk:
+		return dim
+	case line[0] == '+':
+		return green
+	case line[0] == '-':
+		return red
+	}
+	return plain
+}
+
+// Worktree prints the path alone, for `cd "$(…)"`.
+func Worktree(s *screen.Screen, worktree op.Worktree) { s.Exact(worktree.Path + "\n") }
+
+// Merged says where a merge's result is.
+func Merged(s *screen.Screen, merged op.Merged) {
+	if merged.Landed {
+		s.Line(plain.Of("Merged Session "), bold.Of(Short(merged.ID)), plain.F(" into %s as %s.", merged.Into, Short(merged.Commit)))
+		steps(s, fact("Tidy up", SessionCommand("archive", merged.ID)))
+		return
+	}
+	s.Line(plain.F("The merged result, %s, waits on the branch %s.", Short(merged.Commit), merged.WaitsOn))
+	if len(merged.Overlap) > 0 {
+		s.Line(plain.F("It changes files that have uncommitted changes in %s:", merged.Checkout))
+		paths(s, merged.Overlap)
+	}
+}
+
+// Updated says what an update brought, and how to settle its conflicts.
+func Updated(s *screen.Screen, updated op.Updated) {
+	id := bold.Of(Short(updated.ID))
+	if updated.UpToDate {
+		s.Line(plain.Of("Session "), id, plain.F(" is up to date with %s.", updated.From))
+	} else {
+		s.Line(plain.F("Merged %s (%s) into Session ", updated.From, Short(updated.Commit)), id, plain.Of("."))
+	}
+	if len(updated.Conflicts) > 0 {
+		s.Line(yellow.F("Conflicts are left in %s:", Count(len(updated.Conflicts), "file")))
+		paths(s, updated.Conflicts)
+		prompt := "Resolve the merge conflicts in " + strings.Join(updated.Conflicts, ", ")
+		steps(s, fact("Resolve", SessionCommand("send", updated.ID, screen.Quote(prompt))))
+	}
+}
+
+func paths(s *screen.Screen, files []string) {
+	for _, file := range files {
+		s.Line(plain.Of("  " + file))
+	}
+}
+
+// Kept says where an archived Session's work is.
+func Kept(s *screen.Screen, kept op.Kept) {
+	s.Line(plain.Of("Archived Session "), bold.Of(Short(kept.ID)), plain.F(". Its work is on %s, at %s.", kept.Branch, Short(kept.Commit)))
+}
