@@ -81,7 +81,7 @@ func TestRefusalsNeedNoNode(t *testing.T) {
 		{"session lsit", "", 64, "did you mean `maia session list`?"},
 		{"merge", "", 64, "did you mean `maia session merge`?"},
 		{"node explode", "", 64, "start, status, stop"},
-		{"run --modle x y", "", 64, "did you mean --model?"},
+		{"run --modl x y", "", 64, "did you mean --model?"},
 		{"run --model", "", 64, "--model needs a value"},
 		{"run --nope --json", "", 64, `{"ok":false,"error":{"code":"usage"`},
 		{"session show", "", 64, "needs SESSION"},
@@ -102,6 +102,7 @@ func TestRefusalsNeedNoNode(t *testing.T) {
 		{"run --from-file - x", "", 64, "not both"},
 		{"run --from-file -", "ok\n\ncaf\xe9\n", 65, "line 3 of standard input"},
 		{"run --from-file -", "\xff\xfea\x00", 65, "UTF-16"},
+		{"run --from-file -", "```text\nok\n```\n", 65, "line 1 of standard input is a code fence"},
 		{"run --from-file -", "\r\n", 65, "no tasks"},
 		{"--json session list", "", 69, `"code":"no_node"`},
 	} {

@@ -36,6 +36,19 @@ func (inv *invocation) wasInterrupted() bool {
 	}
 }
 
+// onInterrupt runs act at the first Ctrl-C, unless stop has been called by then.
+func (inv *invocation) onInterrupt(act func()) (stop func()) {
+	stopped := make(chan struct{})
+	go func() {
+		select {
+		case <-stopped:
+		case <-inv.interrupted:
+			act()
+		}
+	}()
+	return func() { close(stopped) }
+}
+
 // ownTurn is a turn that this command queued.
 type ownTurn struct {
 	*invocation
@@ -85,18 +98,12 @@ func (t ownTurn) watch(ctx context.Context, each func(op.Record) error) (op.Turn
 // outlast runs a call that lasts as long as the turn. Turns outlive the Node, so when that goes it starts another
 // and calls again. Meanwhile Ctrl-C interrupts this turn, and no other.
 func (t ownTurn) outlast(ctx context.Context, try func() error) error {
-	done := make(chan struct{})
-	defer close(done)
-	go func() {
-		select {
-		case <-done:
-		case <-t.interrupted:
-			in := op.TurnRef{SessionTarget: op.SessionTarget{SessionRef: t.session}, Turn: t.id}
-			if _, err := call(ctx, t.invocation, op.SessionInterrupt, in, ""); err != nil {
-				t.note("The turn could not be interrupted: %v", err)
-			}
+	defer t.onInterrupt(func() {
+		in := op.TurnRef{SessionTarget: op.SessionTarget{SessionRef: t.session}, Turn: t.id}
+		if _, err := call(ctx, t.invocation, op.SessionInterrupt, in, ""); err != nil {
+			t.note("The turn could not be interrupted: %v", err)
 		}
-	}()
+	})()
 	const mostQuickLosses = 5
 	for quickLosses := 0; ; quickLosses++ {
 		began := time.Now()
@@ -137,14 +144,17 @@ func (t ownTurn) narrate(ctx context.Context) error {
 		}
 	})
 	defer explain.Stop()
+	defer t.onInterrupt(func() { t.note("Interrupting; Ctrl-C again leaves at once.") })()
 	ended, err := t.watch(ctx, func(record op.Record) error {
+		if record.Item != nil {
+			explain.Stop()
+		}
 		timeline.Add(record)
 		return t.out.Flush()
 	})
 	if err != nil {
 		return err
 	}
-	explain.Stop()
 	view.Outcome(t.out, t.session.Session, ended, t.diff(ctx, ended))
 	return turnError(t.session.Session, &ended)
 }

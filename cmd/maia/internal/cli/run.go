@@ -46,9 +46,7 @@ func run(ctx context.Context, inv *invocation, in runInput) error {
 		err = inv.watchAll(ctx, tasks)
 	default:
 		view.Started(inv.out, tasks[0].Created)
-		if err = inv.out.Flush(); err == nil {
-			err = inv.own(tasks[0].Created.Accepted).narrate(ctx)
-		}
+		err = inv.own(tasks[0].Created.Accepted).narrate(ctx)
 	}
 	return cmp.Or(unstarted, err)
 }

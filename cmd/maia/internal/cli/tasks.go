@@ -67,6 +67,10 @@ func parseTasks(text, source string) ([]taskLine, error) {
 		if prompt == "" {
 			continue
 		}
+		if strings.HasPrefix(prompt, "```") { // a pasted code block would start an agent on each of its lines
+			return nil, op.Errorf(op.Invalid, "line %d of %s is a code fence, not a task", i+1, source).
+				Next("remove it: each line is a task of its own")
+		}
 		if err := checkPrompt(prompt); err != nil {
 			return nil, reworded(err, "line %d of %s", i+1, source)
 		}

@@ -57,6 +57,7 @@ func queueTurn[In any](ctx context.Context, inv *invocation, o op.Op[In, op.Acce
 			view.Detached(s, accepted)
 		})
 	case !inv.json:
+		view.Accepted(phrase)(inv.out, accepted)
 		return inv.own(accepted).narrate(ctx)
 	}
 	session, err := inv.own(accepted).wait(ctx)

@@ -85,7 +85,9 @@ func TaskLine(s *screen.Screen, task *Task) {
 // Progress draws the tasks within the window. When some do not fit, the running ones come first.
 func Progress(s *screen.Screen, tasks []*Task, interrupting bool) {
 	_, rows := s.Size()
-	room := rows - 3 // the heading, the tally, and the line that the cursor is on
+	// Leave lines for the heading, the tally and the cursor, and one above: tmux copies a screen that is cleared from
+	// its top into the scrollback.
+	room := rows - 4
 	shown := tasks
 	if len(tasks) > room {
 		urgency := map[op.TurnState]int{op.TurnRunning: -3, op.TurnFailed: -2, op.TurnUnknown: -2, op.TurnQueued: -1}
@@ -111,7 +113,7 @@ func TasksEnded(s *screen.Screen, tasks []*Task) {
 	s.Line()
 	s.Line(plain.Of(tally(tasks)), dim.Of(" · "+usage(total)))
 	changed := slices.IndexFunc(tasks, func(t *Task) bool { return t.Diff != nil && len(t.Diff.Files) > 0 })
-	nextSteps(s, tasks[max(changed, 0)].Created.ID, changed >= 0)
+	nextSteps(s, tasks[max(changed, 0)].Created.ID, true, changed >= 0)
 }
 
 func taskTable(s *screen.Screen, tasks []*Task, last string) {

@@ -141,19 +141,20 @@ func dirty(s *screen.Screen, created op.Created) {
 // Outcome ends a followed turn: what changed, what it used, and what to do next. diff is nil when it is not known.
 func Outcome(s *screen.Screen, session string, turn op.Turn, diff *op.Diff) {
 	s.Line()
-	changed := diff == nil || len(diff.Files) > 0
-	if diff != nil && (changed || turn.State == op.TurnCompleted) {
+	completed, changed := turn.State == op.TurnCompleted, diff == nil || len(diff.Files) > 0
+	if diff != nil && (changed || completed) {
 		Diffstat(s, *diff)
 	}
 	TurnLine(s, turn)
-	if changed || turn.State == op.TurnCompleted { // otherwise the error that follows has the next step
-		nextSteps(s, session, changed)
+	if changed || completed {
+		nextSteps(s, session, completed, changed)
 	}
 }
 
-func nextSteps(s *screen.Screen, session string, changed bool) {
+// nextSteps leaves out how to continue a turn that did not complete, since its error says so.
+func nextSteps(s *screen.Screen, session string, completed, changed bool) {
 	steps(s,
-		fact("Continue", ContinueCommand(session)),
+		fact("Continue", when(completed, ContinueCommand(session))),
 		fact("Review", when(changed, SessionCommand("diff", session))),
 		fact("Merge", when(changed, SessionCommand("merge", session))),
 	)

@@ -114,7 +114,7 @@ func TestProgressFitsTheWindowAndKeepsRunningTasksInView(t *testing.T) {
 	}
 	tasks[29].Note(op.Record{Began: &op.Item{Kind: op.CommandItem, Command: "go test"}})
 	got := inWindow(false, 10, func(s *screen.Screen) { Progress(s, tasks, false) })
-	if strings.Count(got, "\n") != 9 || !strings.Contains(got, "task 29  $ go test") || !strings.Contains(got, "29 queued, 1 running (23 not shown)") {
+	if strings.Count(got, "\n") != 8 || !strings.Contains(got, "task 29  $ go test") || !strings.Contains(got, "29 queued, 1 running (24 not shown)") {
 		t.Errorf("got\n%s", got)
 	}
 }
