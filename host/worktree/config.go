@@ -15,7 +15,7 @@ import (
 type config struct {
 	// values has the last value of each key.
 	values map[string]string
-	// files are those that it was read from, or would be if they existed.
+	// files are those that it was read from.
 	files []string
 	// mayHoldSecret is set when the repository's own file has anything that is not known to be harmless.
 	mayHoldSecret bool

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/sandbox"
 )
 
 // disposableMarker is in Private while the worktree is being made or removed. Only then may its files be deleted.
@@ -43,6 +44,12 @@ func (t Tree) Ensure(ctx context.Context) (err error) {
 		return err
 	}
 	keepFiles := t.hasFiles() && os.Remove(t.Path) != nil // which removes only an empty folder
+	if keepFiles {
+		if state, err := t.branchState(ctx); err != nil || state.kept == "" {
+			return cmp.Or[error](err, op.Errorf(op.Conflict, "%s has files, but %s has no record of this Session", t.Path, t.Repo.Root).
+				Next("move that folder away, then run `maia session resume %s`", t.Session))
+		}
+	}
 	state, err := t.claim(ctx)
 	switch {
 	case err != nil:
@@ -64,7 +71,7 @@ func (t Tree) relink(ctx context.Context, state branchState) error {
 }
 
 func (t Tree) checkOut(ctx context.Context, state branchState, lock *os.File) error {
-	// Only an earlier checkout has left settings, and only after one can the branch be in use, or hold an agent's work.
+	// Only an earlier checkout has left settings, and only after one can the branch be in use.
 	if exists(t.private(settingsNote)) {
 		if err := t.refuseBranchInUse(ctx); err != nil {
 			return err
@@ -128,7 +135,15 @@ func (t Tree) writeFirst(ctx context.Context, content string, lock *os.File) err
 		current, err = t.refreshSettings(ctx)
 		read <- err
 	}()
-	if err := cmp.Or(g.do(ctx, "read-tree", "--reset", "-u", "--no-sparse-checkout", content), <-read); err != nil {
+	// The index records each file's owner. If confined git saw another, it would read every file again.
+	g.process = sandbox.SameOwners()
+	write := []string{"read-tree", "--reset", "-u", "--no-sparse-checkout", content}
+	err := g.do(ctx, write...)
+	if err != nil && g.process != nil { // root may need its privileges, or be refused a namespace
+		g.process = nil
+		err = g.do(ctx, write...)
+	}
+	if err := cmp.Or(err, <-read); err != nil {
 		return err
 	}
 	if err := settleFiltered(ctx, g, current.Filters); err != nil {

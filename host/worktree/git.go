@@ -39,7 +39,8 @@ type git struct {
 	env   []string
 	stdin io.Reader
 	// stdout takes the output in place of the returned string.
-	stdout io.Writer
+	stdout  io.Writer
+	process *syscall.SysProcAttr
 }
 
 // forcedConfig turns off what would run the repository's programs, and makes results independent of preferences.
@@ -79,7 +80,7 @@ func (g git) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout = g.dir, slices.Concat(inherited, fixed, g.env), g.stdin, g.stdout
 	// On SIGTERM git removes its lock files from the user's repository.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = 5 * time.Second
+	cmd.WaitDelay, cmd.SysProcAttr = 5*time.Second, g.process
 	return cmd
 }
 

@@ -35,6 +35,7 @@ type jail struct {
 	dir string
 	// gitDir and lfsStore lend their objects.
 	gitDir, lfsStore string
+	env              []string
 }
 
 // openJail starts with an empty quarantine and no index. It needs refreshSettings first.
@@ -80,6 +81,10 @@ type script struct {
 func (j jail) run(ctx context.Context, s script) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, jailTimeLimit)
 	defer cancel()
+	// Git-lfs borrows from the store beside an object folder that this file names.
+	if err := writeFile(j.tree.private(jailFolder, "objects", "info", "alternates"), filepath.Join(j.gitDir, "objects")+"\n"); err != nil {
+		return "", err
+	}
 	// The worktree is entered from within, where a link that took its place leads nowhere new.
 	cmd, err := sandbox.Command(ctx, j.spec(s.writesFiles), "/bin/sh", "-ec", `cd "$GIT_WORK_TREE"; `+s.text)
 	if err != nil {
@@ -99,7 +104,7 @@ func (j jail) run(ctx context.Context, s script) (string, error) {
 	}
 	hint := "fix or remove that file in " + j.dir + ", then try again"
 	if strings.Contains(result.stderr, "filter") {
-		hint = "a filter has no network here, and only the system's programs: commit that file yourself, with `git commit` in " + j.dir
+		hint = "filters run without the network or your own programs: do this step yourself, with `git commit` or `git merge` in " + j.dir
 	}
 	return "", op.Errorf(op.Failed, "git failed on the worktree's files: %s", result.reason()).Next("%s", hint)
 }
@@ -107,7 +112,6 @@ func (j jail) run(ctx context.Context, s script) (string, error) {
 func (j jail) spec(writesFiles bool) sandbox.Spec {
 	objects := objectFolders(j.gitDir)
 	programs, path := gitPrograms()
-	// Git-lfs borrows from the store beside a borrowed object folder.
 	lfs := sandbox.Mount{Path: filepath.Join(j.gitDir, "lfs", "objects"), Optional: true}
 	if sandbox.CanRemap {
 		lfs.Source = j.lfsStore
@@ -118,12 +122,12 @@ func (j jail) spec(writesFiles bool) sandbox.Spec {
 			sandbox.Mount{Path: filepath.Dir(j.tree.Path), Writable: writesFiles},
 			sandbox.Mount{Path: j.tree.private(jailFolder)},
 			sandbox.Mount{Path: j.quarantine(), Writable: true}),
-		Env: []string{
+		Env: append([]string{
 			"PATH=" + path, "LC_ALL=C", "HOME=" + j.quarantine(), "TMPDIR=" + j.quarantine(),
 			"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull,
 			"GIT_DIR=" + j.tree.private(jailFolder), "GIT_WORK_TREE=" + j.dir, "GIT_INDEX_FILE=" + j.quarantine("index"),
 			"GIT_OBJECT_DIRECTORY=" + j.quarantine("objects"), "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + quoted(objects[0]),
-		},
+		}, j.env...),
 	}
 }
 
@@ -161,12 +165,20 @@ func (j jail) listChanges(ctx context.Context, first script) ([]statusEntry, err
 	return entries, err
 }
 
-// loadIndex lends the cached index. Git replaces the file to change it, so the cache stays as it is until keepIndex.
-func (j jail) loadIndex() error {
+// loadCachedIndex lends the cached index. Git replaces the file to change it, so the cache stays as it is until keepIndex.
+func (j jail) loadCachedIndex() error {
 	if os.Link(j.tree.private(cachedIndex), j.quarantine("index")) == nil {
 		return nil
 	}
 	return copyFile(j.tree.private(cachedIndex), j.quarantine("index"))
+}
+
+// loadUsersIndex starts from what the user's own git knows of the files.
+func (j *jail) loadUsersIndex() error {
+	if sandbox.SameOwners() != nil { // then that git recorded other owners, and only this setting overlooks them
+		j.env = []string{"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.checkStat", "GIT_CONFIG_VALUE_0=minimal"}
+	}
+	return copyFile(j.tree.admin("index"), j.quarantine("index"))
 }
 
 // keepIndex is for when every object that the index names is in the repository.

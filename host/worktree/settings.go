@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 const (
@@ -36,9 +37,8 @@ func (t Tree) refreshSettings(ctx context.Context) (settings, error) {
 		c.path("core.excludesfile", userFile("ignore"), t.Repo.Root), filepath.Join(t.Repo.GitDir, "info", "exclude"),
 		c.path("core.attributesfile", userFile("attributes"), t.Repo.Root), filepath.Join(t.Repo.GitDir, "info", "attributes"),
 	}
-	watched := append(c.files, userFile("config"), t.admin("config.worktree"),
-		cmp.Or(os.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(os.Getenv("HOME"), ".gitconfig")))
-	watched = append(watched, sources...)
+	global := cmp.Or(os.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(os.Getenv("HOME"), ".gitconfig"))
+	watched := slices.Concat(c.files, sources, []string{global, userFile("config"), t.admin("config.worktree")})
 	current := settings{
 		Watched: watched, Stamp: stamp(watched), Filters: c.filters(), MayHoldSecret: c.mayHoldSecret,
 		LFSStore: filepath.Join(c.path("lfs.storage", filepath.Join(t.Repo.GitDir, "lfs"), t.Repo.GitDir), "objects"),

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/maiaos/maia/sdk/op"
 )
 
 const (
@@ -34,6 +36,17 @@ func (t Tree) Snapshot(ctx context.Context) (commit string, err error) {
 	if err != nil {
 		return "", err
 	}
+	commit, err = t.snapshot(ctx, current.Stamp, false)
+	// When a filter cannot run in the jail, the user can commit its files by hand, and their index then vouches for those.
+	if len(current.Filters) > 0 && op.Is(err, op.Failed) {
+		if commit, err := t.snapshot(ctx, current.Stamp, true); err == nil {
+			return commit, nil
+		}
+	}
+	return commit, err
+}
+
+func (t Tree) snapshot(ctx context.Context, settings string, fromUsersIndex bool) (string, error) {
 	at, err := t.position(ctx)
 	if err != nil {
 		return "", err
@@ -43,18 +56,22 @@ func (t Tree) Snapshot(ctx context.Context) (commit string, err error) {
 		return "", err
 	}
 	defer j.close()
-	if err := j.loadIndex(); err != nil {
+	load := j.loadCachedIndex
+	if fromUsersIndex {
+		load = j.loadUsersIndex
+	}
+	if err := load(); err != nil {
 		return "", err
 	}
 	last := readNote[lastSnapshot](t.private(snapshotNote))
-	changes, restarted, err := j.scan(ctx, last.At != at || last.Settings != current.Stamp)
+	changes, restarted, err := j.scan(ctx, fromUsersIndex || last.At != at || last.Settings != settings)
 	if err != nil {
 		return "", err
 	}
 	if changes.isEmpty() && !restarted {
 		return last.Commit, j.keepIndex()
 	}
-	next := lastSnapshot{At: at, Settings: current.Stamp, Commit: last.Commit, Tree: at.BaselineTree}
+	next := lastSnapshot{At: at, Settings: settings, Commit: last.Commit, Tree: at.BaselineTree}
 	if !changes.isEmpty() {
 		if next.Tree, err = j.writeTree(ctx, changes); err != nil {
 			return "", err

@@ -116,10 +116,13 @@ func (t Tree) switchFiles(ctx context.Context, from, to string) error {
 		return err
 	}
 	defer j.close()
-	if err := errors.Join(j.loadIndex(), remove(t.private(snapshotNote))); err != nil {
+	if err := errors.Join(j.loadCachedIndex(), remove(t.private(snapshotNote))); err != nil {
 		return err
 	}
 	if _, err := j.run(ctx, script{text: "git read-tree -m -u " + from + " " + to, writesFiles: true}); err != nil {
+		// Git stops half-way when a filter fails, and the files that it removed would read as the Session's deletions.
+		// Where they cannot be put back either, the branch still has them, and the first error names the cause.
+		_, _ = j.run(ctx, script{text: "git read-tree --reset -i " + to + "; git read-tree --reset -u " + from, writesFiles: true})
 		return err
 	}
 	return j.keepIndex()

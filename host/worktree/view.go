@@ -33,7 +33,7 @@ func (t Tree) access(ctx context.Context, canRemap bool) (mounts []sandbox.Mount
 	objects := objectFolders(t.Repo.GitDir)
 	link := sandbox.Mount{Path: filepath.Join(t.Path, ".git")}
 	if !canRemap {
-		readable = append(objects, t.harmlessFiles()...)
+		readable = slices.Concat(objects, t.harmlessFiles())
 		return append(readOnly(readable), link), readable, nil
 	}
 	// As a source the real file could be swapped for a link to a secret.
@@ -162,8 +162,8 @@ func (t Tree) listRefsInView(ctx context.Context) error {
 	var packed strings.Builder
 	for line := range strings.Lines(out) {
 		packed.WriteString(line[1:])
-		if line[0] == '*' {
-			head = "ref:" + line[strings.Index(line, " "):]
+		if _, name, _ := strings.Cut(line, " "); line[0] == '*' {
+			head = "ref: " + name
 		}
 	}
 	if head == "" {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"syscall"
 
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -16,6 +17,23 @@ const fix = "allow unprivileged user namespaces: `sudo sysctl kernel.unprivilege
 	"on Ubuntu 24.04, `sudo apt install apparmor-profiles` and load its bwrap-userns-restrict profile"
 
 var systemFolders = []string{"/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"}
+
+// innerUser is never root, who could unmount what hides the rest.
+func innerUser() (uid, gid int) { return cmp.Or(os.Getuid(), 1000), cmp.Or(os.Getgid(), 1000) }
+
+// SameOwners returns what makes an unconfined process see the owners of files as a confined one does.
+// It is nil where the two agree already, which is for anyone but root.
+func SameOwners() *syscall.SysProcAttr {
+	if os.Getuid() != 0 {
+		return nil
+	}
+	uid, gid := innerUser()
+	return &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: uid, HostID: os.Getuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: gid, HostID: os.Getgid(), Size: 1}},
+	}
+}
 
 func wrap(spec Spec) ([]string, error) {
 	argv, err := Bubblewrap(spec)
@@ -30,10 +48,9 @@ func Bubblewrap(spec Spec) ([]string, error) {
 		return nil, op.Errorf(op.Unavailable, "bubblewrap is not installed, and Maia runs nothing unconfined").
 			Next("install it: `sudo apt install bubblewrap`, or `sudo dnf install bubblewrap`")
 	}
-	// The inner user is never root, who could unmount what hides the rest.
-	uid, gid := strconv.Itoa(cmp.Or(os.Getuid(), 1000)), strconv.Itoa(cmp.Or(os.Getgid(), 1000))
+	uid, gid := innerUser()
 	argv := []string{
-		program, "--unshare-user", "--uid", uid, "--gid", gid, "--cap-drop", "ALL",
+		program, "--unshare-user", "--uid", strconv.Itoa(uid), "--gid", strconv.Itoa(gid), "--cap-drop", "ALL",
 		"--unshare-pid", "--unshare-ipc", "--new-session",
 		"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/run",
 	}

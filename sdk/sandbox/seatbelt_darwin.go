@@ -3,6 +3,7 @@ package sandbox
 import (
 	"fmt"
 	"strings"
+	"syscall"
 )
 
 // CanRemap reports whether a Mount may have a Source.
@@ -21,6 +22,9 @@ const baseProfile = `(version 1)
 (allow process-fork process-exec sysctl-read file-read-metadata)
 (allow signal (target same-sandbox))
 `
+
+// SameOwners is nil, since Seatbelt does not change who owns a file.
+func SameOwners() *syscall.SysProcAttr { return nil }
 
 // wrap passes paths as parameters, so that no path is ever read as part of the profile.
 func wrap(spec Spec) ([]string, error) {
