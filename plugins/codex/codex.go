@@ -38,7 +38,6 @@ func (codex) Open(ctx context.Context, launch executor.Launch) (executor.Convers
 	bounded, cancel := context.WithTimeoutCause(ctx, startLimit, errors.New("it did not answer within a minute"))
 	defer cancel()
 	if err := c.openThread(bounded); err != nil {
-		child.Kill()
 		child.Close()
 		if ctx.Err() != nil {
 			return nil, ctx.Err()

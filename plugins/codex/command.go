@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/maiaos/maia/sdk/executor"
 )
@@ -66,27 +65,27 @@ func confinement(launch executor.Launch) []string {
 	access[filepath.Join(launch.VendorHome, loginFile)] = "deny"
 
 	// Codex would otherwise trust the repository, say so in config.toml, and run the servers and hooks that it names.
-	untrusted := []string{launch.Worktree}
-	if resolved, err := filepath.EvalSymlinks(launch.Worktree); err == nil && resolved != launch.Worktree {
-		untrusted = append(untrusted, resolved)
-	}
-	for i, path := range untrusted {
-		untrusted[i] = tomlString(path) + `={trust_level="untrusted"}`
+	trust := map[string]string{launch.Worktree: "untrusted"}
+	if resolved, err := filepath.EvalSymlinks(launch.Worktree); err == nil {
+		trust[resolved] = "untrusted"
 	}
 
 	profile := profileName(launch)
 	return []string{
 		"approval_policy=" + tomlString(never),
 		"default_permissions=" + tomlString(profile),
-		fmt.Sprintf("permissions.%s={filesystem=%s,network={enabled=false}}", profile, tomlTable(access)),
-		"projects={" + strings.Join(untrusted, ",") + "}",
+		fmt.Sprintf("permissions.%s={filesystem=%s,network={enabled=false}}", profile, tomlTable(access, exactly)),
+		"projects=" + tomlTable(trust, func(level string) string { return "{trust_level=" + tomlString(level) + "}" }),
 		`shell_environment_policy.inherit="core"`,
 		// Compilers and package managers fail without a home that they can write their caches to.
-		"shell_environment_policy.set=" + tomlTable(map[string]string{"HOME": launch.Temp, "TMPDIR": launch.Temp}),
+		"shell_environment_policy.set=" + tomlTable(map[string]string{"HOME": launch.Temp, "TMPDIR": launch.Temp}, tomlString),
 		// A login shell is slower, and /etc/profile would replace PATH.
 		"allow_login_shell=false",
 	}
 }
+
+// exactly is a form of access that keeps Codex from reading the path as a glob.
+func exactly(access string) string { return `{"."=` + tomlString(access) + "}" }
 
 // profileName is the Session's own, since Codex would merge in a profile of the same name from config.toml.
 func profileName(launch executor.Launch) string {
@@ -109,5 +108,5 @@ func modelSettings(launch executor.Launch) []string {
 	if launch.Gateway.Key != "" {
 		provider["env_key"] = keyVariable
 	}
-	return append(settings, "model_provider="+tomlString(gatewayProvider), "model_providers."+gatewayProvider+"="+tomlTable(provider))
+	return append(settings, "model_provider="+tomlString(gatewayProvider), "model_providers."+gatewayProvider+"="+tomlTable(provider, tomlString))
 }

@@ -20,10 +20,11 @@ func tomlString(text string) string {
 	return `"` + quoted.String() + `"`
 }
 
-func tomlTable(table map[string]string) string {
+// tomlTable writes an inline table, with each value as format has it.
+func tomlTable(table map[string]string, format func(string) string) string {
 	var pairs []string
 	for _, key := range slices.Sorted(maps.Keys(table)) {
-		pairs = append(pairs, tomlString(key)+"="+tomlString(table[key]))
+		pairs = append(pairs, tomlString(key)+"="+format(table[key]))
 	}
 	return "{" + strings.Join(pairs, ",") + "}"
 }
