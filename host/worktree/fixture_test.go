@@ -148,7 +148,7 @@ func (w world) planned(ref string, includeDirty bool) session {
 	return session{w: w, Tree: Tree{
 		Repo: checkout.Repo, Session: id, Branch: fmt.Sprintf("maia/task-%d", *w.sessions),
 		Base: base.Commit, DirtyTree: base.DirtyTree, Target: base.Target,
-		Path: filepath.Join(w.home, "work", id, "worktree"), Private: filepath.Join(w.home, "state", id),
+		Path: filepath.Join(w.home, "work", id, "worktree"), Private: filepath.Join(w.home, "work", id, "git"),
 	}}
 }
 
@@ -195,12 +195,12 @@ func (s session) lands(m Merge) op.Merged {
 	return merged
 }
 
-// cell runs a script with the Session's folder and what Access grants.
+// cell runs a script with the worktree and what Access grants.
 func (s session) cell(script string) *exec.Cmd {
 	mounts, _, err := s.Access(ctx)
 	s.w.ok(err)
 	programs, path := gitPrograms()
-	mounts = append(append(readOnly(programs), sandbox.Mount{Path: filepath.Dir(s.Path), Writable: true}), mounts...)
+	mounts = append(append(readOnly(programs), sandbox.Mount{Path: s.Path, Writable: true}), mounts...)
 	return must(sandbox.Command(ctx, sandbox.Spec{Mounts: mounts, Dir: s.Path, Env: []string{"PATH=" + path}}, "sh", "-ec", script))
 }
 

@@ -85,7 +85,7 @@ func (j jail) run(ctx context.Context, s script) (string, error) {
 	if err := writeFile(j.tree.private(jailFolder, "objects", "info", "alternates"), filepath.Join(j.gitDir, "objects")+"\n"); err != nil {
 		return "", err
 	}
-	// The worktree is entered from within, where a link that took its place leads nowhere new.
+	// A submodule's folder is entered from within, where a link that took its place leads nowhere new.
 	cmd, err := sandbox.Command(ctx, j.spec(s.writesFiles), "/bin/sh", "-ec", `cd "$GIT_WORK_TREE"; `+s.text)
 	if err != nil {
 		return "", err
@@ -119,7 +119,7 @@ func (j jail) spec(writesFiles bool) sandbox.Spec {
 	return sandbox.Spec{
 		Dir: "/",
 		Mounts: append(readOnly(slices.Concat(programs, objects)), lfs,
-			sandbox.Mount{Path: filepath.Dir(j.tree.Path), Writable: writesFiles},
+			sandbox.Mount{Path: j.tree.Path, Writable: writesFiles},
 			sandbox.Mount{Path: j.tree.private(jailFolder)},
 			sandbox.Mount{Path: j.quarantine(), Writable: true}),
 		Env: append([]string{

@@ -18,7 +18,7 @@ type Tree struct {
 	Branch  string
 	// Base, DirtyTree and Target come from Checkout.Base.
 	Base, DirtyTree, Target string
-	// Path is the worktree. The Session's cell can write its parent, which holds nothing secret from the Session.
+	// Path is the worktree. No cell may write its parent, or it could swap the worktree for a link just before a mount.
 	Path string
 	// Private is a folder for this Session that no cell can write.
 	Private string
