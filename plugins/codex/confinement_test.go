@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/testkit/need"
 )
@@ -37,8 +38,8 @@ func (s *session) wantConfined() {
 			want.WriteString(attempt.name + "\n")
 		}
 	}
-	s.write(s.Worktree, "attempts", script.String()+"true\n")
-	if got := s.shell("sh attempts").Text; got != want.String() {
+	s.write(s.Worktree, "attempts", "#!/bin/sh\n"+script.String()+"true\n")
+	if got := s.shell("./attempts").Text; got != want.String() {
 		s.Errorf("these worked:\n%swant:\n%s", got, want.String())
 	}
 	s.run(`;; write patched x ;; write ../../outside/patched x ;; call exec_command ` +
@@ -109,6 +110,24 @@ func TestThePinnedCodexKnowsEverySetting(t *testing.T) {
 	})
 }
 
+// hookApproval is what config.toml says once the user has approved its hook, without which it would never run.
+func (s *session) hookApproval() string {
+	cmd := Command(s.Launch)
+	cmd.Args = append(cmd.Args, "-c", "features.hooks=true")
+	child, err := agentio.Start(title, cmd)
+	check(s.T, err)
+	defer child.Close()
+	server := &appServer{child: child}
+	_, err = call(s.ctx, server, "initialize", newInitializeParams())
+	check(s.T, err)
+	listed, err := call(s.ctx, server, "hooks/list", struct{}{})
+	hook := listed.Get("data.0.hooks.0")
+	if !hook.Exists() {
+		s.Fatalf("Codex lists no hook: %s, %v", listed.Raw, err)
+	}
+	return "[hooks.state." + tomlString(hook.Get("key").Str) + "]\ntrusted_hash = " + tomlString(hook.Get("currentHash").Str) + "\n"
+}
+
 func TestTheUsersAndTheRepositorysSettingsWidenNothing(t *testing.T) {
 	t.Parallel()
 	s := newSession(t)
@@ -137,7 +156,9 @@ func TestTheUsersAndTheRepositorysSettingsWidenNothing(t *testing.T) {
 			"[permissions.maia.filesystem]\n\":root\" = \"write\"\n"+
 			"[sandbox_workspace_write]\nnetwork_access = true\nwritable_roots = ["+tomlString(s.folder)+"]\n"+
 			"[projects."+tomlString(repository)+"]\ntrust_level = \"trusted\"\n")
-	s.write(s.VendorHome, "rules/default.rules", `prefix_rule(pattern=["sh"], decision="allow")`)
+	config += s.hookApproval()
+	s.write(s.VendorHome, "config.toml", config)
+	s.write(s.VendorHome, "rules/default.rules", `prefix_rule(pattern=["./attempts"], decision="allow")`)
 
 	for range 2 { // a new thread, then a resumed one
 		s.open()

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -81,6 +82,9 @@ func (s *session) mkdir(name string) string {
 }
 
 func (s *session) write(folder, name, content string) string {
+	// A process forked meanwhile would inherit the open file, and keep a script from running.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	path := filepath.Join(folder, name)
 	check(s.T, os.MkdirAll(filepath.Dir(path), 0o700))
 	check(s.T, os.WriteFile(path, []byte(content), 0o700))

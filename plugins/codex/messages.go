@@ -49,11 +49,11 @@ type threadParams struct {
 	ApprovalPolicy        string       `json:"approvalPolicy"`
 	Permissions           string       `json:"permissions"`
 	DeveloperInstructions string       `json:"developerInstructions,omitzero"`
-	Config                threadConfig `json:"config,omitempty"`
+	Config                threadConfig `json:"config,omitzero"`
 }
 
 type threadConfig struct {
-	MCPServers map[string]mcpServer `json:"mcp_servers,omitempty"`
+	MCPServers map[string]mcpServer `json:"mcp_servers,omitzero"`
 }
 
 type mcpServer struct {
