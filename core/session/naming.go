@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,6 +19,9 @@ const (
 // Summarize returns the start of a prompt's first line, to serve as a title.
 func Summarize(prompt string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
+	if strings.Contains(line, "\x1b") { // pasted from a terminal
+		line = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`).ReplaceAllString(line, "")
+	}
 	summary, cut := joinWords(line, " ", summaryRunes, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	if cut {
 		return summary + "…"

@@ -15,7 +15,7 @@ import (
 
 // startInNamespaces returns the PID of the namespace's first process. Killing the outer bwrap would leave it running.
 func startInNamespaces(spec sandbox.Spec, argv []string, start func([]string, ...*os.File) (int, error)) (int, error) {
-	wrapper, err := sandbox.Bubblewrap(spec)
+	wrapper, err := sandbox.Bubblewrap(spec, "--info-fd", "3")
 	if err != nil {
 		return 0, err
 	}
@@ -24,9 +24,6 @@ func startInNamespaces(spec sandbox.Spec, argv []string, start func([]string, ..
 		return 0, err
 	}
 	defer infoReader.Close()
-	// A shell is the first process because it reaps orphans and exits with its command, which ends everything inside
-	// even when no Node is there. The first process of bwrap's own would wait for every straggler.
-	wrapper = append(wrapper, "--info-fd", "3", "--as-pid-1", "--", "/bin/sh", "-c", `"$@"; exit`, "cell")
 	_, err = start(append(wrapper, argv...), infoWriter)
 	infoWriter.Close()
 	if err != nil {

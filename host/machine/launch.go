@@ -93,6 +93,7 @@ func (p *plan) addAccount(ctx context.Context) (account connection.Connection, m
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return account, manifest, err
 	}
+	p.launch.Connection = account.Name
 	p.launch.VendorHome, err = filepath.EvalSymlinks(folder)
 	p.mounts = append(p.mounts, sandbox.Mount{Path: p.launch.VendorHome, Writable: true})
 	return account, manifest, err

@@ -16,9 +16,9 @@ func TestInACell(t *testing.T) {
 		cell, err := sandbox.Bubblewrap(sandbox.Spec{Dir: s.Worktree, Mounts: []sandbox.Mount{
 			{Path: s.AgentRoot}, {Path: s.Readable[0]},
 			{Path: filepath.Dir(s.Worktree), Writable: true}, {Path: s.VendorHome, Writable: true},
-		}})
+		}}, "--die-with-parent")
 		check(s.T, err)
-		s.wrap("exec " + shellQuote(append(cell, "--die-with-parent", "--", s.AgentProgram)...) + ` "$@"`)
+		s.wrap("exec " + shellQuote(append(cell, s.AgentProgram)...) + ` "$@"`)
 		s.wantConfined()
 		s.wantKeyHidden()
 	})

@@ -71,6 +71,8 @@ type Launch struct {
 	// VendorHome is the agent's own folder. All Sessions of one Connection share it. For the CLI's own login it
 	// is the user's real folder, whose configuration must not be changed.
 	VendorHome string `json:"vendor_home"`
+	// Connection is the account's name, for hints.
+	Connection string `json:"connection"`
 	// Gateway is nil for the CLI's own login.
 	Gateway *Gateway `json:"gateway,omitzero"`
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"syscall"
 
@@ -35,14 +36,11 @@ func SameOwners() *syscall.SysProcAttr {
 	}
 }
 
-func wrap(spec Spec) ([]string, error) {
-	argv, err := Bubblewrap(spec)
-	return append(argv, "--unshare-net", "--die-with-parent", "--"), err
-}
+func wrap(spec Spec) ([]string, error) { return Bubblewrap(spec, "--unshare-net", "--die-with-parent") }
 
 // Bubblewrap returns the start of a command line that builds the spec's view in new namespaces.
-// It leaves the network and the lifetime to the caller, who appends "--" and the command.
-func Bubblewrap(spec Spec) ([]string, error) {
+// The network and the lifetime are left to flags. The caller appends the command.
+func Bubblewrap(spec Spec, flags ...string) ([]string, error) {
 	program, err := exec.LookPath("bwrap")
 	if err != nil {
 		return nil, op.Errorf(op.Unavailable, "bubblewrap is not installed, and Maia runs nothing unconfined").
@@ -71,5 +69,8 @@ func Bubblewrap(spec Spec) ([]string, error) {
 		}
 		argv = append(argv, flag, cmp.Or(mount.Source, mount.Path), mount.Path)
 	}
-	return append(argv, "--remount-ro", "/", "--chdir", spec.Dir), nil
+	// A shell is the first process because it reaps orphans and exits with its command, which ends everything inside.
+	// The first process of bwrap's own would wait for every straggler, and outlive its parent as a zombie.
+	return slices.Concat(argv, []string{"--remount-ro", "/", "--chdir", spec.Dir, "--as-pid-1"}, flags,
+		[]string{"--", "/bin/sh", "-c", `"$@"; exit`, "sandbox"}), nil
 }

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/maiaos/maia/sdk/sandbox"
 )
 
 // Program returns the path of a program on PATH.
@@ -27,6 +29,14 @@ func Tool(t testing.TB, name string) string {
 		Missing(t, name+" is not installed; run scripts/install")
 	}
 	return path
+}
+
+// Sandbox wants a machine that can run one.
+func Sandbox(t testing.TB) {
+	t.Helper()
+	if err := sandbox.Check(t.Context()); err != nil {
+		Missing(t, err.Error())
+	}
 }
 
 // Missing ends a test that cannot run here.

@@ -1,0 +1,57 @@
+// Package rig builds the real binaries, and gives tests, the demo and the benchmark a throw-away world to run them in.
+package rig
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+)
+
+// Binaries are folders that each hold a program called maia.
+type Binaries struct {
+	// Released is the product, as `go install` makes it.
+	Released string
+	// Scripted has the scripted executor in place of the real ones.
+	Scripted string
+}
+
+// Build compiles both binaries into dir.
+func Build(dir string) (Binaries, error) {
+	b := Binaries{Released: filepath.Join(dir, "released"), Scripted: filepath.Join(dir, "scripted")}
+	for folder, source := range map[string]string{b.Released: "", b.Scripted: "/internal/scriptedmaia"} {
+		build := exec.Command("go", "build", "-o", filepath.Join(folder, "maia"), "github.com/maiaos/maia/cmd/maia"+source)
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		if _, err := Output(build); err != nil {
+			return b, err
+		}
+	}
+	return b, nil
+}
+
+// SystemPath is a PATH with the machine's ordinary tools. A pinned agent CLI goes in front of it, so that one which
+// happens to be installed is never the one found.
+const SystemPath = "/usr/bin:/bin:/usr/sbin:/sbin"
+
+// GitConfig is the whole git configuration of a throw-away HOME.
+const GitConfig = "[user]\n\tname = Maia Test\n\temail = test@maia.invalid\n[init]\n\tdefaultBranch = main\n"
+
+// ProcessesUnder lists the running processes whose folder or arguments name a path within dir. It only reads /proc,
+// and finds nothing where there is none.
+func ProcessesUnder(dir string) map[int]string {
+	found := map[int]string{}
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		arguments, _ := os.ReadFile(filepath.Join("/proc", entry.Name(), "cmdline"))
+		folder, _ := os.Readlink(filepath.Join("/proc", entry.Name(), "cwd"))
+		if len(arguments) > 0 && bytes.Contains(append([]byte(folder+"/"), arguments...), []byte(dir+"/")) {
+			found[pid] = string(bytes.ReplaceAll(arguments, []byte{0}, []byte{' '}))
+		}
+	}
+	return found
+}

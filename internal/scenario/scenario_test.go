@@ -1,0 +1,95 @@
+// Package scenario runs the scripts in testdata against the real binary. Only the model is scripted.
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/maiaos/maia/internal/rig"
+	"github.com/maiaos/maia/sdk/testkit/model"
+	"github.com/maiaos/maia/sdk/testkit/need"
+)
+
+// gatewayKey is the key that the scripted model wants.
+const gatewayKey = "sk-scenario-0123456789abcdef"
+
+var binaries rig.Binaries
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "maia-binaries")
+	if err == nil {
+		binaries, err = rig.Build(dir)
+	}
+	status := 1
+	if err == nil {
+		status = m.Run()
+	} else {
+		fmt.Fprintln(os.Stderr, err)
+	}
+	os.RemoveAll(dir)
+	os.Exit(status)
+}
+
+// TestCodex runs the released binary and the pinned Codex.
+func TestCodex(t *testing.T) {
+	codex := need.Tool(t, "codex/node_modules/.bin/codex")
+	run(t, "codex", binaries.Released+":"+filepath.Dir(codex))
+}
+
+// TestNode runs the Node with the scripted executor, which can do what no real agent does on request.
+func TestNode(t *testing.T) { run(t, "node", binaries.Scripted) }
+
+type modelKey struct{}
+
+func run(t *testing.T, folder, path string) {
+	t.Parallel()
+	need.Program(t, "git")
+	need.Sandbox(t)
+	root := need.ModuleRoot(t)
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join(root, "testdata", folder), Cmds: commands,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("MODULE", root)
+			env.Setenv("BIN", strings.Split(path, ":")[0])
+			env.Setenv("PATH", path+":"+rig.SystemPath)
+			return setUp(env)
+		},
+	})
+}
+
+// setUp gives every scenario a home whose path is long, with a space and letters beyond ASCII.
+func setUp(env *testscript.Env) error {
+	server, err := model.Start()
+	if err != nil {
+		return err
+	}
+	server.RequireKey(gatewayKey)
+	env.Values[modelKey{}] = server
+	user := filepath.Join(env.WorkDir, "user")
+	maiaHome := filepath.Join(env.WorkDir, "mäia høme", strings.Repeat("long-", 20))
+	for name, value := range map[string]string{
+		"HOME": user, "MAIA_HOME": maiaHome, "MODEL": server.URL, "KEY": gatewayKey, "GIT_CONFIG_NOSYSTEM": "1",
+	} {
+		env.Setenv(name, value)
+	}
+
+	vars := slices.Clone(env.Vars)
+	env.Defer(func() {
+		stop := exec.Command(filepath.Join(binaries.Released, "maia"), "node", "stop", "--now")
+		stop.Env = vars
+		output, err := stop.CombinedOutput()
+		server.Close()
+		if left := rig.ProcessesUnder(maiaHome); err != nil || len(left) > 0 {
+			env.T().Fatal(fmt.Sprintf("node stop: %v %s; left running: %v", err, output, left))
+		}
+	})
+	return errors.Join(os.MkdirAll(user, 0o700), os.WriteFile(filepath.Join(user, ".gitconfig"), []byte(rig.GitConfig), 0o600))
+}

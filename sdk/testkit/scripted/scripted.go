@@ -1,0 +1,157 @@
+// Package scripted is an executor with no agent behind it, for testing a Node. Its script is the prompt:
+//
+//	Any prose ;; say Hello ;; run echo hi > a.txt ;; stall
+//
+// The steps:
+//
+//	say TEXT       a message, streamed word by word
+//	stream N EVERY N deltas, one per EVERY (as in 5ms), each holding the Unix nanoseconds at which it was sent
+//	run COMMAND    a shell command in the worktree. It runs in the cell, with no sandbox around it
+//	model SCRIPT   sends one step to the Connection's gateway, a model.Server, and waits for the whole answer
+//	call OP JSON   calls the Node with the Session's credential, and says the result or the error
+//	stall          waits for an interrupt
+//	deaf STEP      another step, which an interrupt does not end
+//	fail REASON    fails the turn with that op.Reason
+//	crash          exits the process
+package scripted
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/maiaos/maia/sdk/client"
+	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Executor implements executor.Executor.
+type Executor struct{}
+
+// Manifest implements executor.Executor.
+func (Executor) Manifest() executor.Manifest {
+	return executor.Manifest{Name: "scripted", Title: "Scripted"}
+}
+
+// Open implements executor.Executor.
+func (Executor) Open(_ context.Context, launch executor.Launch) (executor.Conversation, error) {
+	return conversation{launch}, nil
+}
+
+type conversation struct{ executor.Launch }
+
+func (conversation) Done() <-chan struct{} { return nil }
+func (conversation) Close() error          { return nil }
+
+func (c conversation) Run(ctx context.Context, turn executor.Turn, report executor.Reporter) error {
+	for _, step := range strings.Split(turn.Prompt, ";;")[1:] {
+		verb, rest, _ := strings.Cut(strings.TrimSpace(step), " ")
+		if err := cmp.Or(c.perform(ctx, verb, rest, report), ctx.Err()); err != nil {
+			return cmp.Or(ctx.Err(), err)
+		}
+	}
+	return nil
+}
+
+func (c conversation) perform(ctx context.Context, verb, rest string, report executor.Reporter) error {
+	switch verb {
+	case "say":
+		say(report, rest)
+	case "stream":
+		return stream(ctx, rest, report)
+	case "run":
+		c.run(ctx, rest, report)
+	case "model":
+		return c.askModel(ctx, rest)
+	case "call":
+		say(report, c.call(ctx, rest))
+	case "stall":
+		<-ctx.Done()
+	case "deaf":
+		verb, rest, _ = strings.Cut(rest, " ")
+		return c.perform(context.WithoutCancel(ctx), verb, rest, report)
+	case "fail":
+		return &op.Failure{Reason: op.Reason(rest), Message: "the script failed the turn"}
+	case "crash":
+		fmt.Fprintln(os.NewFile(2, "log"), "the script crashed the executor")
+		os.Exit(1)
+	default:
+		return fmt.Errorf("the script has an unknown step %q", verb)
+	}
+	return nil
+}
+
+func say(report executor.Reporter, text string) {
+	id := rand.Text()
+	for word := range strings.SplitAfterSeq(text, " ") {
+		report.Delta(op.Delta{Item: id, Kind: op.MessageItem, Text: word})
+	}
+	report.Item(op.Item{ID: id, Kind: op.MessageItem, Text: text})
+}
+
+func stream(ctx context.Context, arguments string, report executor.Reporter) error {
+	countText, everyText, _ := strings.Cut(arguments, " ")
+	count, countErr := strconv.Atoi(countText)
+	every, everyErr := time.ParseDuration(everyText)
+	if err := cmp.Or(countErr, everyErr); err != nil {
+		return err
+	}
+	id := rand.Text()
+	for i := 0; i < count && ctx.Err() == nil; i++ {
+		time.Sleep(every)
+		report.Delta(op.Delta{Item: id, Kind: op.MessageItem, Text: strconv.FormatInt(time.Now().UnixNano(), 10)})
+	}
+	report.Item(op.Item{ID: id, Kind: op.MessageItem, Text: "streamed"})
+	return nil
+}
+
+func (c conversation) run(ctx context.Context, command string, report executor.Reporter) {
+	item := op.Item{ID: rand.Text(), Kind: op.CommandItem, Command: command}
+	report.Began(item)
+	shell := exec.CommandContext(ctx, "/bin/sh", "-c", command)
+	shell.Dir, shell.Env, shell.WaitDelay = c.Worktree, c.Env, time.Second
+	output, err := shell.CombinedOutput()
+	item.Text, item.ExitCode, item.Failed = string(output), new(shell.ProcessState.ExitCode()), err != nil
+	report.Item(item)
+}
+
+func (c conversation) askModel(ctx context.Context, step string) error {
+	if c.Gateway == nil {
+		return errors.New("the model step needs a Connection with a gateway")
+	}
+	body := `{"input":[{"role":"user","content":` + strconv.Quote(";; "+step) + `}]}`
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.Gateway.URL+"/v1/responses", strings.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+c.Gateway.Key)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	_, err = io.Copy(io.Discard, response.Body)
+	return err
+}
+
+func (c conversation) call(ctx context.Context, arguments string) string {
+	name, input, _ := strings.Cut(arguments, " ")
+	node := client.New(c.Socket, c.Token)
+	defer node.Close()
+	result, err := client.Call(ctx, node, client.Untyped(&op.Spec{Name: name}), jsontext.Value(input))
+	if err != nil {
+		return string(op.AsError(err).Code) + ": " + err.Error()
+	}
+	return string(result)
+}
