@@ -84,11 +84,7 @@ func TestAnEffectThatANodeLeftOpenIsUnknown(t *testing.T) {
 	performed := 0
 	registerStop(r, func() error { performed++; runtime.Goexit(); return nil }) // as a kill would, it never settles
 	var killed sync.WaitGroup
-	killed.Add(1)
-	go func() {
-		defer killed.Done()
-		_, _ = r.Handle(t.Context(), stopRequest(operatorToken, "same"))
-	}()
+	killed.Go(func() { _, _ = r.Handle(t.Context(), stopRequest(operatorToken, "same")) })
 	killed.Wait()
 	if err := journal.Write(t.Context(), r.Store, func(c *journal.Change) error { c.Abandon(); return nil }); err != nil {
 		t.Fatal(err)

@@ -50,7 +50,8 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		closing: make(chan struct{}), closed: make(chan struct{}),
 	}
 	if err = migrate(ctx, db); err == nil {
-		s.writer, err = connect(db)
+		// A checkpoint writes each page once however often it changed, so fewer of them write less.
+		s.writer, err = connect(db, "PRAGMA wal_autocheckpoint = 8192", "PRAGMA cache_size = -16384")
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())

@@ -72,7 +72,7 @@ func (c Checkout) head(ctx context.Context, hostile, everyFile bool) (Base, []st
 	}
 	out, err := c.git().run(ctx, append(strings.Fields(statusArguments), untracked, "--branch", "--no-ahead-behind")...)
 	changes, headers := parseStatus(out)
-	head := Base{Commit: objectID.FindString(headers["branch.oid"]), Name: "HEAD", Dirty: len(changes) > 0}
+	head := Base{Commit: objectID().FindString(headers["branch.oid"]), Name: "HEAD", Dirty: len(changes) > 0}
 	if branch := headers["branch.head"]; branch != "(detached)" {
 		head.Name, head.Target = branch, branch
 	}
@@ -91,7 +91,7 @@ func (c Checkout) named(ctx context.Context, ref string, head Base) (Base, error
 	switch {
 	case err != nil && !op.Is(err, op.Failed):
 		return Base{}, err
-	case ids[1] != "" && !notABranchName.MatchString(branch):
+	case ids[1] != "" && !notABranchName().MatchString(branch):
 		return Base{Commit: ids[1], Name: branch, Target: branch, Dirty: head.Dirty}, nil
 	case ids[0] != "":
 		return Base{Commit: ids[0], Name: ref, Target: head.Target, Dirty: head.Dirty}, nil

@@ -21,7 +21,7 @@ func (t Tree) otherSide(ctx context.Context, name, flag string) (side, error) {
 	case t.Branch:
 		return side{}, op.Errorf(op.Invalid, "%s is the Session's own branch", name).Next("name another with %s BRANCH", flag)
 	}
-	if !notABranchName.MatchString(name) {
+	if !notABranchName().MatchString(name) {
 		if ids, err := t.Repo.git().resolve(ctx, heads+name); err != nil || ids[0] != "" {
 			return side{name, ids[0]}, err
 		}

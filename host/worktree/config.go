@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -23,14 +22,14 @@ type config struct {
 
 var (
 	// sharedKeys decide how files become objects. They hold no secret and name no program.
-	sharedKeys = regexp.MustCompile(`^(core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|` +
+	sharedKeys = pattern(`^(core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|` +
 		`trustctime|checkstat|checkroundtripencoding)|extensions\.objectformat)$`)
-	harmlessKeys = regexp.MustCompile(`^(core\.(repositoryformatversion|bare|logallrefupdates|hookspath|worktree)|user\.(name|email)|` +
+	harmlessKeys = pattern(`^(core\.(repositoryformatversion|bare|logallrefupdates|hookspath|worktree)|user\.(name|email)|` +
 		`branch\..+\.(merge|rebase|vscode-merge-base)|remote\..+\.fetch|submodule\.(.+\.)?active|lfs\.repositoryformatversion)$`)
-	addressKeys = regexp.MustCompile(`^(remote\..+\.(url|pushurl)|submodule\..+\.url|branch\..+\.remote)$`)
+	addressKeys = pattern(`^(remote\..+\.(url|pushurl)|submodule\..+\.url|branch\..+\.remote)$`)
 	// plainAddress has no query, and no user but git.
-	plainAddress = regexp.MustCompile(`^((ssh://)?git@)?[^@?]*$`)
-	filterKey    = regexp.MustCompile(`^filter\.([\w-]+)\.(clean|smudge|process)$`)
+	plainAddress = pattern(`^((ssh://)?git@)?[^@?]*$`)
+	filterKey    = pattern(`^filter\.([\w-]+)\.(clean|smudge|process)$`)
 )
 
 func readConfig(ctx context.Context, g git) (config, error) {
@@ -48,8 +47,8 @@ func readConfig(ctx context.Context, g git) (config, error) {
 		if file, ok := strings.CutPrefix(fields[1], "file:"); ok && !slices.Contains(c.files, file) {
 			c.files = append(c.files, file)
 		}
-		harmless := sharedKeys.MatchString(key) || harmlessKeys.MatchString(key) ||
-			addressKeys.MatchString(key) && plainAddress.MatchString(value)
+		harmless := sharedKeys().MatchString(key) || harmlessKeys().MatchString(key) ||
+			addressKeys().MatchString(key) && plainAddress().MatchString(value)
 		c.mayHoldSecret = c.mayHoldSecret || fields[0] == "local" && !harmless
 	}
 	return c, err
@@ -82,7 +81,7 @@ func (c config) path(key, fallback, base string) string {
 // filters returns the names of the filter drivers.
 func (c config) filters() (names []string) {
 	for key, command := range c.values {
-		if match := filterKey.FindStringSubmatch(key); match != nil && command != "" {
+		if match := filterKey().FindStringSubmatch(key); match != nil && command != "" {
 			names = append(names, match[1])
 		}
 	}
@@ -94,7 +93,7 @@ func (c config) filters() (names []string) {
 func (c config) render(extra map[string]string) string {
 	values := map[string]string{"core.repositoryformatversion": "1"}
 	for key, value := range c.values {
-		if sharedKeys.MatchString(key) {
+		if sharedKeys().MatchString(key) {
 			values[key] = value
 		}
 	}

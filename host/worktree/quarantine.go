@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -45,7 +44,7 @@ func (j jail) writeTree(ctx context.Context, changes staging) (string, error) {
 	start := make([]byte, 128)
 	n, _ := export.ReadAt(start, 0)
 	tree, pack, _ := bytes.Cut(start[:n], []byte("\n"))
-	if !objectID.Match(tree) || len(pack) < 12 {
+	if !objectID().Match(tree) || len(pack) < 12 {
 		return "", j.tampered("its output is not a tree and a pack")
 	}
 	g := j.tree.Repo.git()
@@ -63,7 +62,7 @@ func (j jail) writeTree(ctx context.Context, changes staging) (string, error) {
 	return string(tree), j.importLargeFiles()
 }
 
-var lfsObjectName = regexp.MustCompile(`^[0-9a-f]{64}$`)
+var lfsObjectName = pattern(`^[0-9a-f]{64}$`)
 
 // importLargeFiles moves what git-lfs stored into the repository. Without it, a snapshot's pointers would lead nowhere.
 func (j jail) importLargeFiles() error {
@@ -74,7 +73,7 @@ func (j jail) importLargeFiles() error {
 	defer root.Close()
 	return walk(root, "lfs/objects", func(name string, info fs.FileInfo) error {
 		digest := info.Name()
-		if !info.Mode().IsRegular() || !lfsObjectName.MatchString(digest) {
+		if !info.Mode().IsRegular() || !lfsObjectName().MatchString(digest) {
 			return nil
 		}
 		stored := filepath.Join(j.lfsStore, digest[:2], digest[2:4], digest)

@@ -2,16 +2,15 @@ package worktree
 
 import (
 	"context"
-	"regexp"
 	"strings"
 
 	"github.com/maiaos/maia/sdk/op"
 )
 
 var (
-	objectID = regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
+	objectID = pattern(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
 	// notABranchName matches what git would read as an option or an expression, such as main~1.
-	notABranchName = regexp.MustCompile(`^-|^$|[\x00- ~^:?*\[\\]|\.\.|@\{`)
+	notABranchName = pattern(`^-|^$|[\x00- ~^:?*\[\\]|\.\.|@\{`)
 )
 
 // resolve returns the object that each name stands for, or "" where there is none, in one run of git.
@@ -19,7 +18,7 @@ func (g git) resolve(ctx context.Context, names ...string) ([]string, error) {
 	out, err := g.input(strings.Join(names, "\n")+"\n").line(ctx, "cat-file", "--batch-check=%(objectname)")
 	ids := make([]string, len(names))
 	for i, line := range strings.SplitN(out, "\n", len(names)) {
-		ids[i] = objectID.FindString(line)
+		ids[i] = objectID().FindString(line)
 	}
 	return ids, err
 }
@@ -56,7 +55,7 @@ func (g git) currentBranch(ctx context.Context) (string, error) {
 }
 
 func (t Tree) checkSnapshot(snapshot string) error {
-	if !objectID.MatchString(snapshot) {
+	if !objectID().MatchString(snapshot) {
 		return op.Errorf(op.Invalid, "%q is not the ID of a snapshot", snapshot).Next("run `maia session diff %s`", t.Session)
 	}
 	return nil

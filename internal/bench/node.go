@@ -59,7 +59,7 @@ func (b bench) turn(c *client.Client, session, prompt string) {
 func (b bench) await(c *client.Client, accepted op.Accepted) {
 	in := op.SessionWaitInput{SessionRef: op.SessionRef{Session: accepted.ID}, Turn: accepted.Turn}
 	if turn := must(client.Call(b.ctx, c, op.SessionWait, in)).Turn; turn.State != op.TurnCompleted {
-		check(fmt.Errorf("a turn was %s: %v", turn.State, turn.Failure))
+		check(fmt.Errorf("a turn was %s: %w", turn.State, turn.Failure))
 	}
 }
 

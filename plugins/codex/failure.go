@@ -25,7 +25,7 @@ func (c *conversation) failureOf(report gjson.Result) *op.Failure {
 	case op.AuthRefused:
 		failure.Message, failure.Hint = "Codex's login was refused: "+detail, "sign in again with `codex login`"
 		if c.launch.Gateway != nil {
-			failure.Message, failure.Hint = "the gateway refused the key: "+detail, "set the key with `maia connection update NAME --key-stdin`"
+			failure.Message, failure.Hint = "the gateway refused the key: "+detail, "set the key with `maia connection update "+c.launch.Connection+" --key-stdin`"
 		}
 	case op.UsageLimit:
 		failure.Hint, failure.ResetsAt = "wait for the limit to reset, or use another Connection", c.server.resetsAt

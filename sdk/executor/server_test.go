@@ -103,7 +103,10 @@ func TestWithNoNodeAPluginFinishesItsTurnAndExits(t *testing.T) {
 	})
 	var last op.Report
 	_, _ = spool.Seek(0, 0)
-	for last = range ReadSpool(spool) {
+	for report, err := range ReadSpool(spool) {
+		if last = report; err != nil {
+			t.Fatal(err)
+		}
 	}
 	if last.Ended == nil || last.Ended.State != op.TurnCompleted {
 		t.Errorf("the spool ends with %+v", last)

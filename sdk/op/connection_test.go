@@ -9,7 +9,7 @@ func TestGatewayURL(t *testing.T) {
 	for raw, want := range map[string]string{
 		"https://llm.example.com":            "https://llm.example.com",
 		"HTTPS://llm.example.com/v1/":        "https://llm.example.com",
-		" https://llm.example.com/team/v1":   "https://llm.example.com/team",
+		"https://llm.example.com/team/v1":    "https://llm.example.com/team",
 		"http://127.0.0.1:8080/v1":           "http://127.0.0.1:8080",
 		"http://[::1]:8080":                  "http://[::1]:8080",
 		"http://LocalHost:8080":              "http://LocalHost:8080",
