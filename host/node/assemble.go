@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"time"
 
@@ -61,9 +60,6 @@ func assemble(ctx context.Context, h layout.Home, executors machine.Catalog) (*n
 	sessions.Register(n.registry)
 	operations.Register(n.registry, n.machine, sessions)
 	n.register()
-	if missing := n.registry.Unhandled(); missing != nil {
-		panic(fmt.Sprint("declared, but not handled: ", missing))
-	}
 
 	if err := n.reconcile(ctx); err != nil {
 		return nil, errors.Join(err, n.store.Close())

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"crypto/rand"
 	"os"
 	"os/exec"
@@ -93,7 +94,7 @@ func (d direct) open() executor.Conversation {
 	worktree := folder(name)
 	must(rig.Output(d.world.Command("git", "worktree", "add", "-q", "-b", "direct/"+name, worktree)))
 	return must(d.executor.Open(d.ctx, executor.Launch{
-		Worktree: worktree, Readable: []string{filepath.Join(d.world.Repo, ".git")}, Temp: folder(name + "-tmp"),
+		Worktree: worktree, Grants: executor.Grants{Readable: []string{filepath.Join(d.world.Repo, ".git")}, Temp: folder(name + "-tmp")},
 		Env:       []string{"PATH=" + rig.SystemPath, "HOME=" + folder("home"), "TMPDIR=" + folder("tmp")},
 		AgentRoot: d.agent.Path, AgentProgram: filepath.Join(d.agent.Path, d.agent.Entry), VendorHome: folder("vendor"),
 		Gateway: &executor.Gateway{URL: d.world.Model.URL}, Model: benchModel,
@@ -106,7 +107,9 @@ func (d direct) turn(conversation executor.Conversation) {
 
 type unheard struct{}
 
-func (unheard) Thread(string)  {}
-func (unheard) Began(op.Item)  {}
-func (unheard) Delta(op.Delta) {}
-func (unheard) Item(op.Item)   {}
+func (unheard) Thread(string)                             {}
+func (unheard) Began(op.Item)                             {}
+func (unheard) Delta(op.Delta)                            {}
+func (unheard) Item(op.Item)                              {}
+func (unheard) Steered(string)                            {}
+func (unheard) Ask(context.Context, op.Request) op.Answer { return op.Answer{} }

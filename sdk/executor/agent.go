@@ -17,22 +17,27 @@ type agent struct {
 	alive   context.Context
 	stop    context.CancelFunc // interrupts the turn, and exits
 	leaving chan struct{}      // closed to exit once the turn is over
-	turns   chan pendingTurn
+	turns   chan *pendingTurn
 
-	mu         sync.Mutex
-	interrupts map[string]context.CancelFunc // of every turn that was ever begun
-	leaveOnce  sync.Once
+	mu        sync.Mutex
+	seen      map[string]bool // every turn that was ever begun
+	current   *pendingTurn
+	leaveOnce sync.Once
 }
 
 type pendingTurn struct {
 	Turn
-	ctx context.Context
+	ctx       context.Context
+	interrupt context.CancelFunc
+	report    *reporter
+	steers    chan Steer
+	steered   map[string]bool
 }
 
 func newAgent(e Executor, launch Launch, out *outbox) *agent {
 	a := &agent{
 		executor: e, launch: launch, outbox: out,
-		leaving: make(chan struct{}), turns: make(chan pendingTurn, 1), interrupts: map[string]context.CancelFunc{},
+		leaving: make(chan struct{}), turns: make(chan *pendingTurn, 1), seen: map[string]bool{},
 	}
 	a.alive, a.stop = context.WithCancel(context.Background())
 	return a
@@ -40,28 +45,38 @@ func newAgent(e Executor, launch Launch, out *outbox) *agent {
 
 func (a *agent) begin(turn Turn) {
 	a.mu.Lock()
-	if _, seen := a.interrupts[turn.ID]; seen {
+	if a.seen[turn.ID] {
 		a.mu.Unlock()
 		return
 	}
-	ctx, interrupt := context.WithCancel(a.alive)
-	a.interrupts[turn.ID] = interrupt
+	t := &pendingTurn{Turn: turn, steers: make(chan Steer, op.MaxSteers), steered: map[string]bool{}}
+	t.ctx, t.interrupt = context.WithCancel(a.alive)
+	t.Steering, t.report = t.steers, newReporter(t.ctx, a.outbox, turn.ID, a.launch)
+	a.seen[turn.ID], a.current = true, t
 	a.mu.Unlock()
-	a.turns <- pendingTurn{turn, ctx}
+	a.turns <- t
 }
 
-func (a *agent) interrupt(turn string) {
+// with acts on a turn only if it is the latest, so that a command which comes late cannot reach the next one.
+func (a *agent) with(turn string, act func(*pendingTurn)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if interrupt := a.interrupts[turn]; interrupt != nil {
-		interrupt()
+	if a.current != nil && a.current.ID == turn {
+		act(a.current)
+	}
+}
+
+func (t *pendingTurn) steer(steer Steer) {
+	if !t.steered[steer.ID] && len(t.steered) < cap(t.steers) {
+		t.steered[steer.ID] = true
+		t.steers <- steer
 	}
 }
 
 func (a *agent) finishAndExit() { a.leaveOnce.Do(func() { close(a.leaving) }) }
 
 // run opens the Conversation and takes turns until it is time to exit.
-func (a *agent) run() error {
+func (a *agent) run() {
 	conversation, openErr := a.executor.Open(a.alive, a.launch)
 	var exited <-chan struct{}
 	if openErr == nil {
@@ -71,7 +86,7 @@ func (a *agent) run() error {
 	for {
 		select {
 		case turn := <-a.turns:
-			report := newReporter(a.outbox, turn.ID, a.launch)
+			report := turn.report
 			switch {
 			case turn.ctx.Err() != nil:
 				report.end(op.TurnEnd{State: op.TurnInterrupted})
@@ -79,20 +94,18 @@ func (a *agent) run() error {
 				report.end(op.TurnEnd{State: op.TurnFailed, Failure: asFailure(openErr, op.LaunchFailed)})
 				continue // the Node stops an executor whose turn failed
 			case isClosed(exited):
-				return nil // nothing was sent, so the Node gives the turn to a new activation
+				return // nothing was sent, so the Node gives the turn to a new activation
 			default:
-				if err := report.sent(); err != nil {
-					return err
-				}
+				report.sent()
 				report.end(outcome(turn.ctx, conversation.Run(turn.ctx, turn.Turn, report)))
 			}
-			a.interrupt(turn.ID) // releases its context
+			turn.interrupt() // frees whatever still waits in Ask
 		case <-exited:
-			return nil
+			return
 		case <-a.leaving:
-			return nil
+			return
 		case <-a.alive.Done():
-			return nil
+			return
 		}
 	}
 }

@@ -35,8 +35,24 @@ type Conversation interface {
 
 // Turn is one prompt.
 type Turn struct {
-	ID     string `json:"id"`
-	Prompt string `json:"prompt"`
+	ID     string  `json:"id"`
+	Prompt string  `json:"prompt"`
+	Images []Image `json:"images,omitzero"`
+	// Steering delivers text that a person adds while the turn runs. Call Reporter.Steered for each that the agent
+	// takes into this turn. The Node queues any other as a turn of its own.
+	Steering <-chan Steer `json:"-"`
+}
+
+// Image is a file that the plugin and its agent can read. It is within Grants.Readable.
+type Image struct {
+	Path      string `json:"path"`
+	MediaType string `json:"media_type"`
+}
+
+// Steer is more text for a running turn.
+type Steer struct {
+	ID   string `json:"id"`
+	Text string `json:"text"`
 }
 
 // Reporter takes a turn's progress. It is safe for concurrent use, and drops what arrives after Run has returned.
@@ -49,6 +65,11 @@ type Reporter interface {
 	Delta(delta op.Delta)
 	// Item records a finished item.
 	Item(item op.Item)
+	// Steered records that the agent has taken a Steer.
+	Steered(id string)
+	// Ask waits for a person, perhaps for hours, so call it from a goroutine of its own, once per question.
+	// When the context or the turn ends first, the request is withdrawn and the answer is a refusal.
+	Ask(ctx context.Context, request op.Request) op.Answer
 }
 
 // Launch is everything that an executor knows about its Session. Paths are absolute.
@@ -56,10 +77,9 @@ type Launch struct {
 	Session  string `json:"session"`
 	Worktree string `json:"worktree"`
 	ReadOnly bool   `json:"read_only"`
-	// Readable is what the model's commands may read besides the worktree and the system's folders.
-	Readable []string `json:"readable"`
-	// Temp is an empty folder that the model's commands may write, also in a read-only Session.
-	Temp string `json:"temp"`
+	Grants
+	// HostAuthority runs the agent as the user, with their own configuration and no sandbox. Grants then do not apply.
+	HostAuthority bool `json:"host_authority,omitzero"`
 	// Env is the whole environment to start the agent with. It holds no secret.
 	Env []string `json:"env"`
 	// Tier says how the executor itself is contained.
@@ -68,6 +88,12 @@ type Launch struct {
 	// AgentRoot is the approved snapshot of the agent CLI's package, and AgentProgram the program within it.
 	AgentRoot    string `json:"agent_root,omitzero"`
 	AgentProgram string `json:"agent_program,omitzero"`
+	// Interpreter, also within AgentRoot, runs an AgentProgram that is a script.
+	Interpreter string `json:"interpreter,omitzero"`
+	// Arguments and AgentVariables (NAME=VALUE) come from a Connection that names its own agent. In both,
+	// {gateway}, {key} and {model} stand for what the agent should use.
+	Arguments      []string `json:"arguments,omitzero"`
+	AgentVariables []string `json:"agent_variables,omitzero"`
 	// VendorHome is the agent's own folder. All Sessions of one Connection share it. For the CLI's own login it
 	// is the user's real folder, whose configuration must not be changed.
 	VendorHome string `json:"vendor_home"`
@@ -84,6 +110,7 @@ type Launch struct {
 	Thread string `json:"thread,omitzero"`
 
 	// Socket and Token reach the Node's API as this Session, until the activation ends. Keep them from the model.
+	// They are empty under HostAuthority.
 	Socket string `json:"socket"`
 	Token  string `json:"token"`
 }

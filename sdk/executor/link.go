@@ -71,6 +71,14 @@ func (l *Link) Begin(turn Turn) { l.send(command{Turn: &turn}) }
 // Interrupt interrupts this turn, and no other.
 func (l *Link) Interrupt(turn string) { l.send(command{Interrupt: turn}) }
 
+// Steer adds text to this turn, unless the plugin has had it before.
+func (l *Link) Steer(turn string, steer Steer) { l.send(command{Steer: &steering{turn, steer}}) }
+
+// Answer replies to the request that the report with this number made.
+func (l *Link) Answer(turn string, request int64, answer op.Answer) {
+	l.send(command{Answer: &answering{turn, request, answer}})
+}
+
 // Acknowledge tells the plugin that its reports up to this number are committed.
 func (l *Link) Acknowledge(number int64) { l.send(command{Ack: number}) }
 

@@ -1,11 +1,18 @@
 package executor
 
+import "github.com/maiaos/maia/sdk/op"
+
 // Manifest tells a Node what it needs to know about an executor without running it.
 type Manifest struct {
 	Name  string `json:"name"`
 	Title string `json:"title"`
 	// Agent is the CLI that it drives, which the operator approves by digest. It is nil when there is none.
 	Agent *Agent `json:"agent,omitzero"`
+	// AgentInConnection means that each Connection names the CLI, which is approved under the Connection's name.
+	AgentInConnection bool            `json:"agent_in_connection,omitzero"`
+	Capabilities      []op.Capability `json:"capabilities"`
+	// Extras are where the agent would find MCP servers and Skills by itself, so that a user learns what is left off.
+	Extras []Extra `json:"extras,omitzero"`
 	// Login is where that CLI keeps its own login. It is nil when the executor needs no account.
 	Login *Login `json:"login,omitzero"`
 }
@@ -38,4 +45,17 @@ type Login struct {
 	Marker string `json:"marker"`
 	// Command is what a person signs in with.
 	Command string `json:"command"`
+	// Exposed means that the model's commands could read the login, so using it takes the operator's explicit grant.
+	Exposed bool `json:"exposed,omitzero"`
+}
+
+// Extra says where an agent's own MCP servers or Skills are named. None of these files may hold the login.
+type Extra struct {
+	// Skill is set for Skills, each named by the folder of a file that Glob matches.
+	Skill bool `json:"skill,omitzero"`
+	// Glob is relative to the repository, or to the login's folder when InLogin is set.
+	Glob    string `json:"glob"`
+	InLogin bool   `json:"in_login,omitzero"`
+	// Table names the JSON object, or the TOML table, whose keys are the MCP servers.
+	Table string `json:"table,omitzero"`
 }

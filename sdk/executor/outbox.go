@@ -33,25 +33,25 @@ type outbox struct {
 
 // keep spools a report and sends it. It does not fsync: a machine that loses the file has lost the agent too, and
 // the Node then knows not to trust the spool.
-func (o *outbox) keep(report op.Report) error {
+func (o *outbox) keep(report op.Report) (number int64, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.acked.Load() == o.last && o.last > 0 {
 		if err := o.spool.Truncate(0); err != nil {
-			return err
+			return 0, err
 		}
 	}
 	report.Epoch, report.Number = o.epoch, o.last+1
 	line, err := wire.Marshal(report)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if _, err := o.spool.Write(append(line, '\n')); err != nil {
-		return err
+		return 0, err
 	}
 	o.last++
 	o.send(report)
-	return nil
+	return o.last, nil
 }
 
 // show sends a report that only viewers need.

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/encoding"
 
+	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/wire"
 )
 
@@ -34,11 +35,24 @@ type Start struct {
 
 // command is one message from the Node. Each can be sent again without harm.
 type command struct {
-	Hello     *hello `json:"hello,omitzero"`
-	Turn      *Turn  `json:"turn,omitzero"`
-	Interrupt string `json:"interrupt,omitzero"` // the ID of a turn
-	Ack       int64  `json:"ack,omitzero"`
-	Stop      bool   `json:"stop,omitzero"`
+	Hello     *hello     `json:"hello,omitzero"`
+	Turn      *Turn      `json:"turn,omitzero"`
+	Interrupt string     `json:"interrupt,omitzero"` // the ID of a turn
+	Steer     *steering  `json:"steer,omitzero"`
+	Answer    *answering `json:"answer,omitzero"`
+	Ack       int64      `json:"ack,omitzero"`
+	Stop      bool       `json:"stop,omitzero"`
+}
+
+type steering struct {
+	Turn string `json:"turn"`
+	Steer
+}
+
+type answering struct {
+	Turn    string `json:"turn"`
+	Request int64  `json:"request"` // the number of the report that asked
+	op.Answer
 }
 
 type hello struct {

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"context"
 	"log"
 	"slices"
 	"strings"
@@ -13,21 +14,24 @@ const (
 	// maxListed bounds the files and options of one item, and maxLineBytes each of them.
 	maxListed    = 1000
 	maxLineBytes = 1 << 10
+	maxOptions   = 32
 	// minSecretBytes keeps a placeholder key such as "x" from masking ordinary text.
 	minSecretBytes = 8
 )
 
 // reporter is the Reporter of one turn. Everything passes through it bounded, and with secrets masked.
 type reporter struct {
+	ctx     context.Context // the turn's
 	outbox  *outbox
 	turn    string
 	secrets *strings.Replacer
 
-	mu    sync.Mutex
-	ended bool
+	mu      sync.Mutex
+	ended   bool
+	waiting map[int64]chan op.Answer // by the number of the report that asked
 }
 
-func newReporter(out *outbox, turn string, launch Launch) *reporter {
+func newReporter(ctx context.Context, out *outbox, turn string, launch Launch) *reporter {
 	secrets := []string{launch.Token}
 	if launch.Gateway != nil {
 		secrets = append(secrets, launch.Gateway.Key) // a gateway's refusal often quotes the key
@@ -38,10 +42,11 @@ func newReporter(out *outbox, turn string, launch Launch) *reporter {
 			pairs = append(pairs, secret, "[secret]")
 		}
 	}
-	return &reporter{outbox: out, turn: turn, secrets: strings.NewReplacer(pairs...)}
+	return &reporter{ctx: ctx, outbox: out, waiting: map[int64]chan op.Answer{}, turn: turn, secrets: strings.NewReplacer(pairs...)}
 }
 
 func (r *reporter) Thread(id string)   { r.post(op.Report{Thread: id}) }
+func (r *reporter) Steered(id string)  { r.post(op.Report{Steered: id}) }
 func (r *reporter) Began(item op.Item) { r.post(op.Report{Began: r.clean(item)}) }
 func (r *reporter) Item(item op.Item)  { r.post(op.Report{Item: r.clean(item)}) }
 
@@ -51,7 +56,7 @@ func (r *reporter) Delta(delta op.Delta) {
 }
 
 // sent must be on disk before the prompt leaves, since its absence lets a Node send the prompt again.
-func (r *reporter) sent() error { return r.outbox.keep(op.Report{Turn: r.turn, Sent: true}) }
+func (r *reporter) sent() { r.post(op.Report{Sent: true}) }
 
 func (r *reporter) end(end op.TurnEnd) {
 	if end.Failure != nil {
@@ -62,19 +67,63 @@ func (r *reporter) end(end op.TurnEnd) {
 	r.post(op.Report{Ended: &end})
 }
 
+func (r *reporter) Ask(ctx context.Context, request op.Request) op.Answer {
+	request.Options = slices.Clone(request.Options[:min(len(request.Options), maxOptions)])
+	for i := range request.Options {
+		r.fit(&request.Options[i], maxLineBytes)
+	}
+	r.fit(&request.Reason, 4*maxLineBytes)
+	if cut := r.fit(&request.Text, op.MaxAskBytes); cut && !request.Question {
+		r.Item(op.Item{Kind: op.ErrorItem, Text: "A request over 64 KiB was denied, since nobody can approve what they are not shown."})
+		return op.Answer{}
+	}
+
+	answered := make(chan op.Answer, 1)
+	r.mu.Lock()
+	number := r.postLocked(op.Report{Asked: &request})
+	r.waiting[number] = answered
+	r.mu.Unlock()
+	select {
+	case answer := <-answered:
+		return answer
+	case <-ctx.Done():
+	case <-r.ctx.Done():
+	}
+	r.post(op.Report{Withdrawn: number})
+	return op.Answer{}
+}
+
+func (r *reporter) answer(request int64, answer op.Answer) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if answered, waits := r.waiting[request]; waits {
+		delete(r.waiting, request)
+		answered <- answer
+	}
+}
+
 func (r *reporter) post(report op.Report) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.postLocked(report)
+}
+
+// postLocked returns the number of a durable report.
+func (r *reporter) postLocked(report op.Report) int64 {
 	if r.ended {
-		return
+		return 0
 	}
 	report.Turn, r.ended = r.turn, report.Ended != nil
 	if report.Began != nil || report.Delta != nil {
 		r.outbox.show(report)
-	} else if err := r.outbox.keep(report); err != nil {
+		return 0
+	}
+	number, err := r.outbox.keep(report)
+	if err != nil {
 		// Going on would lose work silently. Ending makes the turn's outcome unknown, which is the truth.
 		log.Fatalf("cannot spool a report: %v", err)
 	}
+	return number
 }
 
 func (r *reporter) clean(item op.Item) *op.Item {

@@ -44,9 +44,7 @@ func Serve(e Executor) {
 		},
 		Logger: hclog.NewNullLogger(),
 	})
-	if err := server.agent.run(); err != nil {
-		log.Fatal(err)
-	}
+	server.agent.run()
 	os.Exit(0)
 }
 
@@ -101,7 +99,11 @@ func (s *server) obey(stream grpc.ServerStream) error {
 		case c.Turn != nil:
 			s.agent.begin(*c.Turn)
 		case c.Interrupt != "":
-			s.agent.interrupt(c.Interrupt)
+			s.agent.with(c.Interrupt, func(t *pendingTurn) { t.interrupt() })
+		case c.Steer != nil:
+			s.agent.with(c.Steer.Turn, func(t *pendingTurn) { t.steer(c.Steer.Steer) })
+		case c.Answer != nil:
+			s.agent.with(c.Answer.Turn, func(t *pendingTurn) { t.report.answer(c.Answer.Request, c.Answer.Answer) })
 		case c.Ack != 0:
 			s.outbox.acknowledge(c.Ack)
 		case c.Stop:

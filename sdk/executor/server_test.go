@@ -44,7 +44,8 @@ func TestEachNodeGetsEveryUncommittedReportInOrder(outer *testing.T) {
 		current := &node{cut: true}
 		t.Repeat(map[string]func(*rapid.T){
 			"report": func(t *rapid.T) {
-				if made++; out.keep(op.Report{Sent: true}) != nil {
+				made++
+				if _, err := out.keep(op.Report{Sent: true}); err != nil {
 					t.Fatal("the spool failed")
 				}
 			},
@@ -97,8 +98,8 @@ func TestWithNoNodeAPluginFinishesItsTurnAndExits(t *testing.T) {
 		s := newServer(agent, Start{Epoch: 1}, spool)
 		s.agent.begin(Turn{ID: "one"})
 		s.agent.begin(Turn{ID: "one"})
-		if err := s.agent.run(); err != nil || agent.runs != 1 || time.Since(began) != time.Hour {
-			t.Errorf("it ran %d turns and left after %s: %v", agent.runs, time.Since(began), err)
+		if s.agent.run(); agent.runs != 1 || time.Since(began) != time.Hour {
+			t.Errorf("it ran %d turns and left after %s", agent.runs, time.Since(began))
 		}
 	})
 	var last op.Report

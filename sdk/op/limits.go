@@ -12,6 +12,11 @@ const (
 	MaxTitleRunes       = 200
 	MaxCommandIDBytes   = 128
 	MaxKeyBytes         = 16 << 10
+	MaxAskBytes         = 64 << 10 // a request, or an answer
+	MaxWaitingApprovals = 16       // per Session
+	MaxSteers           = 64       // per turn
+	MaxImageBytes       = 10 << 20
+	MaxImages           = 16 // per prompt
 	DefaultPageSize     = 50
 	MaxPageSize         = 1000
 

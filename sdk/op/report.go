@@ -14,8 +14,13 @@ type Report struct {
 	Thread string   `json:"thread,omitzero"`
 	Item   *Item    `json:"item,omitzero"`
 	Ended  *TurnEnd `json:"ended,omitzero"`
-	Began  *Item    `json:"began,omitzero"`
-	Delta  *Delta   `json:"delta,omitzero"`
+	// Steered is the ID of a steer that the agent took.
+	Steered string `json:"steered,omitzero"`
+	// Asked is known from then on by this report's number, which Withdrawn names.
+	Asked     *Request `json:"asked,omitzero"`
+	Withdrawn int64    `json:"withdrawn,omitzero"`
+	Began     *Item    `json:"began,omitzero"`
+	Delta     *Delta   `json:"delta,omitzero"`
 }
 
 // TurnEnd is how a turn ended: completed, interrupted, failed or with its outcome unknown.

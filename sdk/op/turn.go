@@ -84,6 +84,7 @@ const (
 	ProtocolError Reason = "protocol_error" // the agent sent what its protocol does not allow
 	SandboxFailed Reason = "sandbox_failed" // confinement could not be set up or confirmed
 	LaunchFailed  Reason = "launch_failed"  // the worktree, the cell or the agent could not be started
+	SetupFailed   Reason = "setup_failed"   // the Project's setup command failed
 	ExecutorLost  Reason = "executor_lost"  // the agent or its plugin ended mid-turn, so the outcome is unknown
 )
 
