@@ -26,8 +26,8 @@ func user(text string) string {
 
 const toolResult = `{"type":"function_call_output","output":"42"}`
 
-// ask sums up an answer: its status unless that is 200, or else its messages and the names of its tool calls.
-func ask(ctx context.Context, server *Server, input ...string) string {
+// consult sums up an answer: its status unless that is 200, or else its messages and the names of its tool calls.
+func consult(ctx context.Context, server *Server, input ...string) string {
 	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, server.URL+"/v1/responses",
 		strings.NewReader(`{"model":"m","instructions":"Be kind","input":[`+strings.Join(input, ",")+`]}`))
 	request.Header.Set("Authorization", "Bearer key")
@@ -78,7 +78,7 @@ func TestScripts(t *testing.T) {
 		{"400", []string{user(";; sing a")}},
 		{"400", []string{user(";; fail 200")}},
 	} {
-		if got := ask(t.Context(), server, c.input...); got != c.want {
+		if got := consult(t.Context(), server, c.input...); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.input, got, c.want)
 		}
 	}
@@ -88,7 +88,7 @@ func TestKeys(t *testing.T) {
 	server := start(t)
 	for key, want := range map[string]string{"key": "OK.", "other": "401"} {
 		server.RequireKey(key)
-		if got := ask(t.Context(), server, user("Hello")); got != want {
+		if got := consult(t.Context(), server, user("Hello")); got != want {
 			t.Errorf("requiring %s: got %s", key, got)
 		}
 	}
@@ -98,7 +98,7 @@ func TestHolds(t *testing.T) {
 	server := start(t)
 	answers := make(chan string)
 	for range 2 {
-		go func() { answers <- ask(t.Context(), server, user("Wait ;; hold gate ;; say on")) }()
+		go func() { answers <- consult(t.Context(), server, user("Wait ;; hold gate ;; say on")) }()
 	}
 	if err := server.AwaitHold(t.Context(), "gate", 2); err != nil {
 		t.Fatal(err)

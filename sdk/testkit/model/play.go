@@ -32,6 +32,8 @@ type conversation struct {
 	earlier []string
 	// results are what tools have returned since the prompt.
 	results []string
+	// wantsTitle marks a request that an agent makes on the side, and that is no part of any script.
+	wantsTitle bool
 }
 
 func (c conversation) lastResult() string {
@@ -70,8 +72,6 @@ func (s *Server) play(ctx context.Context, wire exchange, heard conversation) {
 			stream(wire, say, heard.lastResult())
 		case recall:
 			stream(wire, say, heard.recollection(next.text))
-		case run, write, call:
-			wire.callTool(next)
 		case hold:
 			wire.begin(say)
 			wire.more("Holding " + next.text)
@@ -88,6 +88,8 @@ func (s *Server) play(ctx context.Context, wire exchange, heard conversation) {
 			wire.begin(say)
 			wire.more("This is cut sh")
 			panic(http.ErrAbortHandler) // how a handler breaks its connection
+		default:
+			wire.callTool(next)
 		}
 	}
 	wire.finish()

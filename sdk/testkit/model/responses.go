@@ -106,6 +106,11 @@ func (e *responsesExchange) end() {
 
 func (e *responsesExchange) callTool(tool step) {
 	name, input := codexTool(tool)
+	if namespace := "mcp__" + tool.server; tool.verb == mcp && e.offers(namespace) {
+		e.item(`{"type":"function_call","call_id":"%s","namespace":%s,"name":%s,"arguments":%s}`,
+			newID("call"), quote(namespace), quote(tool.target), quote(input))
+		return
+	}
 	takesJSON := gjson.Valid(input)
 	if e.offers("exec") && !e.offers(name) {
 		if !takesJSON {
@@ -123,8 +128,17 @@ func (e *responsesExchange) callTool(tool step) {
 
 func codexTool(tool step) (name, input string) {
 	switch {
-	case tool.verb == run:
-		return "exec_command", fmt.Sprintf(`{"cmd":%s,"yield_time_ms":%d}`, quote(tool.text), commandPatience)
+	case tool.verb == run, tool.verb == read, tool.verb == search:
+		return "exec_command", fmt.Sprintf(`{"cmd":%s,"yield_time_ms":%d}`, quote(tool.command()), commandPatience)
+	case tool.verb == escalate:
+		return "exec_command", fmt.Sprintf(`{"cmd":%s,"yield_time_ms":%d,"sandbox_permissions":"require_escalated","justification":%s}`,
+			quote(tool.text), commandPatience, quote(Justification))
+	case tool.verb == edit:
+		return "apply_patch", "*** Begin Patch\n*** Update File: " + tool.target + "\n@@\n-" + tool.replaced + "\n+" + tool.text + "\n*** End Patch\n"
+	case tool.verb == ask:
+		return "request_user_input", tool.questions(`"id":"answer"`)
+	case tool.verb == mcp:
+		return tool.mcpName(), tool.text
 	case tool.verb == write:
 		lines := strings.ReplaceAll(tool.text, "\n", "\n+")
 		return "apply_patch", "*** Begin Patch\n*** Add File: " + tool.target + "\n+" + lines + "\n*** End Patch\n"
@@ -161,11 +175,13 @@ func (e *responsesExchange) event(name, fields string) {
 	e.send(`{"type":"response.` + name + `",` + fields + `}`)
 }
 
-// send ignores a client that has left, which a model would not notice either.
-func (e *responsesExchange) send(data string) {
-	e.w.Header().Set("Content-Type", "text/event-stream")
-	fmt.Fprintf(e.w, "data: %s\n\n", data)
-	_ = http.NewResponseController(e.w).Flush()
+func (e *responsesExchange) send(data string) { sendEvent(e.w, "data: "+data) }
+
+// sendEvent ignores a client that has left, which a model would not notice either.
+func sendEvent(w http.ResponseWriter, lines string) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	fmt.Fprintf(w, "%s\n\n", lines)
+	_ = http.NewResponseController(w).Flush()
 }
 
 func newID(prefix string) string { return prefix + "_" + strings.ToLower(rand.Text()) }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 const separator = ";;"
@@ -12,15 +14,21 @@ const separator = ";;"
 type verb string
 
 const (
-	say    verb = "say"
-	think  verb = "think"
-	run    verb = "run"
-	write  verb = "write"
-	call   verb = "call"
-	output verb = "output"
-	recall verb = "recall"
-	hold   verb = "hold"
-	fail   verb = "fail"
+	say      verb = "say"
+	think    verb = "think"
+	run      verb = "run"
+	write    verb = "write"
+	read     verb = "read"
+	edit     verb = "edit"
+	search   verb = "search"
+	ask      verb = "ask"
+	escalate verb = "escalate"
+	mcp      verb = "mcp"
+	call     verb = "call"
+	output   verb = "output"
+	recall   verb = "recall"
+	hold     verb = "hold"
+	fail     verb = "fail"
 )
 
 // The ways to fail, besides a status.
@@ -33,16 +41,21 @@ const (
 
 type step struct {
 	verb verb
-	// target is the path of a write, the tool of a call, or the way to fail.
+	// target is the path of a file step, the tool of a call, or the way to fail.
 	target string
 	text   string
+	// replaced is the old line of an edit, server the MCP server of a tool, and options the answers to a question.
+	replaced, server string
+	options          []string
 	// times bounds how often a step fails. Zero is always.
 	times int
 	// place is the step's index in its script.
 	place int
 }
 
-func (s step) callsTool() bool { return s.verb == run || s.verb == write || s.verb == call }
+func (s step) callsTool() bool {
+	return slices.Contains([]verb{run, write, read, edit, search, ask, escalate, mcp, call}, s.verb)
+}
 
 // status is the HTTP status that the step fails with, or zero.
 func (s step) status() int {
@@ -72,7 +85,7 @@ func parseStep(source string) (parsed step, ok bool) {
 	case say, think:
 		parsed.text = withNewlines(rest)
 		return parsed, rest != ""
-	case run, recall, hold:
+	case run, escalate, recall, hold:
 		return parsed, rest != ""
 	case output:
 		return parsed, rest == ""
@@ -80,6 +93,26 @@ func parseStep(source string) (parsed step, ok bool) {
 		parsed.target, rest = cutWord(rest)
 		parsed.text = withNewlines(rest)
 		return parsed, parsed.target != ""
+	case read:
+		parsed.target, rest = cutWord(rest)
+		return parsed, parsed.target != "" && rest == ""
+	case edit:
+		parsed.target, rest = cutWord(rest)
+		parsed.replaced, rest = cutWord(rest)
+		parsed.text, rest = cutWord(rest)
+		return parsed, parsed.text != "" && rest == ""
+	case search:
+		parsed.text, rest = cutWord(rest)
+		parsed.target, rest = cutWord(rest)
+		return parsed, parsed.target != "" && rest == ""
+	case ask:
+		parts := strings.Split(rest, " | ")
+		parsed.text, parsed.options = parts[0], parts[1:]
+		return parsed, len(parsed.options) >= 2
+	case mcp:
+		parsed.server, rest = cutWord(rest)
+		parsed.target, parsed.text = cutWord(rest)
+		return parsed, gjson.Valid(parsed.text)
 	case call:
 		parsed.target, parsed.text = cutWord(rest)
 		return parsed, parsed.target != ""

@@ -64,6 +64,7 @@ func Start() (*Server, error) {
 	}
 	routes := http.NewServeMux()
 	routes.Handle("POST /v1/responses", s.handle(newResponsesExchange))
+	routes.Handle("POST /v1/messages", s.handle(newMessagesExchange))
 	routes.HandleFunc("/", s.handleOther)
 	s.server = &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
 	go func() { _ = s.server.Serve(listener) }() // it ends only by Close
@@ -118,8 +119,13 @@ func (s *Server) handle(open func(http.ResponseWriter, gjson.Result) exchange) h
 		body := gjson.ParseBytes(raw)
 		wire := open(w, body)
 		heard := wire.conversation()
+		if heard.wantsTitle {
+			stream(wire, say, "A scripted title")
+			wire.finish()
+			return
+		}
 		request := Request{
-			Header: r.Header, Key: strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "),
+			Header: r.Header, Key: cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")),
 			Model: body.Get("model").Str, Prompt: heard.prompt, Body: body.Raw,
 		}
 		var refused bool
