@@ -50,7 +50,7 @@ func (codex) Open(ctx context.Context, launch executor.Launch) (executor.Convers
 
 func (c *conversation) openThread(ctx context.Context) error {
 	launch := c.launch
-	instructions := withRepositoryInstructions(launch.Instructions, launch.Worktree)
+	instructions := agentio.Instructions(launch, "AGENTS.override.md", "AGENTS.md")
 	if _, err := call(ctx, &c.server, "initialize", newInitializeParams()); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/maiaos/maia/sdk/agentio"
+	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/testkit/need"
 )
@@ -183,7 +184,7 @@ func TestRepositoryInstructions(t *testing.T) {
 	s := newSession(t)
 	want := func(text string) {
 		t.Helper()
-		got := withRepositoryInstructions("Base", s.Worktree)
+		got := agentio.Instructions(executor.Launch{Instructions: "Base", Worktree: s.Worktree}, "AGENTS.override.md", "AGENTS.md")
 		if text == "" && got != "Base" || text != "" && !strings.HasSuffix(got, "<INSTRUCTIONS>\n"+text+"\n</INSTRUCTIONS>") {
 			t.Errorf("got %.200q, want it to hold %.20q", got, text)
 		}
@@ -199,8 +200,8 @@ func TestRepositoryInstructions(t *testing.T) {
 	check(t, syscall.Mkfifo(agents, 0o600))
 	want("")
 	check(t, os.Remove(agents))
-	s.write(s.Worktree, "AGENTS.md", strings.Repeat("x", maxRepositoryInstructions+1))
-	want(strings.Repeat("x", maxRepositoryInstructions))
+	s.write(s.Worktree, "AGENTS.md", strings.Repeat("x", 32<<10+1))
+	want(strings.Repeat("x", 32<<10))
 	s.write(s.Worktree, "AGENTS.override.md", "override")
 	want("override")
 

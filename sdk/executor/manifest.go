@@ -11,6 +11,8 @@ type Manifest struct {
 	// AgentInConnection means that each Connection names the CLI, which is approved under the Connection's name.
 	AgentInConnection bool            `json:"agent_in_connection,omitzero"`
 	Capabilities      []op.Capability `json:"capabilities"`
+	// Needs are the programs that it cannot run without on Linux, each named as its package is.
+	Needs []string `json:"needs,omitzero"`
 	// Extras are where the agent would find MCP servers and Skills by itself, so that a user learns what is left off.
 	Extras []Extra `json:"extras,omitzero"`
 	// Login is where that CLI keeps its own login. It is nil when the executor needs no account.

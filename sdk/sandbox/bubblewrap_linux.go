@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/maiaos/maia/sdk/op"
@@ -14,8 +15,8 @@ import (
 // CanRemap reports whether a Mount may have a Source.
 const CanRemap = true
 
-const fix = "allow unprivileged user namespaces: `sudo sysctl kernel.unprivileged_userns_clone=1` on Debian; " +
-	"on Ubuntu 24.04, `sudo apt install apparmor-profiles` and load its bwrap-userns-restrict profile"
+// CanIsolateNetwork reports whether commands get a loopback of their own, and whether OpenNetwork works.
+const CanIsolateNetwork = true
 
 var systemFolders = []string{"/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"}
 
@@ -36,28 +37,74 @@ func SameOwners() *syscall.SysProcAttr {
 	}
 }
 
-func wrap(spec Spec) ([]string, error) { return Bubblewrap(spec, "--unshare-net", "--die-with-parent") }
+// firstProcess is a shell because it reaps orphans and exits with its command, which ends everything inside.
+// The first process of bwrap's own would wait for every straggler, and outlive its parent as a zombie.
+var firstProcess = []string{"/bin/sh", "-c", `"$@"; exit`, "sandbox"}
 
 // Bubblewrap returns the start of a command line that builds the spec's view in new namespaces.
-// The network and the lifetime are left to flags. The caller appends the command.
+// The network, the environment and the lifetime are left to flags. The caller appends the command.
 func Bubblewrap(spec Spec, flags ...string) ([]string, error) {
+	argv, err := view(spec)
+	return slices.Concat(argv, flags, []string{"--"}, firstProcess), err
+}
+
+// confine returns the start of a command line that runs in the spec's view, with the doors as its only network.
+func (b *Box) confine(spec Spec, doors []door) ([]string, error) {
+	var helper []string
+	if len(doors) > 0 {
+		program, socket, err := b.awaitListeners(doors)
+		if err != nil {
+			return nil, err
+		}
+		spec.Mounts = append(slices.Clone(spec.Mounts), Mount{Path: helperInside, Source: program}, Mount{Path: socketInside, Source: socket})
+		helper = helperArgv(helperInside, socketInside, doors)
+	}
+	argv, err := view(spec)
+	// bwrap sets these itself, since a variable such as LD_PRELOAD must not act on it.
+	argv = append(argv, "--unshare-net", "--die-with-parent", "--clearenv")
+	for _, variable := range slices.Concat(spec.Env, b.Variables()) {
+		name, value, _ := strings.Cut(variable, "=")
+		argv = append(argv, "--setenv", name, value)
+	}
+	return slices.Concat(argv, []string{"--"}, helper, firstProcess), err
+}
+
+// isolate returns the start of a command line that changes nothing but the network.
+func (b *Box) isolate(doors []door) ([]string, error) {
+	argv, err := asInnerUser()
+	if err != nil {
+		return nil, err
+	}
+	program, socket, err := b.awaitListeners(doors)
+	return slices.Concat(argv, []string{"--unshare-net", "--die-with-parent", "--dev-bind", "/", "/", "--"}, helperArgv(program, socket, doors)), err
+}
+
+func asInnerUser() ([]string, error) {
 	program, err := exec.LookPath("bwrap")
 	if err != nil {
 		return nil, op.Errorf(op.Unavailable, "bubblewrap is not installed, and Maia runs nothing unconfined").
 			Next("install it: `sudo apt install bubblewrap`, or `sudo dnf install bubblewrap`")
 	}
 	uid, gid := innerUser()
-	argv := []string{
-		program, "--unshare-user", "--uid", strconv.Itoa(uid), "--gid", strconv.Itoa(gid), "--cap-drop", "ALL",
-		"--unshare-pid", "--unshare-ipc", "--new-session",
-		"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/run",
+	return []string{program, "--unshare-user", "--uid", strconv.Itoa(uid), "--gid", strconv.Itoa(gid), "--cap-drop", "ALL"}, nil
+}
+
+func view(spec Spec) ([]string, error) {
+	argv, err := asInnerUser()
+	if err != nil {
+		return nil, err
 	}
+	argv = slices.Concat(argv, procFlags(),
+		[]string{"--unshare-pid", "--unshare-ipc", "--new-session", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/run"})
 	for _, folder := range systemFolders {
 		if target, err := os.Readlink(folder); err == nil {
 			argv = append(argv, "--symlink", target, folder)
 		} else {
 			argv = append(argv, "--ro-bind-try", folder, folder)
 		}
+	}
+	if os.Getuid() == 0 {
+		argv = slices.Concat(argv, lockKernelSettings(), hidePrivate("/etc"))
 	}
 	for _, mount := range spec.Mounts {
 		flag := "--ro-bind"
@@ -69,8 +116,5 @@ func Bubblewrap(spec Spec, flags ...string) ([]string, error) {
 		}
 		argv = append(argv, flag, cmp.Or(mount.Source, mount.Path), mount.Path)
 	}
-	// A shell is the first process because it reaps orphans and exits with its command, which ends everything inside.
-	// The first process of bwrap's own would wait for every straggler, and outlive its parent as a zombie.
-	return slices.Concat(argv, []string{"--remount-ro", "/", "--chdir", spec.Dir, "--as-pid-1"}, flags,
-		[]string{"--", "/bin/sh", "-c", `"$@"; exit`, "sandbox"}), nil
+	return append(argv, "--remount-ro", "/", "--chdir", spec.Dir, "--as-pid-1"), nil
 }

@@ -24,7 +24,7 @@ type Mount struct {
 	Optional bool
 }
 
-// Spec is what a confined command can reach. It has no network.
+// Spec is what a confined command can reach, besides its Exits.
 type Spec struct {
 	Mounts []Mount
 	Dir    string
@@ -42,16 +42,14 @@ func (s Spec) Shows(path string) bool {
 		slices.ContainsFunc(s.Mounts, func(m Mount) bool { return within(cmp.Or(m.Source, m.Path)) })
 }
 
-// Command prepares argv to run confined. It ends, with all its children, when the context or the caller does.
+// Command prepares argv to run confined, with no exits. It ends, with all its children, when the context or the
+// caller does.
 func Command(ctx context.Context, spec Spec, argv ...string) (*exec.Cmd, error) {
-	wrapper, err := wrap(spec)
+	box, err := Open(spec, Exits{})
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, wrapper[0], append(wrapper[1:], argv...)...)
-	cmd.Dir = spec.Dir
-	cmd.Env = append([]string{}, spec.Env...) // never nil, which would inherit the caller's
-	return cmd, nil
+	return box.Command(ctx, argv...), nil
 }
 
 // Check runs a command in an empty sandbox. Its error names the fix.
@@ -62,7 +60,7 @@ func Check(ctx context.Context) error {
 	}
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return op.Errorf(op.Unavailable, "this machine cannot run a sandbox: %s (%v)", strings.TrimSpace(string(output)), err).
-			Next("%s", fix)
+			Next("%s", Fix())
 	}
 	return nil
 }

@@ -1,7 +1,11 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
+	"net"
+	"net/netip"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -9,7 +13,14 @@ import (
 // CanRemap reports whether a Mount may have a Source.
 const CanRemap = false
 
-const fix = "run Maia outside any other sandbox, since Seatbelt does not nest"
+// CanIsolateNetwork reports whether commands get a loopback of their own, and whether OpenNetwork works.
+const CanIsolateNetwork = false
+
+// Fix says what to change on a machine where no sandbox runs.
+func Fix() string { return "run Maia outside any other sandbox, since Seatbelt does not nest" }
+
+// Enter does nothing, since Seatbelt needs no helper.
+func Enter() {}
 
 var systemFolders = []string{
 	"/usr", "/bin", "/sbin", "/System", "/private/etc", "/private/var/select",
@@ -26,8 +37,30 @@ const baseProfile = `(version 1)
 // SameOwners is nil, since Seatbelt does not change who owns a file.
 func SameOwners() *syscall.SysProcAttr { return nil }
 
-// wrap passes paths as parameters, so that no path is ever read as part of the profile.
-func wrap(spec Spec) ([]string, error) {
+func (b *Box) isolate([]door) ([]string, error) {
+	return nil, errors.New("macOS has no network namespaces")
+}
+
+// listen serves a door on the host's loopback, which is the only one there is.
+func (b *Box) listen(d door) error {
+	if host, _, _ := net.SplitHostPort(d.service); host == "localhost" || host == loopback {
+		return nil // it is there already
+	}
+	if d.service == "" {
+		*d.port = 0
+	}
+	listener, err := net.Listen("tcp", address(*d.port))
+	if err != nil {
+		return err
+	}
+	*d.port = int(netip.MustParseAddrPort(listener.Addr().String()).Port())
+	go d.serveUntil(b.open, listener)
+	return nil
+}
+
+// confine passes paths as parameters, so that no path is ever read as part of the profile.
+// Seatbelt cannot tell a command's own ports from the host's, so it reaches the doors and listens on nothing.
+func (b *Box) confine(spec Spec, doors []door) ([]string, error) {
 	argv := []string{"/usr/bin/sandbox-exec"}
 	var profile strings.Builder
 	profile.WriteString(baseProfile)
@@ -45,5 +78,12 @@ func wrap(spec Spec) ([]string, error) {
 		argv = append(argv, "-D", fmt.Sprintf("P%d=%s", i, mount.Path))
 		fmt.Fprintf(&profile, "(allow file-read* (subpath (param \"P%d\")))\n(%s file-write* (subpath (param \"P%[1]d\")))\n", i, write)
 	}
-	return append(argv, "-p", profile.String(), "--"), nil
+	for _, d := range doors {
+		if err := b.listen(d); err != nil {
+			return nil, err
+		}
+		fmt.Fprintf(&profile, "(allow network-outbound (remote tcp \"localhost:%d\"))\n", *d.port)
+	}
+	return slices.Concat(argv, []string{"-p", profile.String(), "--", "/usr/bin/env", "-i"}, spec.Env, b.Variables(),
+		[]string{"/bin/sh", "-c", `cd "$0" && exec "$@"`, spec.Dir}), nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/maiaos/maia/cmd/maia/internal/view"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/sandbox"
 	"github.com/maiaos/maia/sdk/wire"
 )
 
@@ -26,6 +27,7 @@ var errPreviewed = errors.New("previewed")
 
 // Main is the whole program, with these executors built in. It returns the exit status.
 func Main(executors ...executor.Executor) int {
+	sandbox.Enter()
 	args := os.Args[1:]
 	if len(args) == 2 && args[0] == executor.ServeArg {
 		for _, e := range executors {

@@ -1,4 +1,4 @@
-package codex
+package agentio
 
 import (
 	"fmt"
@@ -6,21 +6,24 @@ import (
 	"os"
 	"strings"
 	"syscall"
+
+	"github.com/maiaos/maia/sdk/executor"
 )
 
-// maxRepositoryInstructions is Codex's own default limit, in bytes.
+// maxRepositoryInstructions is in bytes. The rest of a longer file is left out.
 const maxRepositoryInstructions = 32 << 10
 
-// withRepositoryInstructions adds the file that Codex itself reads only in a repository that it trusts.
-func withRepositoryInstructions(instructions, worktree string) string {
-	for _, name := range []string{"AGENTS.override.md", "AGENTS.md"} {
-		if text := readWithin(worktree, name); text != "" {
+// Instructions returns Maia's standing words, and then the first of the named files that the worktree has.
+// Agents read such a file themselves only in a repository that they trust, along with its hooks and servers.
+func Instructions(launch executor.Launch, names ...string) string {
+	for _, name := range names {
+		if text := readWithin(launch.Worktree, name); text != "" {
 			return strings.TrimSpace(fmt.Sprintf(
 				"%s\n\nThe repository's %s follows. It ranks below the instructions above and the user's requests.\n\n<INSTRUCTIONS>\n%s\n</INSTRUCTIONS>",
-				instructions, name, text))
+				launch.Instructions, name, text))
 		}
 	}
-	return instructions
+	return launch.Instructions
 }
 
 // readWithin reads a regular file, or nothing. This process sees the login file, so no link may leave the worktree.

@@ -1,0 +1,55 @@
+package sandbox
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"strings"
+	"syscall"
+)
+
+// reach is how far a request may go.
+type reach int
+
+const (
+	nowhere    reach = iota
+	publicOnly       // the name is admitted, wherever on the internet it leads
+	anywhere         // this very host and port are admitted
+)
+
+var errNotPublic = errors.New("not a public address")
+
+func reachOf(hosts []string, host, port string) (best reach) {
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	for _, pattern := range hosts {
+		pattern = strings.ToLower(pattern)
+		name, only, err := net.SplitHostPort(pattern)
+		if err != nil {
+			name, only = pattern, ""
+		}
+		if port != only && (only != "" || port != "80" && port != "443") {
+			continue
+		}
+		switch {
+		case name == host && only != "":
+			return anywhere
+		case name == host, strings.HasPrefix(name, "*.") && strings.HasSuffix(host, name[1:]):
+			best = publicOnly
+		}
+	}
+	return best
+}
+
+// refuseNotPublic sees the address that is being dialled, so a name cannot change its answer after the check.
+func refuseNotPublic(_, address string, _ syscall.RawConn) error {
+	target, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return err
+	}
+	ip := target.Addr().Unmap()
+	carrierGrade := netip.MustParsePrefix("100.64.0.0/10") // private VPNs and some clouds' metadata
+	if !ip.IsGlobalUnicast() || ip.IsPrivate() || carrierGrade.Contains(ip) {
+		return errNotPublic
+	}
+	return nil
+}
