@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/maiaos/maia/host/cell"
 	"github.com/maiaos/maia/host/layout"
 	"github.com/maiaos/maia/host/machine"
 	"github.com/maiaos/maia/host/node"
@@ -48,6 +47,7 @@ func Run(ctx context.Context, dir home.Dir, executors []executor.Manifest) []Che
 		if manifest.Agent != nil {
 			checks = append(checks, checkAgent(manifest))
 		}
+		checks = append(checks, checkNeeds(manifest)...)
 	}
 	return checks
 }
@@ -58,17 +58,6 @@ func verdict(name, detail string, ifWrong Status, err error) Check {
 	}
 	problem := op.AsError(err)
 	return Check{Name: name, Status: ifWrong, Detail: problem.Message, Fix: problem.Hint}
-}
-
-func checkTier(ctx context.Context) Check {
-	support := cell.Probe(ctx)
-	if support.Tier == op.Cooperative && support.NoSandbox == nil {
-		return Check{
-			Name: "tier", Status: Warn, Detail: fmt.Sprintf("cooperative: commands are sandboxed, executors are not (%v)", support.WhyNoCell),
-			Fix: "for the cell tier, run Maia on Linux with nested user namespaces allowed",
-		}
-	}
-	return verdict("tier", "cell: a sandbox ran inside a cell", Fail, support.NoSandbox)
 }
 
 func checkHome(dir home.Dir) Check {

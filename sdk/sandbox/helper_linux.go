@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -20,11 +21,8 @@ import (
 // the command. Its connection stays open in the sandbox's first process, and tells the opener when that has ended.
 
 const (
-	enterArg     = "enter-sandbox"
 	helperInside = "/run/maia/helper"
 	socketInside = "/run/maia/exits"
-	// helperFailed is the shells' status for a command that could not be run.
-	helperFailed = 126
 )
 
 func helperArgv(program, socket string, doors []door) []string {
@@ -32,20 +30,15 @@ func helperArgv(program, socket string, doors []door) []string {
 	for _, d := range doors {
 		ports = append(ports, strconv.Itoa(*d.port))
 	}
-	return []string{program, enterArg, socket, strings.Join(ports, ",")}
+	return []string{program, helperArg, socket, strings.Join(ports, ",")}
 }
 
-// Enter returns at once, unless this process is the helper inside a sandbox. Call it first in main, and in TestMain.
-func Enter() {
-	if len(os.Args) < 5 || os.Args[1] != enterArg {
-		return
+// becomeCommand returns only when it has failed.
+func becomeCommand(socket, ports string, argv []string) error {
+	if err := passListeners(socket, strings.Split(ports, ",")); err != nil {
+		return err
 	}
-	err := passListeners(os.Args[2], strings.Split(os.Args[3], ","))
-	if err == nil {
-		err = syscall.Exec(os.Args[4], os.Args[4:], os.Environ())
-	}
-	fmt.Fprintf(os.Stderr, "the sandbox could not run %s: %v\n", os.Args[4], err)
-	os.Exit(helperFailed)
+	return syscall.Exec(argv[0], argv, os.Environ())
 }
 
 func passListeners(path string, ports []string) error {
@@ -91,6 +84,9 @@ func listenOnLoopback(port int) (int, error) {
 
 // awaitListeners serves the doors of every helper that calls. It returns the helper's program, and where it calls.
 func (b *Box) awaitListeners(doors []door) (program, path string, err error) {
+	if !canHelp.Load() {
+		return "", "", errors.New("a sandbox with exits needs a call of sandbox.Enter at the start of main or TestMain")
+	}
 	if program, err = os.Executable(); err != nil {
 		return "", "", err
 	}

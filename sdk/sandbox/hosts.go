@@ -27,7 +27,7 @@ func reachOf(hosts []string, host, port string) (best reach) {
 		if err != nil {
 			name, only = pattern, ""
 		}
-		if port != only && (only != "" || port != "80" && port != "443") {
+		if web := port == "80" || port == "443"; only == "" && !web || only != "" && port != only {
 			continue
 		}
 		switch {

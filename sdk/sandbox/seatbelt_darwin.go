@@ -19,8 +19,7 @@ const CanIsolateNetwork = false
 // Fix says what to change on a machine where no sandbox runs.
 func Fix() string { return "run Maia outside any other sandbox, since Seatbelt does not nest" }
 
-// Enter does nothing, since Seatbelt needs no helper.
-func Enter() {}
+func becomeCommand(string, string, []string) error { return errors.New("macOS needs no helper") }
 
 var systemFolders = []string{
 	"/usr", "/bin", "/sbin", "/System", "/private/etc", "/private/var/select",
