@@ -15,6 +15,7 @@ import (
 type Proposal struct {
 	Summary string
 	Details []op.Detail
+	Body    string
 	// Binds are the revisions and digests of what was shown. If one changes, the confirmation is void.
 	Binds []string
 }
@@ -23,7 +24,7 @@ type Proposal struct {
 func (k Key) Preview(command journal.Command, proposal Proposal, now time.Time) op.Preview {
 	expiry := now.Add(op.ConfirmationLifetime).Truncate(time.Second)
 	return op.Preview{
-		Operation: command.Operation, Summary: proposal.Summary, Details: proposal.Details,
+		Operation: command.Operation, Summary: proposal.Summary, Details: proposal.Details, Body: proposal.Body,
 		Confirmation: k.confirmation(command, proposal, expiry.Unix()), ExpiresAt: expiry,
 	}
 }

@@ -16,7 +16,7 @@ type Capacity struct {
 // Slot is a live activation.
 type Slot struct {
 	Session   int64
-	Working   bool // it has a running turn
+	Working   bool // it has a running turn that does not merely wait for an answer
 	Retiring  bool // it must not take another turn
 	Unloading bool
 	IdleSince time.Time
@@ -31,8 +31,15 @@ type Grants struct {
 	Revisit time.Time
 }
 
+// RevisitBy brings Revisit forward to a deadline. The zero time is no deadline.
+func (g *Grants) RevisitBy(deadline time.Time) {
+	if !deadline.IsZero() && (g.Revisit.IsZero() || deadline.Before(g.Revisit)) {
+		g.Revisit = deadline
+	}
+}
+
 // Grant shares out the slots, first in, first out. waiting holds the Sessions with a turn ready, oldest turn first;
-// no more than Capacity.Slots of them can matter. slots is ordered from longest idle.
+// no more than Capacity.Slots of them can matter. slots is in the order that idle ones are best unloaded in.
 func Grant(capacity Capacity, slots []Slot, waiting []int64, now time.Time) Grants {
 	var grants Grants
 	var idle []Slot
@@ -84,8 +91,8 @@ func Grant(capacity Capacity, slots []Slot, waiting []int64, now time.Time) Gran
 	for _, slot := range idle {
 		if deadline := slot.IdleSince.Add(capacity.IdleLimit); !deadline.After(now) {
 			unload(slot.Session)
-		} else if grants.Revisit.IsZero() {
-			grants.Revisit = deadline
+		} else {
+			grants.RevisitBy(deadline)
 		}
 	}
 	return grants

@@ -20,7 +20,7 @@ type Connection struct {
 
 const (
 	row = `
-		SELECT id, name, executor, gateway, login, secret, secret <> '', model, removed, revision, created_at,
+		SELECT id, name, executor, gateway, login, secret, secret <> '', model, command, env, removed, revision, created_at,
 			preference = (SELECT coalesce(max(preference), 0) FROM connections WHERE executor = c.executor AND NOT removed)
 		FROM connections c `
 	highest = `(SELECT coalesce(max(preference), 0) + 1 FROM connections)`
@@ -29,15 +29,15 @@ const (
 
 func columns(c *Connection) store.Columns {
 	return store.Columns{
-		&c.ID, &c.Name, &c.Executor, &c.Gateway, &c.Login, &c.Secret, &c.HasKey, &c.Model, &c.Removed, &c.Revision,
+		&c.ID, &c.Name, &c.Executor, &c.Gateway, &c.Login, &c.Secret, &c.HasKey, &c.Model, store.JSON(&c.Command), store.JSON(&c.Env), &c.Removed, &c.Revision,
 		store.Time(&c.CreatedAt), &c.Default,
 	}
 }
 
 var (
 	insert = store.SQL(`
-		INSERT INTO connections (id, name, executor, gateway, login, secret, model, created_at, preference)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, iif(?, ` + highest + `, ` + lowest + `))`)
+		INSERT INTO connections (id, name, executor, gateway, login, secret, model, command, env, created_at, preference)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, iif(?, ` + highest + `, ` + lowest + `))`)
 	update = store.SQL(`
 		UPDATE connections SET gateway = ?, secret = ?, model = ?, preference = iif(?, ` + highest + `, preference),
 			revision = revision + 1
@@ -48,6 +48,7 @@ var (
 	byIDRange    = store.Select(row+`WHERE id >= ? AND id < ? AND NOT removed LIMIT 2`, columns)
 	listAfter    = store.Select(row+`WHERE name > ? AND NOT removed ORDER BY name LIMIT ?`, columns)
 	preferred    = store.Select(row+`WHERE ?1 IN ('', executor) AND NOT removed ORDER BY preference DESC LIMIT 1`, columns)
+	namingAgents = store.Select(row+`WHERE command IS NOT NULL AND NOT removed ORDER BY name`, columns)
 	secretsInUse = store.Scalar[string](`SELECT secret FROM connections WHERE secret <> ''`)
 )
 
@@ -68,6 +69,9 @@ func Get(tx *store.Tx, id string) Connection { return byID.One(tx, id) }
 
 // Default returns the Connection to use when none is named, for one executor or, given "", for any.
 func Default(tx *store.Tx, executor string) (Connection, bool) { return preferred.Find(tx, executor) }
+
+// NamingAgents lists the Connections that name their own agent.
+func NamingAgents(tx *store.Tx) []Connection { return namingAgents.All(tx) }
 
 // Secrets lists the names of the keys that are in use.
 func Secrets(tx *store.Tx) []string { return secretsInUse.All(tx) }
@@ -90,7 +94,7 @@ func Add(c *journal.Change, n Connection) (Connection, error) {
 			Next("change it with `maia connection update %s`, or choose another name", n.Name)
 	}
 	id := store.NewID("connection")
-	insert.Exec(c.Tx, id, n.Name, n.Executor, n.Gateway, n.Login, n.Secret, n.Model, c.Now.UnixMilli(), n.Default)
+	insert.Exec(c.Tx, id, n.Name, n.Executor, n.Gateway, n.Login, n.Secret, n.Model, encodeList(n.Command), encodeList(n.Env), c.Now.UnixMilli(), n.Default)
 	c.Emit("connection.added", id, n.Executor)
 	return Get(c.Tx, id), nil
 }
@@ -126,6 +130,14 @@ func Update(c *journal.Change, old, changes Connection) (Connection, error) {
 // Remove frees a Connection's name and key. Its row stays, for the Sessions that used it.
 func Remove(c *journal.Change, id string) Connection {
 	remove.Exec(c.Tx, id)
+	admission.Unapprove(c.Tx, id)
 	c.Emit("connection.removed", id, "")
 	return Get(c.Tx, id)
+}
+
+func encodeList(list []string) []byte {
+	if len(list) == 0 {
+		return nil
+	}
+	return store.Encode(list)
 }

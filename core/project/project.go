@@ -14,60 +14,98 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
-const row = `SELECT id, name, path, git_dir, created_at FROM projects `
+const row = `
+	SELECT id, name, path, git_dir, (SELECT name FROM workspaces w WHERE w.id = workspace), config_digest, created_at FROM projects `
 
 func columns(p *op.Project) store.Columns {
-	return store.Columns{&p.ID, &p.Name, &p.Path, &p.GitDir, store.Time(&p.CreatedAt)}
+	return store.Columns{&p.ID, &p.Name, &p.Path, &p.GitDir, &p.Workspace, &p.ConfigDigest, store.Time(&p.CreatedAt)}
 }
 
 var (
-	insert    = store.SQL(`INSERT INTO projects (id, name, path, git_dir, created_at) VALUES (?, ?, ?, ?, ?)`)
-	relink    = store.SQL(`UPDATE projects SET path = ?, git_dir = ? WHERE id = ?`)
-	byName    = store.Select(row+`WHERE name = ?`, columns)
-	byPath    = store.Select(row+`WHERE path = ?`, columns)
-	byGitDir  = store.Select(row+`WHERE git_dir = ?`, columns)
-	byIDRange = store.Select(row+`WHERE id >= ? AND id < ? LIMIT 2`, columns)
-	listAfter = store.Select(row+`WHERE name > ? ORDER BY name LIMIT ?`, columns)
+	insert       = store.SQL(`INSERT INTO projects (id, name, path, git_dir, workspace, created_at) VALUES (?, ?, ?, ?, ?, ?)`)
+	update       = store.SQL(`UPDATE projects SET path = ?, git_dir = ?, workspace = ? WHERE id = ?`)
+	setConfig    = store.SQL(`UPDATE projects SET config = ?, config_digest = ? WHERE id = ?`)
+	selectConfig = store.Scalar[string](`SELECT config FROM projects WHERE id = ?`)
+	listIn       = store.Select(row+`WHERE name > ? AND workspace = ? ORDER BY name LIMIT ?`, columns)
+	byName       = store.Select(row+`WHERE name = ?`, columns)
+	byPath       = store.Select(row+`WHERE path = ?`, columns)
+	byGitDir     = store.Select(row+`WHERE git_dir = ?`, columns)
+	byIDRange    = store.Select(row+`WHERE id >= ? AND id < ? LIMIT 2`, columns)
+	listAfter    = store.Select(row+`WHERE name > ? ORDER BY name LIMIT ?`, columns)
 )
 
-// Register serves the queries that need no I/O.
+// Register serves the operations that need no I/O.
 func Register(r *registry.Registry) {
-	registry.Query(r, op.ProjectList, func(tx *store.Tx, _ admission.Principal, in op.Paging) (op.Page[op.Project], error) {
-		rows := listAfter.All(tx, in.Cursor, store.Fetch(in))
-		return store.PageOf(in, rows, func(p op.Project) (op.Project, string) { return p, p.Name }), nil
+	registry.Query(r, op.ProjectList, list)
+	registry.Query(r, op.WorkspaceList, listWorkspaces)
+	registry.Command(r, op.WorkspaceRemove, removeWorkspace)
+	registry.Command(r, op.WorkspaceCreate, func(c *journal.Change, _ admission.Principal, in op.WorkspaceName) (op.Workspace, error) {
+		return EnsureWorkspace(c, in.Name), nil
 	})
 }
 
-// Add returns the Project of a repository, registering it if it is new. An empty name means the folder's.
-func Add(c *journal.Change, path, gitDir, name string) (op.Project, error) {
-	known, found := byPath.Find(c.Tx, path)
-	if !found {
-		known, found = byGitDir.Find(c.Tx, gitDir)
+func list(tx *store.Tx, _ admission.Principal, in op.ProjectListInput) (page op.Page[op.Project], err error) {
+	var rows []op.Project
+	if in.Workspace == "" {
+		rows = listAfter.All(tx, in.Cursor, store.Fetch(in.Paging))
+	} else if workspace, err := resolveWorkspace(tx, in.Workspace); err != nil {
+		return page, err
+	} else {
+		rows = listIn.All(tx, in.Cursor, workspace.ID, store.Fetch(in.Paging))
+	}
+	return store.PageOf(in.Paging, rows, func(p op.Project) (op.Project, string) { return p, p.Name }), nil
+}
+
+// At returns the Project of a repository, if it is registered.
+func At(tx *store.Tx, path, gitDir string) (op.Project, bool) {
+	if known, found := byPath.Find(tx, path); found {
+		return known, true
+	}
+	return byGitDir.Find(tx, gitDir)
+}
+
+// Add returns the Project of the wanted repository, registering it if it is new. The name and the Workspace are optional.
+func Add(c *journal.Change, wanted op.Project) (op.Project, error) {
+	known, found := At(c.Tx, wanted.Path, wanted.GitDir)
+	workspace, err := resolveWorkspace(c.Tx, cmp.Or(wanted.Workspace, known.Workspace, defaultWorkspace))
+	if err != nil {
+		return known, err
 	}
 	if found {
-		if name != "" && name != known.Name {
-			return known, op.Errorf(op.Conflict, "this repository is already the Project %q", known.Name).Next("use it by that name")
-		}
-		if known.Path != path || known.GitDir != gitDir {
-			known.Path, known.GitDir = path, gitDir
-			relink.Exec(c.Tx, path, gitDir, known.ID)
+		if wanted.Name != "" && wanted.Name != known.Name {
+			return known, op.Errorf(op.Conflict, "%s is already the Project %q", known.Path, known.Name).Next("use it by that name")
 		}
 		c.About(known.ID)
-		return known, nil
+		if known.Path != wanted.Path || known.GitDir != wanted.GitDir || known.Workspace != workspace.Name {
+			update.Exec(c.Tx, wanted.Path, wanted.GitDir, workspace.ID, known.ID)
+			c.Emit("project.moved", known.ID, workspace.ID)
+		}
+		return byPath.One(c.Tx, wanted.Path), nil
 	}
 
-	wanted := cmp.Or(name, filepath.Base(path))
-	p := op.Project{ID: store.NewID("project"), Name: wanted, Path: path, GitDir: gitDir, CreatedAt: c.Now}
-	for n := 2; byName.One(c.Tx, p.Name).ID != ""; n++ {
-		if name != "" {
-			return p, op.Errorf(op.Conflict, "another Project is called %q", name).Next("choose another --name")
+	id, stem := store.NewID("project"), cmp.Or(wanted.Name, filepath.Base(wanted.Path))
+	name := stem
+	for n := 2; byName.One(c.Tx, name).ID != ""; n++ {
+		if wanted.Name != "" {
+			return known, op.Errorf(op.Conflict, "another Project is called %q", name).Next("choose another name")
 		}
-		p.Name = wanted + "-" + strconv.Itoa(n)
+		name = stem + "-" + strconv.Itoa(n)
 	}
-	insert.Exec(c.Tx, p.ID, p.Name, p.Path, p.GitDir, c.Now.UnixMilli())
-	c.Emit("project.added", p.ID, "")
-	return p, nil
+	insert.Exec(c.Tx, id, name, wanted.Path, wanted.GitDir, workspace.ID, c.Now.UnixMilli())
+	c.Emit("project.added", id, workspace.ID)
+	return byPath.One(c.Tx, wanted.Path), nil
 }
+
+// Admit makes a text the Project's configuration. Core keeps it unread.
+func Admit(c *journal.Change, p op.Project, text, digest string) op.Project {
+	setConfig.Exec(c.Tx, text, digest, p.ID)
+	c.Emit("project.admitted", p.ID, digest)
+	p.ConfigDigest = digest
+	return p
+}
+
+// Config returns the text that was last admitted, or none.
+func Config(tx *store.Tx, id string) string { return selectConfig.One(tx, id) }
 
 // Resolve finds a Project by its name, the start of its ID, or the path of its main checkout.
 func Resolve(tx *store.Tx, caller admission.Principal, ref string) (op.Project, error) {

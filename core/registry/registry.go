@@ -4,6 +4,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -34,7 +35,7 @@ type Request struct {
 	Confirmation string
 	Preview      bool
 	// Decode fills the operation's typed input. It runs only for a caller who may make the call.
-	Decode func(input any) error
+	Decode func(input any, maxBytes int64) error
 	// Send delivers the JSON of one record of a stream.
 	Send func(record []byte) error
 }
@@ -79,7 +80,7 @@ func register[In any](r *Registry, spec *op.Spec, kind op.Kind, handle func(cont
 	}
 	r.entries[spec.Name] = entry{spec, func(ctx context.Context, caller admission.Principal, request Request) ([]byte, error) {
 		var in In
-		if err := request.Decode(&in); err != nil {
+		if err := request.Decode(&in, cmp.Or(spec.MaxBytes, op.MaxRequestBytes)); err != nil {
 			return nil, err
 		}
 		if err := spec.Validate(reflect.ValueOf(in)); err != nil {

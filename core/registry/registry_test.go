@@ -27,7 +27,7 @@ func newRegistry(t *testing.T) *Registry {
 }
 
 func stopRequest(token, commandID string) Request {
-	return Request{Operation: op.SessionStop.Name, Token: token, CommandID: commandID, Decode: func(input any) error {
+	return Request{Operation: op.SessionStop.Name, Token: token, CommandID: commandID, Decode: func(input any, _ int64) error {
 		input.(*op.SessionTarget).Session = "one"
 		return nil
 	}}

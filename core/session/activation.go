@@ -27,6 +27,7 @@ type Orders struct {
 	Turn      string
 	Interrupt bool
 	Unload    bool
+	turn      int64
 }
 
 var (
@@ -34,24 +35,33 @@ var (
 	insertActivation = store.SQL(`INSERT INTO activations (session, epoch) VALUES (?, ?)`)
 	deleteActivation = store.SQL(`DELETE FROM activations WHERE session = ?`)
 	setHandle        = store.SQL(`UPDATE activations SET handle = ? WHERE session = ?`)
-	selectHandles    = store.Scalar[[]byte](`SELECT handle FROM activations WHERE handle IS NOT NULL`)
-	selectOrders     = store.Select(`
-		SELECT s.id, a.epoch, handle, acked, coalesce(t.id, ''), coalesce(interrupt, 0), unloading
+	selectLoaded     = store.Select(`SELECT id, title, handle FROM activations CROSS JOIN sessions ON seq = session WHERE handle IS NOT NULL`,
+		func(l *Loaded) store.Columns { return store.Columns{&l.ID, &l.Title, &l.Handle} })
+	selectOrders = store.Select(`
+		SELECT s.id, a.epoch, handle, acked, coalesce(t.id, ''), coalesce(interrupt, 0), unloading, running_turn
 		FROM sessions s JOIN activations a ON a.session = s.seq LEFT JOIN turns t ON t.seq = running_turn WHERE s.id = ?`,
 		func(o *Orders) store.Columns {
-			return store.Columns{&o.Session, &o.Epoch, &o.Handle, &o.Acked, &o.Turn, &o.Interrupt, &o.Unload}
+			return store.Columns{&o.Session, &o.Epoch, &o.Handle, &o.Acked, &o.Turn, &o.Interrupt, &o.Unload, &o.turn}
 		})
-	promptByTurnID = store.Scalar[string](`SELECT text FROM turns JOIN prompts ON turn = seq WHERE id = ?`)
 )
 
 // OrdersFor returns the orders of a Session's activation, if it has one.
 func OrdersFor(tx *store.Tx, session string) (Orders, bool) { return selectOrders.Find(tx, session) }
 
-// Prompt returns the text of a turn.
-func Prompt(tx *store.Tx, turn string) string { return promptByTurnID.One(tx, turn) }
+// Steers lists what the running turn has been sent and has not taken.
+func (o Orders) Steers(tx *store.Tx) []Steer { return selectSteers.All(tx, o.turn) }
 
-// Handles lists the handles of all activations.
-func Handles(tx *store.Tx) [][]byte { return selectHandles.All(tx) }
+// Replies lists the answers to what this activation has asked in the running turn.
+func (o Orders) Replies(tx *store.Tx) []Reply { return selectReplies.All(tx, o.turn, o.Epoch) }
+
+// Loaded is a Session whose executor has been launched.
+type Loaded struct {
+	ID, Title string
+	Handle    []byte
+}
+
+// AllLoaded lists them.
+func AllLoaded(tx *store.Tx) []Loaded { return selectLoaded.All(tx) }
 
 // activate records the intent to launch.
 func activate(c *journal.Change, head Head) {
@@ -76,7 +86,9 @@ func Launched(c *journal.Change, a Activation, handle []byte, token, pluginDiges
 		return err
 	}
 	setHandle.Exec(c.Tx, handle, head.Seq)
-	admission.Enroll(c.Tx, admission.Principal{Role: op.Worker, Actor: head.ID, Project: head.Project}, token)
+	if head.Containment != op.Uncontained {
+		admission.Enroll(c.Tx, admission.Principal{Role: op.Worker, Actor: head.ID, Project: head.Project}, token)
+	}
 	c.Emit("activation.launched", head.ID, pluginDigest)
 	return nil
 }
@@ -117,6 +129,8 @@ func (s *Service) Deactivate(c *journal.Change, a Activation, exit Exit) error {
 		return nil
 	case t.interrupt:
 		s.end(c, head, t, op.TurnInterrupted, nil)
+	case t.parking:
+		s.park(c, head, t)
 	case unsent && exit.Retry:
 		activate(c, head)
 		return nil

@@ -11,8 +11,11 @@ import (
 
 var (
 	selectSlots = store.Select(`
-		SELECT session, running_turn <> 0, retiring, unloading, idle_since
-		FROM activations CROSS JOIN sessions ON seq = session ORDER BY idle_since`,
+		SELECT session, running_turn AND asked_at IS NULL, retiring, unloading, coalesce(asked_at, idle_since) AS since FROM (
+			SELECT activations.*, running_turn, (
+				SELECT iif(min(question), min(asked_at), NULL) FROM approvals WHERE turn = running_turn AND state = 'waiting') AS asked_at
+			FROM activations CROSS JOIN sessions ON seq = session)
+		ORDER BY running_turn <> 0, since`,
 		func(s *admission.Slot) store.Columns {
 			return store.Columns{&s.Session, &s.Working, &s.Retiring, &s.Unloading, store.Time(&s.IdleSince)}
 		})
@@ -24,7 +27,7 @@ var (
 	retire        = store.SQL(`UPDATE activations SET retiring = 1 WHERE session = ?`)
 	retireWhere   = store.SQL(`
 		UPDATE activations SET retiring = 1 WHERE EXISTS (
-			SELECT 1 FROM sessions JOIN connections c ON c.id = connection WHERE seq = session AND ? IN (c.id, c.executor))`)
+			SELECT 1 FROM sessions JOIN connections c ON c.id = connection WHERE seq = session AND ? IN (c.id, c.executor, project))`)
 	allRunning = store.Select(headRow+`WHERE seq IN (SELECT session FROM activations) AND running_turn <> 0`, headColumns)
 	selectLoad = store.Select(`
 		SELECT (SELECT count(*) FROM activations), (SELECT count(*) FROM turns WHERE state = 'running'),
@@ -42,10 +45,13 @@ type Dispatched struct {
 
 // Dispatch is one step of the only dispatcher: it grants slots, starts turns and unloads idle activations.
 func (s *Service) Dispatch(c *journal.Change, capacity admission.Capacity) Dispatched {
+	nextExpiry := s.expire(c)
 	grants := admission.Grant(capacity, selectSlots.All(c.Tx), selectReady.All(c.Tx, capacity.Slots), c.Now)
 	for _, seq := range grants.Unload {
 		markUnloading.Exec(c.Tx, seq)
-		c.Wake(Changed(headBySeq.One(c.Tx, seq).ID))
+		head := headBySeq.One(c.Tx, seq)
+		beginParking(c.Tx, head.running)
+		c.Wake(Changed(head.ID))
 	}
 	for _, seq := range grants.Launch {
 		activate(c, headBySeq.One(c.Tx, seq))
@@ -53,6 +59,7 @@ func (s *Service) Dispatch(c *journal.Change, capacity admission.Capacity) Dispa
 	for _, seq := range append(grants.Launch, grants.Start...) {
 		s.start(c, headBySeq.One(c.Tx, seq))
 	}
+	grants.RevisitBy(nextExpiry)
 	return Dispatched{Active: selectActive.All(c.Tx), Revisit: grants.Revisit}
 }
 
@@ -62,17 +69,17 @@ func Retire(tx *store.Tx, head Head) {
 	tx.Wake(Queue)
 }
 
-// RetireUsing retires the activations of one Connection or executor, so that their next turns see its change.
-func RetireUsing(tx *store.Tx, connectionOrExecutor string) {
-	retireWhere.Exec(tx, connectionOrExecutor)
+// RetireUsing retires the activations of one Connection, executor or Project, so that their next turns see its change.
+func RetireUsing(tx *store.Tx, subject string) {
+	retireWhere.Exec(tx, subject)
 	tx.Wake(Queue)
 }
 
 // InterruptAll asks every running turn to end.
-func InterruptAll(c *journal.Change) {
+func (s *Service) InterruptAll(c *journal.Change) {
 	for _, head := range allRunning.All(c.Tx) {
-		requestInterrupt.Exec(c.Tx, head.running)
-		c.Wake(Changed(head.ID))
+		s.interruptCurrent(c, head)
+		changed(c.Tx, head.Seq)
 	}
 }
 

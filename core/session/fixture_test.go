@@ -38,12 +38,14 @@ func newFixture(t tester, slots int) *fixture {
 	s, err := store.Open(t.Context(), filepath.Join(dir, "maia.sqlite"))
 	f.check(err)
 	t.Cleanup(func() { s.Close(); os.RemoveAll(dir) })
-	f.Service = New(s, func(*op.Session) {})
+	f.Service = New(s, Host{
+		Locate: func(*op.Session) {}, Require: func(string, op.Capability) error { return nil }, ApprovalLifetime: time.Hour,
+	})
 	f.check(f.write(func(c *journal.Change) error {
-		p, err := project.Add(c, "/shop", "/shop/.git", "")
+		p, err := project.Add(c, op.Project{Path: "/shop", GitDir: "/shop/.git"})
 		f.check(err)
 		account, err := connection.Add(c, connection.Connection{Connection: op.Connection{Name: "test", Executor: "scripted"}})
-		f.origin = Origin{Project: p.ID, Connection: account.ID, Title: "Task"}
+		f.origin = Origin{Project: p.ID, Connection: account.ID, Title: "Task", Containment: op.Sandboxed}
 		return err
 	}))
 	return f
@@ -69,9 +71,9 @@ func (f *fixture) create(prompt string) (id string) {
 	f.check(f.write(func(c *journal.Change) error {
 		origin := f.origin
 		origin.Prompt = prompt
-		accepted, _ := Create(c, origin)
+		accepted, _, err := f.Create(c, origin)
 		id = accepted.ID
-		return nil
+		return err
 	}))
 	return id
 }

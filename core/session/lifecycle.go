@@ -14,13 +14,14 @@ import (
 
 var (
 	insertSession = store.SQL(`
-		INSERT INTO sessions (id, title, project, connection, model, effort, read_only, branch, base, dirty_tree, target,
-			created_at, updated_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, ?12)`)
+		INSERT INTO sessions (id, title, project, connection, model, effort, read_only, containment, branch, base, dirty_tree,
+			target, created_at, updated_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?13, ?13)`)
 	branchTaken       = store.Scalar[bool](`SELECT 1 FROM sessions WHERE branch = ? AND project = ?`)
 	setTitle          = store.SQL(`UPDATE sessions SET title = ?, revision = revision + 1, updated_at = ? WHERE seq = ?`)
 	setHold           = store.SQL(`UPDATE sessions SET hold = ? WHERE seq = ?`)
 	connectionRemoved = store.Scalar[bool](`SELECT removed FROM sessions JOIN connections c ON c.id = connection WHERE seq = ?`)
+	anyInProject      = store.Scalar[bool](`SELECT 1 FROM sessions WHERE project = ? LIMIT 1`)
 	usingConnection   = store.Select(headRow+`WHERE connection = ? AND state <> 'archived' LIMIT 1`, headColumns)
 )
 
@@ -28,17 +29,22 @@ var (
 type Origin struct {
 	Project, Connection string // IDs
 	Title, Prompt       string
-	Model               string
-	Effort              op.Effort
-	ReadOnly            bool
-	Base, DirtyTree     string
-	Target              string
+	op.Attachments
+	Containment     op.Containment
+	Model           string
+	Effort          op.Effort
+	ReadOnly        bool
+	Base, DirtyTree string
+	Target          string
 	// Branches are those of the repository that start like the one that the title asks for.
 	Branches []string
 }
 
 // Create makes a Session on a branch name of its own, and queues its prompt if it has one.
-func Create(c *journal.Change, o Origin) (accepted op.Accepted, branch string) {
+func (s *Service) Create(c *journal.Change, o Origin) (accepted op.Accepted, branch string, err error) {
+	if err := checkContainment(c.Tx, o.Containment); err != nil {
+		return accepted, "", err
+	}
 	id := store.NewID("session")
 	stem := BranchStem(o.Title)
 	branch = stem
@@ -49,14 +55,21 @@ func Create(c *journal.Change, o Origin) (accepted op.Accepted, branch string) {
 		}
 		branch = stem + "-" + suffix
 	}
-	seq := insertSession.Exec(c.Tx, id, o.Title, o.Project, o.Connection, o.Model, o.Effort, o.ReadOnly, branch,
+	seq := insertSession.Exec(c.Tx, id, o.Title, o.Project, o.Connection, o.Model, o.Effort, o.ReadOnly, o.Containment, branch,
 		o.Base, o.DirtyTree, o.Target, c.Now.UnixMilli())
 	c.Emit("session.created", id, o.Project)
-	turn := ""
-	if o.Prompt != "" {
-		turn = enqueue(c, Head{Seq: seq, ID: id, Title: o.Title}, o.Prompt)
+	if o.Containment == op.Uncontained {
+		c.Emit("session.uncontained", id, "containment: none")
 	}
-	return changed(c.Tx, seq).acceptedTurn(turn), branch
+	head := changed(c.Tx, seq)
+	if o.Prompt == "" {
+		return head.Accepted(), branch, nil
+	}
+	prompt, err := s.compose(c.Tx, head, o.Prompt, o.Attachments)
+	if err == nil {
+		accepted, err = sendTo(c, head, prompt)
+	}
+	return accepted, branch, err
 }
 
 // clashes reports whether git would refuse the name: it exists, or it is a folder of other branches.
@@ -78,13 +91,13 @@ func rename(c *journal.Change, caller admission.Principal, in op.SessionRenameIn
 }
 
 // stop holds a Session, interrupts its turn and has its activation unloaded.
-func stop(c *journal.Change, head Head) {
+func (s *Service) stop(c *journal.Change, head Head) {
 	c.About(head.ID)
 	if head.held() {
 		return
 	}
 	setHold.Exec(c.Tx, op.Stopped, head.Seq)
-	requestInterrupt.Exec(c.Tx, head.running)
+	s.interruptCurrent(c, head)
 	retire.Exec(c.Tx, head.Seq)
 	c.Emit("session.stopped", head.ID, "")
 	changed(c.Tx, head.Seq)
@@ -101,6 +114,10 @@ func resume(c *journal.Change, caller admission.Principal, in op.SessionResumeIn
 			return op.Accepted{}, op.Errorf(op.Conflict, "the Session's Connection was removed").
 				Next("start a new Session from its branch with `maia run --base BRANCH`")
 		}
+		if err := checkContainment(c.Tx, head.Containment); err != nil {
+			return op.Accepted{}, err
+		}
+		markReviewed.Exec(c.Tx, head.Seq)
 		setHold.Exec(c.Tx, "", head.Seq)
 		c.Emit("session.resumed", head.ID, "")
 		head = changed(c.Tx, head.Seq)
@@ -108,8 +125,11 @@ func resume(c *journal.Change, caller admission.Principal, in op.SessionResumeIn
 	if in.Prompt == "" {
 		return head.Accepted(), nil
 	}
-	return sendTo(c, head, in.Prompt)
+	return sendTo(c, head, Prompt{Text: in.Prompt})
 }
+
+// HasAny reports whether a Project has ever had a Session.
+func HasAny(tx *store.Tx, project string) bool { return anyInProject.One(tx, project) }
 
 // CheckUnused refuses when a Session that is not archived uses the Connection.
 func CheckUnused(tx *store.Tx, connection string) error {

@@ -38,7 +38,10 @@ func TestSessionsKeepTheirPromisesInAnyOrderOfEvents(t *testing.T) {
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"send": command(func(c *journal.Change, id string) (op.Accepted, error) {
-				return send(c, operator, op.SessionSendInput{SessionTarget: target(id), Prompt: "More"})
+				return s.send(c, operator, op.SessionSendInput{SessionTarget: target(id), Prompt: "More"})
+			}),
+			"steer": command(func(c *journal.Change, id string) (op.Accepted, error) {
+				return s.send(c, operator, op.SessionSendInput{SessionTarget: target(id), Prompt: "Also", Steer: true})
 			}),
 			"cancel": command(func(c *journal.Change, id string) (op.Accepted, error) {
 				return s.cancel(c, operator, op.TurnRef{SessionTarget: target(id)})
@@ -47,7 +50,7 @@ func TestSessionsKeepTheirPromisesInAnyOrderOfEvents(t *testing.T) {
 				return s.interrupt(c, operator, op.TurnRef{SessionTarget: target(id)})
 			}),
 			"stop": command(func(c *journal.Change, id string) (op.Accepted, error) {
-				stop(c, Get(c.Tx, id))
+				s.stop(c, Get(c.Tx, id))
 				return op.Accepted{}, nil
 			}),
 			"resume": command(func(c *journal.Change, id string) (op.Accepted, error) {
@@ -56,6 +59,8 @@ func TestSessionsKeepTheirPromisesInAnyOrderOfEvents(t *testing.T) {
 			"dispatch": func(*rapid.T) { s.dispatch() },
 			"work":     func(t *rapid.T) { s.dispatch(); s.work(s.pick(t), rapid.Bool().Draw(t, "finish")) },
 			"crash":    func(t *rapid.T) { s.crash(s.pick(t), rapid.Bool().Draw(t, "spool trusted")) },
+			"ask":      func(t *rapid.T) { s.ask(s.pick(t), rapid.Bool().Draw(t, "question")) },
+			"answer":   func(t *rapid.T) { s.answer(s.pick(t)) },
 			"replay":   s.replay,
 			"":         s.checkInvariants,
 		})
@@ -93,6 +98,29 @@ func (s *simulation) work(id string, finish bool) {
 	s.history, s.owners = append(s.history, s.report(id, reports...)), append(s.owners, orders.Activation)
 }
 
+func (s *simulation) ask(id string, question bool) {
+	s.dispatch()
+	if s.work(id, false); s.orders(id).Turn != "" && !s.orders(id).Unload {
+		s.report(id, op.Report{Asked: &op.Request{Text: "May I?", Question: question}})
+	}
+}
+
+// answer declines what the Session asks. A parked turn then has a new prompt, which has not been sent.
+func (s *simulation) answer(id string) {
+	s.check(s.write(func(c *journal.Change) error {
+		head := Get(c.Tx, id)
+		for _, a := range waitingApprovals.All(c.Tx, max(head.running, head.parked)) {
+			if t := turnBySeq.One(c.Tx, a.turn); t.parking {
+				delete(s.sent, t.ID)
+			}
+			if _, err := s.reply(c, operator, op.ApprovalRef{Approval: a.ID}, op.Refused, ""); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+}
+
 func (s *simulation) crash(id string, trusted bool) {
 	if orders := s.orders(id); orders.Epoch != 0 {
 		s.check(s.write(func(c *journal.Change) error {
@@ -124,9 +152,20 @@ func (s *simulation) checkInvariants(t *rapid.T) {
 		for _, record := range read(s.fixture, func(tx *store.Tx) []op.Record { return scope{head: head}.records(tx, 0, 1000).Items }) {
 			if record.Ended != nil {
 				ends[record.Turn]++
-			} else if record.Item.Kind == op.MessageItem {
+			} else if record.Item != nil && record.Item.Kind == op.MessageItem {
 				items[record.Turn]++
 			}
+		}
+		asked := read(s.fixture, func(tx *store.Tx) []approval { return approvalsOfSession.All(tx, head.Seq, 0, 1000) })
+		waits := false
+		for _, a := range asked {
+			waits = waits || a.State == op.Waiting
+			if a.State == op.Approved || a.State == op.Waiting && (a.turn != max(head.running, head.parked) || head.held()) {
+				t.Fatalf("a request is %s in a Session that is %s", a.State, head.State)
+			}
+		}
+		if needs := head.attention.attention(); waits != (needs == op.NeedsAnswer || needs == op.NeedsApproval) || head.parked != 0 && !waits {
+			t.Fatalf("the Session is %s and needs %q, and a request waits: %t", head.State, needs, waits)
 		}
 		laterHasStarted := false
 		for _, turn := range turns {
@@ -152,6 +191,7 @@ func (s *simulation) runToRest() {
 		s.dispatch()
 		busy := false
 		for _, id := range s.sessions {
+			s.answer(id)
 			s.work(id, true)
 			busy = busy || !read(s.fixture, func(tx *store.Tx) bool { return Get(tx, id).atRest() })
 		}

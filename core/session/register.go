@@ -11,7 +11,9 @@ import (
 
 // Register serves the operations on Sessions that need no I/O.
 func (s *Service) Register(r *registry.Registry) {
-	registry.Command(r, op.SessionSend, send)
+	registry.Command(r, op.SessionSend, s.send)
+	registry.Command(r, op.SessionReview, review)
+	registry.Command(r, op.SessionWritable, s.makeWritable)
 	registry.Command(r, op.SessionRename, rename)
 	registry.Command(r, op.SessionResume, resume)
 	registry.Command(r, op.SessionCancel, s.cancel)
@@ -21,6 +23,7 @@ func (s *Service) Register(r *registry.Registry) {
 	registry.Query(r, op.SessionLog, log)
 	registry.SlowQuery(r, op.SessionWait, s.wait)
 	registry.Stream(r, op.SessionAttach, s.attach)
+	s.registerReplies(r)
 
 	type stopping struct {
 		op.SessionTarget
@@ -34,7 +37,7 @@ func (s *Service) Register(r *registry.Registry) {
 			head, err := Target(c.Tx, caller, plan.SessionTarget)
 			if err == nil {
 				plan.id = head.ID
-				stop(c, head)
+				s.stop(c, head)
 			}
 			return err
 		},

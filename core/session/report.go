@@ -52,6 +52,15 @@ func (s *Service) apply(c *journal.Change, head Head, t turn, report op.Report) 
 		markSent.Exec(c.Tx, t.seq)
 	case report.Thread != "":
 		setThread.Exec(c.Tx, report.Thread, head.Seq)
+	case report.Steered != "":
+		deleteSteer.Exec(c.Tx, report.Steered, t.seq)
+	case report.Asked != nil:
+		s.ask(c, head, t, report)
+	case report.Withdrawn != 0:
+		s.withdraw(c, head, t, report)
+	case report.Ended != nil && t.parking && !t.interrupt:
+		s.park(c, head, t)
+		changed(c.Tx, head.Seq)
 	case report.Item != nil:
 		return s.addItem(c.Tx, head, t, report.Item)
 	case report.Ended != nil:
@@ -64,7 +73,7 @@ func (s *Service) addItem(tx *store.Tx, head Head, t turn, item *op.Item) error 
 	if item.Kind == op.PromptItem || !slices.Contains(item.Kind.Values(), string(item.Kind)) {
 		return op.Errorf(op.Invalid, "an executor cannot report an item of kind %.40q", item.Kind)
 	}
-	cursor := s.record(tx, head, storedRecord{turn: t.seq, turnID: t.ID, kind: itemRecord, item: item})
+	cursor := s.record(tx, head, t, op.Record{Item: item})
 	if item.Kind == op.MessageItem {
 		setReply.Exec(tx, cursor, t.seq)
 	}
@@ -91,6 +100,15 @@ func (s *Service) finish(c *journal.Change, head Head, t turn, end op.TurnEnd) e
 	setIdleSince.Exec(c.Tx, c.Now.UnixMilli(), head.Seq)
 	changed(c.Tx, head.Seq)
 	return nil
+}
+
+// Note adds an item of the Node's own, such as the output of a setup, to an activation's running turn.
+func (s *Service) Note(c *journal.Change, a Activation, item op.Item) error {
+	head, _, err := current(c.Tx, a)
+	if t, running := turnBySeq.Find(c.Tx, head.running); running {
+		return s.addItem(c.Tx, head, t, &item)
+	}
+	return err
 }
 
 // Show passes a report that is not stored to the Session's viewers.

@@ -1,6 +1,7 @@
 // Package session is the state machine of Sessions, their turns and their activations.
 //
-// A turn goes queued ► running ► one final state, or queued ► cancelled. A Session's state is derived from its hold
+// A turn goes queued ► running ► one final state, or queued ► cancelled. One that waits long for an answer goes
+// running ► parked ► queued. A Session's state is derived from its hold
 // and its turns, so the two cannot disagree.
 package session
 
@@ -8,6 +9,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/store"
@@ -24,32 +26,44 @@ func Changed(id string) store.Topic { return store.Topic(id) }
 type Service struct {
 	store *store.Store
 	feed  feed
-	// locate adds what only the host knows to a Session that is about to be shown.
-	locate func(*op.Session)
+	host  Host
+}
+
+// Host is what the service is told from outside core.
+type Host struct {
+	// Locate adds what only the host knows to a Session that is about to be shown.
+	Locate func(*op.Session)
+	// Require refuses a capability that an executor lacks.
+	Require func(executor string, capability op.Capability) error
+	// Key makes the digests of requests.
+	Key admission.Key
+	// ApprovalLifetime is how long an approval waits before it is denied.
+	ApprovalLifetime time.Duration
 }
 
 // New returns the service.
-func New(s *store.Store, locate func(*op.Session)) *Service {
-	return &Service{store: s, locate: locate}
-}
+func New(s *store.Store, host Host) *Service { return &Service{store: s, host: host} }
 
 // Head is the part of a Session that decisions are made on.
 type Head struct {
-	Seq      int64
-	ID       string
-	Title    string
-	Project  string
-	State    op.SessionState
-	Busy     string
-	Revision int64
-	running  int64
-	next     int64
+	Seq         int64
+	ID          string
+	Title       string
+	Project     string
+	State       op.SessionState
+	Busy        string
+	Revision    int64
+	Containment op.Containment
+	running     int64
+	parked      int64
+	attention   urgency
+	next        int64
 }
 
-const headRow = `SELECT seq, id, title, project, state, busy, revision, running_turn, next_turn FROM sessions `
+const headRow = `SELECT seq, id, title, project, state, busy, revision, containment, running_turn, parked_turn, attention, next_turn FROM sessions `
 
 func headColumns(h *Head) store.Columns {
-	return store.Columns{&h.Seq, &h.ID, &h.Title, &h.Project, &h.State, &h.Busy, &h.Revision, &h.running, &h.next}
+	return store.Columns{&h.Seq, &h.ID, &h.Title, &h.Project, &h.State, &h.Busy, &h.Revision, &h.Containment, &h.running, &h.parked, &h.attention, &h.next}
 }
 
 var (
@@ -60,6 +74,8 @@ var (
 	syncWithTurns = store.SQL(`
 		UPDATE sessions SET revision = revision + 1, updated_at = ?2,
 			running_turn = coalesce((SELECT seq FROM turns WHERE session = ?1 AND state = 'running'), 0),
+			parked_turn = coalesce((SELECT seq FROM turns WHERE session = ?1 AND state = 'parked'), 0),
+			attention = ` + attentionRule + `,
 			next_turn = coalesce((SELECT min(seq) FROM turns WHERE session = ?1 AND state = 'queued'), 0)
 		WHERE seq = ?1`)
 )
@@ -83,6 +99,9 @@ func Resolve(tx *store.Tx, caller admission.Principal, ref string) (Head, error)
 // Target is Resolve for a Session that is to change.
 func Target(tx *store.Tx, caller admission.Principal, target op.SessionTarget) (Head, error) {
 	head, err := Resolve(tx, caller, target.Session)
+	if err == nil && head.Containment == op.Uncontained && caller.Role != op.Operator {
+		return head, ErrOperatorOnly()
+	}
 	return head, cmp.Or(err, store.CheckRevision(head.ID, target.Revision, head.Revision))
 }
 
@@ -113,7 +132,7 @@ func (h Head) acceptedTurn(turn string) op.Accepted {
 func (h Head) Short() string { return op.ShortID(h.ID) }
 
 // atRest reports whether nothing more will happen in the Session until someone acts.
-func (h Head) atRest() bool { return h.running == 0 && h.State != op.Queued }
+func (h Head) atRest() bool { return h.running == 0 && h.parked == 0 && h.State != op.Queued }
 
 func (h Head) held() bool { return h.State == op.Stopped || h.State == op.Archived }
 

@@ -12,9 +12,10 @@ import (
 type recordKind string
 
 const (
-	promptRecord recordKind = "prompt" // its text is the turn's prompt
-	itemRecord   recordKind = "item"
-	endedRecord  recordKind = "ended" // it stands for the turn's final row
+	promptRecord   recordKind = "prompt" // its text is the turn's prompt
+	itemRecord     recordKind = "item"
+	approvalRecord recordKind = "approval"
+	endedRecord    recordKind = "ended" // it stands for the turn's final row
 )
 
 // maxPageBytes ends a page of large items early.
@@ -25,40 +26,50 @@ type storedRecord struct {
 	turnID    string
 	at        time.Time
 	kind      recordKind
-	item      *op.Item
+	body      op.Record // its Item or its Approval
 }
 
-const recordRow = `SELECT r.seq, turn, t.id, at, kind, item FROM records r CROSS JOIN turns t ON t.seq = turn `
+const recordRow = `SELECT r.seq, turn, t.id, at, kind, body FROM records r CROSS JOIN turns t ON t.seq = turn `
 
 func recordColumns(r *storedRecord) store.Columns {
-	return store.Columns{&r.seq, &r.turn, &r.turnID, store.Time(&r.at), &r.kind, store.JSON(&r.item)}
+	return store.Columns{&r.seq, &r.turn, &r.turnID, store.Time(&r.at), &r.kind, store.JSON(&r.body)}
 }
 
 var (
-	insertRecord     = store.SQL(`INSERT INTO records (session, turn, at, kind, item) VALUES (?, ?, ?, ?, ?)`)
+	insertRecord     = store.SQL(`INSERT INTO records (session, turn, at, kind, body) VALUES (?, ?, ?, ?, ?)`)
 	recordBySeq      = store.Select(recordRow+`WHERE r.seq = ?`, recordColumns)
 	recordsOfSession = store.Select(recordRow+`WHERE r.session = ? AND r.seq > ? ORDER BY r.seq`, recordColumns)
 	recordsOfTurn    = store.Select(recordRow+`WHERE turn = ? AND r.seq > ? ORDER BY r.seq`, recordColumns)
 )
 
-// record appends to a Session's timeline, and shows the record to its viewers after the commit.
-func (s *Service) record(tx *store.Tx, head Head, r storedRecord) (cursor int64) {
-	var item []byte
-	if r.item != nil {
-		item = store.Encode(r.item)
+// record appends an item or an approval to a Session's timeline.
+func (s *Service) record(tx *store.Tx, head Head, t turn, body op.Record) (cursor int64) {
+	kind := itemRecord
+	if body.Approval != nil {
+		kind = approvalRecord
 	}
+	return s.append(tx, head, storedRecord{turn: t.seq, turnID: t.ID, kind: kind, body: body})
+}
+
+// recordTurn appends the start or the end of a turn.
+func (s *Service) recordTurn(tx *store.Tx, head Head, t turn, kind recordKind) {
+	s.append(tx, head, storedRecord{turn: t.seq, turnID: t.ID, kind: kind})
+}
+
+// append stores a record, and shows it to the Session's viewers after the commit.
+func (s *Service) append(tx *store.Tx, head Head, r storedRecord) (cursor int64) {
 	r.at = tx.Now
-	r.seq = insertRecord.Exec(tx, head.Seq, r.turn, r.at.UnixMilli(), r.kind, item)
+	r.seq = insertRecord.Exec(tx, head.Seq, r.turn, r.at.UnixMilli(), r.kind, store.Encode(r.body))
 	shown := r.expand(tx)
 	tx.After(func() { s.feed.publish(head.ID, shown) })
 	return r.seq
 }
 
 func (r storedRecord) expand(tx *store.Tx) op.Record {
-	record := op.Record{Cursor: r.seq, At: r.at, Turn: r.turnID, Item: r.item}
+	record := op.Record{Cursor: r.seq, At: r.at, Turn: r.turnID, Item: r.body.Item, Approval: r.body.Approval}
 	switch r.kind {
 	case promptRecord:
-		record.Item = &op.Item{ID: r.turnID, Kind: op.PromptItem, Text: Prompt(tx, r.turnID)}
+		record.Item = &op.Item{ID: r.turnID, Kind: op.PromptItem, Text: firstPrompt.One(tx, r.turn)}
 	case endedRecord:
 		record.Ended = turnBySeq.One(tx, r.turn).withReply(tx)
 	}
@@ -66,7 +77,7 @@ func (r storedRecord) expand(tx *store.Tx) op.Record {
 }
 
 func (t turn) withReply(tx *store.Tx) *op.Turn {
-	if reply := recordBySeq.One(tx, t.reply).item; reply != nil {
+	if reply := recordBySeq.One(tx, t.reply).body.Item; reply != nil {
 		t.Reply = reply.Text
 	}
 	return &t.Turn
@@ -137,6 +148,9 @@ func weight(r op.Record) (size int) {
 	}
 	if r.Delta != nil {
 		size += len(r.Delta.Text)
+	}
+	if r.Approval != nil {
+		size += len(r.Approval.Text) + len(r.Approval.Answer)
 	}
 	if r.Ended != nil {
 		size += len(r.Ended.Reply)

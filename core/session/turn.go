@@ -14,17 +14,18 @@ type turn struct {
 	seq, session int64
 	sent         bool // the prompt may have reached the agent
 	interrupt    bool
+	parking      bool
 	reply        int64
 }
 
 const turnRow = `
-	SELECT seq, session, sent, interrupt, reply, id, number, state, coalesce(summary, ''), failure, usage,
+	SELECT seq, session, sent, interrupt, parking, reply, id, number, state, coalesce(summary, ''), failure, usage,
 		queued_at, started_at, ended_at
 	FROM turns LEFT JOIN prompts ON turn = seq `
 
 func turnColumns(t *turn) store.Columns {
 	return store.Columns{
-		&t.seq, &t.session, &t.sent, &t.interrupt, &t.reply, &t.ID, &t.Number, &t.State, &t.Summary,
+		&t.seq, &t.session, &t.sent, &t.interrupt, &t.parking, &t.reply, &t.ID, &t.Number, &t.State, &t.Summary,
 		store.JSON(&t.Failure), store.JSON(&t.Usage), store.Time(&t.QueuedAt), store.Time(&t.StartedAt), store.Time(&t.EndedAt),
 	}
 }
@@ -38,9 +39,8 @@ var (
 	insertTurn    = store.SQL(`
 		INSERT INTO turns (id, session, number, state, queued_at)
 		VALUES (?1, ?2, (SELECT coalesce(max(number), 0) + 1 FROM turns WHERE session = ?2), 'queued', ?3)`)
-	insertPrompt     = store.SQL(`INSERT INTO prompts (turn, summary, text) VALUES (?, ?, ?)`)
 	requestInterrupt = store.SQL(`UPDATE turns SET interrupt = 1 WHERE seq = ?`)
-	markRunning      = store.SQL(`UPDATE turns SET state = 'running', started_at = ? WHERE seq = ?`)
+	markRunning      = store.SQL(`UPDATE turns SET state = 'running', started_at = iif(started_at, started_at, ?) WHERE seq = ?`)
 	markEnded        = store.SQL(`UPDATE turns SET state = ?, failure = ?, ended_at = ? WHERE seq = ?`)
 	setLastTurn      = store.SQL(`UPDATE sessions SET last_turn = ?1 WHERE seq = ?2 AND (?3 OR last_turn = 0)`)
 )
@@ -56,15 +56,25 @@ func resolveTurn(tx *store.Tx, head Head, ref string) (turn, error) {
 	return store.Only(matches, "turn", ref, "maia session turns "+head.Short())
 }
 
-func send(c *journal.Change, caller admission.Principal, in op.SessionSendInput) (op.Accepted, error) {
+func (s *Service) send(c *journal.Change, caller admission.Principal, in op.SessionSendInput) (op.Accepted, error) {
 	head, err := Target(c.Tx, caller, in.SessionTarget)
+	if err == nil && in.Steer {
+		err = s.require(c.Tx, head, op.CanSteer)
+	}
 	if err != nil {
 		return op.Accepted{}, err
 	}
-	return sendTo(c, head, in.Prompt)
+	if in.Steer && head.State == op.Running && !turnBySeq.One(c.Tx, head.running).interrupt {
+		return s.steer(c, head, in.Prompt)
+	}
+	prompt, err := s.compose(c.Tx, head, in.Prompt, in.Attachments)
+	if err != nil {
+		return op.Accepted{}, err
+	}
+	return sendTo(c, head, prompt)
 }
 
-func sendTo(c *journal.Change, head Head, prompt string) (op.Accepted, error) {
+func sendTo(c *journal.Change, head Head, prompt Prompt) (op.Accepted, error) {
 	switch {
 	case head.held():
 		return op.Accepted{}, head.errHeld()
@@ -78,9 +88,9 @@ func sendTo(c *journal.Change, head Head, prompt string) (op.Accepted, error) {
 	return changed(c.Tx, head.Seq).acceptedTurn(id), nil
 }
 
-func enqueue(c *journal.Change, head Head, prompt string) (id string) {
-	id, summary := store.NewID("turn"), Summarize(prompt)
-	insertPrompt.Exec(c.Tx, insertTurn.Exec(c.Tx, id, head.Seq, c.Now.UnixMilli()), summary, prompt)
+func enqueue(c *journal.Change, head Head, prompt Prompt) (id string) {
+	id, summary := store.NewID("turn"), Summarize(prompt.Text)
+	insertPrompt.Exec(c.Tx, insertTurn.Exec(c.Tx, id, head.Seq, c.Now.UnixMilli()), summary, store.Encode(prompt.Images), prompt.Text)
 	if head.Title == "" {
 		setTitle.Exec(c.Tx, summary, c.Now.UnixMilli(), head.Seq)
 	}
@@ -120,7 +130,7 @@ func (s *Service) interrupt(c *journal.Change, caller admission.Principal, in op
 	if err != nil {
 		return op.Accepted{}, err
 	}
-	t, running := turnBySeq.Find(c.Tx, head.running)
+	t, running := turnBySeq.Find(c.Tx, max(head.running, head.parked))
 	if in.Turn != "" {
 		if t, err = resolveTurn(c.Tx, head, in.Turn); err != nil {
 			return op.Accepted{}, err
@@ -131,9 +141,8 @@ func (s *Service) interrupt(c *journal.Change, caller admission.Principal, in op
 	switch t.State {
 	case op.TurnQueued:
 		s.end(c, head, t, op.TurnCancelled, nil)
-	case op.TurnRunning:
-		requestInterrupt.Exec(c.Tx, t.seq)
-		c.Emit("turn.interrupting", head.ID, t.ID)
+	case op.TurnRunning, op.TurnParked:
+		s.interruptCurrent(c, head)
 	default: // it ended first, which is what the caller wanted
 		c.About(head.ID)
 		return head.acceptedTurn(t.ID), nil
@@ -141,20 +150,39 @@ func (s *Service) interrupt(c *journal.Change, caller admission.Principal, in op
 	return changed(c.Tx, head.Seq).acceptedTurn(t.ID), nil
 }
 
+// interruptCurrent asks the running turn to end, or ends a parked one. Nothing that it asked can be approved after this.
+func (s *Service) interruptCurrent(c *journal.Change, head Head) {
+	t, found := turnBySeq.Find(c.Tx, max(head.running, head.parked))
+	if !found {
+		return
+	}
+	s.denyWaiting(c, t.seq, "interrupted")
+	if t.State == op.TurnParked {
+		s.end(c, head, t, op.TurnInterrupted, nil)
+		return
+	}
+	requestInterrupt.Exec(c.Tx, t.seq)
+	c.Emit("turn.interrupting", head.ID, t.ID)
+}
+
 // start makes a Session's first queued turn its running one.
 func (s *Service) start(c *journal.Change, head Head) {
-	markRunning.Exec(c.Tx, c.Now.UnixMilli(), head.next)
-	setLastTurn.Exec(c.Tx, head.next, head.Seq, true)
 	t := turnBySeq.One(c.Tx, head.next)
-	s.record(c.Tx, head, storedRecord{turn: t.seq, turnID: t.ID, kind: promptRecord})
+	markRunning.Exec(c.Tx, c.Now.UnixMilli(), t.seq)
+	setLastTurn.Exec(c.Tx, t.seq, head.Seq, true)
+	if t.StartedAt.IsZero() {
+		s.recordTurn(c.Tx, head, t, promptRecord)
+	}
 	c.Emit("turn.started", head.ID, t.ID)
 	changed(c.Tx, head.Seq)
 }
 
 // end gives a turn its final state. The caller then calls changed.
 func (s *Service) end(c *journal.Change, head Head, t turn, state op.TurnState, failure *op.Failure) {
+	s.denyWaiting(c, t.seq, "turn_ended")
+	settleSteers(c, head, t, state)
 	markEnded.Exec(c.Tx, state, store.Encode(failure), c.Now.UnixMilli(), t.seq)
 	setLastTurn.Exec(c.Tx, t.seq, head.Seq, false)
-	s.record(c.Tx, head, storedRecord{turn: t.seq, turnID: t.ID, kind: endedRecord})
+	s.recordTurn(c.Tx, head, t, endedRecord)
 	c.Emit("turn."+string(state), head.ID, t.ID)
 }

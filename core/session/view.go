@@ -14,11 +14,12 @@ type view struct {
 	op.Session
 	seq, turn int64
 	busy      string
+	urgency   urgency
 }
 
 const viewRow = `
 	SELECT s.seq, s.id, title, state, busy, p.name, c.executor, c.name, s.model, effort, read_only, branch, base, target,
-		merged, thread, usage, s.revision, s.created_at, updated_at,
+		merged, thread, containment, attention, usage, s.revision, s.created_at, updated_at,
 		EXISTS (SELECT 1 FROM activations WHERE session = s.seq),
 		iif(next_turn, (SELECT count(*) FROM turns WHERE session = s.seq AND state = 'queued'), 0),
 		iif(state = 'queued' OR NOT last_turn, next_turn, last_turn)
@@ -27,7 +28,7 @@ const viewRow = `
 func viewColumns(v *view) store.Columns {
 	return store.Columns{
 		&v.seq, &v.ID, &v.Title, &v.State, &v.busy, &v.Project, &v.Executor, &v.Connection, &v.Model, &v.Effort, &v.ReadOnly,
-		&v.Branch, &v.Base, &v.Target, &v.Merged, &v.Thread, store.JSON(&v.Usage), &v.Revision,
+		&v.Branch, &v.Base, &v.Target, &v.Merged, &v.Thread, &v.Containment, &v.urgency, store.JSON(&v.Usage), &v.Revision,
 		store.Time(&v.CreatedAt), store.Time(&v.UpdatedAt), &v.Live, &v.Queued, &v.turn,
 	}
 }
@@ -36,13 +37,20 @@ func listing(filter string) store.Query[view] {
 	return store.Select(viewRow+`WHERE s.seq < ?1 AND `+filter+` ORDER BY s.seq DESC LIMIT ?2`, viewColumns)
 }
 
+// pressing lists by attention and then from the newest. Its cursor holds both.
+func pressing(filter string) store.Query[view] {
+	return store.Select(viewRow+`WHERE attention << 48 | s.seq < ?1 AND `+filter+` ORDER BY attention << 48 | s.seq DESC LIMIT ?2`, viewColumns)
+}
+
 var (
-	viewBySeq          = store.Select(viewRow+`WHERE s.seq = ?`, viewColumns)
-	listOpen           = listing(`state <> 'archived'`)
-	listOpenInProject  = listing(`state <> 'archived' AND project = ?3`)
-	listState          = listing(`state = ?3`)
-	listStateInProject = listing(`project = ?3 AND state = ?4`)
-	listTurns          = store.Select(turnRow+`WHERE session = ?1 AND number < ?2 AND ?3 IN ('', state) ORDER BY number DESC LIMIT ?4`, turnColumns)
+	viewBySeq             = store.Select(viewRow+`WHERE s.seq = ?`, viewColumns)
+	listOpen              = listing(`state <> 'archived'`)
+	listOpenInProject     = listing(`state <> 'archived' AND project = ?3`)
+	listState             = listing(`state = ?3`)
+	listStateInProject    = listing(`project = ?3 AND state = ?4`)
+	listPressing          = pressing(`attention`)
+	listPressingInProject = pressing(`attention AND project = ?3`)
+	listTurns             = store.Select(turnRow+`WHERE session = ?1 AND number < ?2 AND ?3 IN ('', state) ORDER BY number DESC LIMIT ?4`, turnColumns)
 )
 
 func (s *Service) present(v view) op.Session {
@@ -53,7 +61,8 @@ func (s *Service) present(v view) op.Session {
 	default:
 		v.Waiting = "a free slot"
 	}
-	s.locate(&v.Session)
+	v.Attention = v.urgency.attention()
+	s.host.Locate(&v.Session)
 	return v.Session
 }
 
@@ -65,6 +74,10 @@ func (s *Service) List(tx *store.Tx, caller admission.Principal, project string,
 	}
 	var rows []view
 	switch project, fetch := cmp.Or(caller.Project, project), store.Fetch(in.Paging); {
+	case in.Attention && project == "":
+		rows = listPressing.All(tx, before, fetch)
+	case in.Attention:
+		rows = listPressingInProject.All(tx, before, fetch, project)
 	case project == "" && in.State == "":
 		rows = listOpen.All(tx, before, fetch)
 	case project == "":
@@ -80,6 +93,9 @@ func (s *Service) List(tx *store.Tx, caller admission.Principal, project string,
 		}
 		if caller.Role == op.Worker { // a worker learns who its peers are, not what they were told or what went wrong
 			v.Turn = nil
+		}
+		if in.Attention {
+			v.seq |= int64(v.urgency) << 48
 		}
 		return s.present(v), v.seq
 	}), nil
@@ -116,7 +132,7 @@ func (s *Service) wait(ctx context.Context, caller admission.Principal, in op.Se
 		defer cancel()
 	}
 	session, err := store.Await(ctx, s.store, Changed(sc.head.ID), func(tx *store.Tx) (op.Session, bool, error) {
-		if sc = sc.reload(tx); !sc.settled() {
+		if sc = sc.reload(tx); !sc.settled() && (!in.Attention || sc.head.attention == 0) {
 			return op.Session{}, false, nil
 		}
 		return s.describe(tx, sc), true, nil

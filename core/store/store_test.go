@@ -12,8 +12,8 @@ import (
 )
 
 var (
-	addPin   = SQL(`INSERT INTO pins VALUES (?, '', '', '', '')`)
-	pinNames = Scalar[string](`SELECT executor FROM pins ORDER BY 1`)
+	addPin   = SQL(`INSERT INTO pins VALUES (?, '', '', '', '', '')`)
+	pinNames = Scalar[string](`SELECT owner FROM pins ORDER BY 1`)
 )
 
 func open(t *testing.T) *Store {

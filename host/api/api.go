@@ -50,20 +50,20 @@ func handle(r *registry.Registry, reply *reply, request *http.Request) ([]byte, 
 		CommandID:    request.Header.Get(wire.CommandIDHeader),
 		Confirmation: request.Header.Get(wire.ConfirmationHeader),
 		Preview:      request.Header.Get(wire.PreviewHeader) != "",
-		Decode:       func(input any) error { return decode(request, operation, input) },
+		Decode:       func(input any, limit int64) error { return decode(request, operation, input, limit) },
 		Send:         reply.record,
 	})
 }
 
-func decode(request *http.Request, operation string, input any) error {
+func decode(request *http.Request, operation string, input any, limit int64) error {
 	var body []byte
 	var err error
-	if request.ContentLength <= op.MaxRequestBytes {
-		body, err = io.ReadAll(io.LimitReader(request.Body, op.MaxRequestBytes+1))
+	if request.ContentLength <= limit {
+		body, err = io.ReadAll(io.LimitReader(request.Body, limit+1))
 	}
 	switch {
-	case request.ContentLength > op.MaxRequestBytes || len(body) > op.MaxRequestBytes:
-		return op.Errorf(op.TooLarge, "the request is over the limit of 4 MiB").Next("send less in one call")
+	case request.ContentLength > limit || int64(len(body)) > limit:
+		return op.Errorf(op.TooLarge, "the request is over the limit of %d MiB", limit>>20).Next("send less in one call")
 	case err != nil:
 		return op.Errorf(op.Invalid, "the request was cut short: %v", err).Next("send it again")
 	}

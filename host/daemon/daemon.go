@@ -23,7 +23,7 @@ import (
 const reportVariable = "MAIA_REPORT_START"
 
 // Ensure starts a Node unless one runs, and returns when it answers. Callers that race take turns, so one starts it.
-func Ensure(ctx context.Context, dir home.Dir) (started bool, err error) {
+func Ensure(ctx context.Context, dir home.Dir, flags ...string) (started bool, err error) {
 	h, err := layout.Create(dir)
 	if err != nil {
 		return false, err
@@ -36,7 +36,7 @@ func Ensure(ctx context.Context, dir home.Dir) (started bool, err error) {
 	if Answers(ctx, dir) {
 		return false, nil
 	}
-	err = spawn(ctx, h)
+	err = spawn(ctx, h, flags)
 	if op.Is(err, op.Conflict) && Answers(ctx, dir) { // one that was started by hand won
 		return false, nil
 	}
@@ -49,7 +49,7 @@ func Answers(ctx context.Context, dir home.Dir) bool {
 	return err == nil && conn.Close() == nil
 }
 
-func spawn(ctx context.Context, h layout.Home) error {
+func spawn(ctx context.Context, h layout.Home, flags []string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func spawn(ctx context.Context, h layout.Home) error {
 	}
 	defer report.Close()
 
-	node := exec.Command(self, "node", "start", "--foreground")
+	node := exec.Command(self, append([]string{"node", "start", "--foreground"}, flags...)...)
 	node.Dir, node.Env = "/", append(os.Environ(), "MAIA_HOME="+string(h.Dir), reportVariable+"=1")
 	node.Stdout, node.Stderr, node.ExtraFiles = log, log, []*os.File{reportWriter}
 	node.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

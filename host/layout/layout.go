@@ -4,6 +4,7 @@
 //	run/           the API's socket
 //	pins/DIGEST/   approved programs
 //	vendors/ID/    the agent's own folder, for each gateway Connection
+//	caches/ID/     the folders that one Project's Sessions share
 //	work/SESSION/  the worktree, and the folders of the Session's cell
 package layout
 
@@ -23,7 +24,7 @@ type Home struct{ home.Dir }
 
 // Create makes the home's folders.
 func Create(dir home.Dir) (Home, error) {
-	for _, name := range []string{"state", "run"} {
+	for _, name := range []string{"state", "run", "work"} {
 		if err := os.MkdirAll(dir.Path(name), 0o700); err != nil {
 			return Home{}, op.Errorf(op.Unavailable, "cannot make Maia's home: %v", err).Next("set MAIA_HOME to a folder that you can write")
 		}
@@ -38,6 +39,9 @@ func Create(dir home.Dir) (Home, error) {
 
 // Config is the operator's settings file.
 func (h Home) Config() string { return h.Path("config.jsonc") }
+
+// Inventory is the Projects that project.sync applies by default.
+func (h Home) Inventory() string { return h.Path("projects.jsonc") }
 
 // State is the folder that no cell may see.
 func (h Home) State() string { return h.Path("state") }
@@ -63,6 +67,15 @@ func (h Home) Secrets() string { return h.Path("state", "secrets") }
 // DigestCache remembers what pinned files hashed to.
 func (h Home) DigestCache() string { return h.Path("state", "digests") }
 
+// Blobs holds images, by digest.
+func (h Home) Blobs() string { return h.Path("state", "blobs") }
+
+// Cache is one folder that a Project's Sessions share.
+func (h Home) Cache(project, name string) string { return h.Path("caches", project, name) }
+
+// Work holds the Sessions' folders.
+func (h Home) Work() string { return h.Path("work") }
+
 // Pins holds the snapshots of approved programs.
 func (h Home) Pins() string { return h.Path("pins") }
 
@@ -79,7 +92,7 @@ func (h Home) Session(id string) Session { return Session(h.Path("work", id)) }
 // SessionAt returns the ID of the Session whose folder holds path.
 func (h Home) SessionAt(path string) (id string, inside bool) {
 	resolved, _ := filepath.EvalSymlinks(path) // a missing folder is in no Session
-	rest, inside := strings.CutPrefix(resolved, h.Path("work")+"/")
+	rest, inside := strings.CutPrefix(resolved, h.Work()+"/")
 	id, _, _ = strings.Cut(rest, "/")
 	return id, inside
 }
@@ -89,6 +102,12 @@ func (s Session) Worktree() string { return filepath.Join(string(s), "worktree")
 
 // Git is the Node's private git data for the Session.
 func (s Session) Git() string { return filepath.Join(string(s), "git") }
+
+// Cache is the private cache of the Session's commands.
+func (s Session) Cache() string { return filepath.Join(string(s), "cache") }
+
+// Attachments holds the images of the Session's prompts.
+func (s Session) Attachments() string { return filepath.Join(string(s), "attachments") }
 
 // Log takes the output of the Session's last plugin.
 func (s Session) Log() string { return filepath.Join(string(s), "executor.log") }

@@ -48,8 +48,13 @@ func CheckLogin(manifest executor.Manifest, folder string) error {
 	return nil
 }
 
-// ErrNotApproved refuses an executor whose agent CLI has no snapshot.
-func ErrNotApproved(manifest executor.Manifest) error {
-	return op.Errorf(op.NotApproved, "%s is not approved yet", manifest.Title).
-		Next("run `maia executor approve %s`", manifest.Name).About(manifest.Name)
+// CheckNeeds refuses an executor whose sandbox lacks a program.
+func CheckNeeds(manifest executor.Manifest) error {
+	for _, program := range manifest.Needs {
+		if _, err := exec.LookPath(program); err != nil {
+			return op.Errorf(op.Unavailable, "%s needs %s for its sandbox, and Maia runs nothing unconfined", manifest.Title, program).
+				Next("install it: `sudo apt install %s`", program)
+		}
+	}
+	return nil
 }

@@ -10,7 +10,9 @@ import (
 )
 
 // pluginEnv keeps a plugin small: it only relays, and there may be hundreds.
-var pluginEnv = []string{"PATH=/usr/bin:/bin", "GOMAXPROCS=2"}
+func pluginEnv() []string { return []string{searchPath(), "GOMAXPROCS=2"} }
+
+func searchPath() string { return "PATH=" + cmp.Or(os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin") }
 
 // certificateVariables name files or folders that an agent needs to trust its endpoint.
 var certificateVariables = []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"}
@@ -19,7 +21,7 @@ var certificateVariables = []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA
 func agentEnv(home, temp string) []string {
 	env := []string{
 		"HOME=" + home, "TMPDIR=" + temp,
-		"PATH=" + cmp.Or(os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin"), "LANG=" + cmp.Or(os.Getenv("LANG"), "C.UTF-8"),
+		searchPath(), "LANG=" + cmp.Or(os.Getenv("LANG"), "C.UTF-8"),
 	}
 	passed := []string{"TZ", "HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "https_proxy", "http_proxy", "all_proxy"}
 	for _, name := range append(passed, certificateVariables...) {
@@ -38,10 +40,29 @@ func hostMounts() (mounts []sandbox.Mount) {
 	if resolver, err := filepath.EvalSymlinks("/etc/resolv.conf"); err == nil && !(sandbox.Spec{}).Shows(resolver) {
 		mounts = append(mounts, sandbox.Mount{Path: filepath.Dir(resolver)})
 	}
+	return mounts
+}
+
+// certificates are the files outside the system's folders that the user's tools are told to trust.
+func certificates() (paths []string) {
 	for _, name := range certificateVariables {
 		if path := os.Getenv(name); filepath.IsAbs(path) && !(sandbox.Spec{}).Shows(path) {
-			mounts = append(mounts, sandbox.Mount{Path: path, Optional: true})
+			if _, err := os.Stat(path); err == nil {
+				paths = append(paths, path)
+			}
 		}
 	}
-	return mounts
+	return paths
+}
+
+// userEnv is what a Session with host authority gets on top: who the user is, and their git credentials. None of it is Maia's.
+func userEnv() (env []string) {
+	for _, name := range []string{
+		"HOME", "USER", "LOGNAME", "SHELL", "TERM", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "SSH_AUTH_SOCK", "GH_TOKEN", "GITHUB_TOKEN",
+	} {
+		if value := os.Getenv(name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
 }

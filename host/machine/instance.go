@@ -71,8 +71,8 @@ func (l *Local) Adopt(a session.Activation, stored []byte) (runner.Instance, err
 func (l *Local) PrunePins(ctx context.Context, before time.Time) error {
 	inUse, err := store.Read(ctx, l.Store, func(tx *store.Tx) ([]string, error) {
 		inUse := admission.ApprovedDigests(tx)
-		for _, stored := range session.Handles(tx) {
-			h, err := wire.Unmarshal[handle](stored)
+		for _, loaded := range session.AllLoaded(tx) {
+			h, err := wire.Unmarshal[handle](loaded.Handle)
 			if err != nil {
 				return nil, err
 			}

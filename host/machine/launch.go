@@ -21,8 +21,9 @@ import (
 	"github.com/maiaos/maia/sdk/sandbox"
 )
 
-const instructions = "You are working in a git worktree of your own, which Maia made for this task. " +
-	"Maia commits your work for you, and .git is read-only: do not commit, stage, stash or switch branches. " +
+const instructions = "You are working in a git worktree of your own, which Maia made for this task. "
+
+const confinedInstructions = "Maia commits your work for you, and .git is read-only: do not commit, stage, stash or switch branches. " +
 	"Leave your changes in the files."
 
 // plan is one launch in the making: what the cell may reach, and what the plugin is told.
@@ -32,71 +33,101 @@ type plan struct {
 	folder string // the activation's
 	handle handle
 	mounts []sandbox.Mount
+	gitView []sandbox.Mount // those of the mounts that stand in for the repository's git data
 	launch executor.Launch
+}
+
+func (l *Local) newPlan(work session.Work, epoch int64) *plan {
+	folders := l.Home.Session(work.ID)
+	return &plan{
+		Local: l, work: work, folder: folders.Activation(epoch),
+		handle: handle{Protocol: executor.Protocol, Secret: rand.Text()},
+		launch: executor.Launch{
+			Session: work.ID, Worktree: folders.Worktree(), ReadOnly: work.ReadOnly, Tier: l.Tier(),
+			Model: work.Model, Effort: work.Effort, Thread: work.Thread, Instructions: instructions,
+		},
+	}
 }
 
 // Launch implements runner.Machine.
 func (l *Local) Launch(ctx context.Context, a session.Activation, work session.Work, token string) (runner.Instance, error) {
-	support := l.Support()
-	if support.NoSandbox != nil {
-		return nil, support.NoSandbox
+	if err := l.Support().NoSandbox; err != nil {
+		return nil, err
 	}
-	folders := l.Home.Session(work.ID)
-	p := &plan{
-		Local: l, work: work, folder: folders.Activation(a.Epoch),
-		handle: handle{Protocol: executor.Protocol, Secret: rand.Text()},
-		launch: executor.Launch{
-			Session: work.ID, Worktree: folders.Worktree(), ReadOnly: work.ReadOnly, Tier: support.Tier,
-			Model: work.Model, Effort: work.Effort, Thread: work.Thread, Instructions: instructions,
-			Socket: l.Home.Socket(), Token: token,
-		},
+	p := l.newPlan(work, a.Epoch)
+	err := p.addFolders()
+	if work.Containment == op.Uncontained {
+		err = cmp.Or(err, p.addHostAuthority())
+	} else {
+		err = cmp.Or(err, p.confine(ctx, token))
 	}
-	account, manifest, err := p.addAccount(ctx)
+	if err != nil {
+		return nil, err
+	}
+	agent, err := p.addAccount(ctx)
 	if err != nil {
 		return nil, err
 	}
 	plugin, err := p.addPlugin()
-	if err != nil {
+	if err := cmp.Or(err, p.addAgent(ctx, agent)); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.addAgent(ctx, manifest), p.addWorktree(ctx), p.addFolders()); err != nil {
-		return nil, err
-	}
-	spec := sandbox.Spec{Mounts: append(hostMounts(), p.mounts...), Dir: p.folder, Env: append(executor.Env(), pluginEnv...)}
+	spec := sandbox.Spec{Mounts: append(hostMounts(), p.mounts...), Dir: p.folder, Env: append(executor.Env(), pluginEnv()...)}
 	if spec.Shows(l.Home.State()) {
 		return nil, op.Errorf(op.Invalid, "the Node's home is inside a folder that the agent would be given").
 			Next("set MAIA_HOME to a folder outside the repository's git data and %s", p.launch.VendorHome)
 	}
-	return p.start(a, spec, plugin, executor.ServeArg, account.Executor)
+	return p.start(a, spec, plugin, executor.ServeArg, agent.Name)
 }
 
-func (p *plan) addAccount(ctx context.Context) (account connection.Connection, manifest executor.Manifest, err error) {
-	account, err = store.Read(ctx, p.Store, func(tx *store.Tx) (connection.Connection, error) {
+func (p *plan) confine(ctx context.Context, token string) error {
+	config, err := p.Config(ctx, p.work.Project)
+	if err != nil {
+		return err
+	}
+	p.launch.Instructions += confinedInstructions
+	p.launch.Socket, p.launch.Token = p.Home.Socket(), token
+	// The socket's folder is mounted, since a restart replaces the socket.
+	p.mounts = append(p.mounts, sandbox.Mount{Path: filepath.Dir(p.Home.Socket())})
+	return cmp.Or(p.addGrants(config), p.addWorktree(ctx))
+}
+
+// addHostAuthority is checked at every launch, so a Node that was started without it runs no such Session.
+func (p *plan) addHostAuthority() error {
+	p.launch.HostAuthority, p.launch.Tier = true, op.Cooperative
+	p.launch.Env = append(p.launch.Env, userEnv()...)
+	return p.CheckHostAuthority()
+}
+
+func (p *plan) addAccount(ctx context.Context) (agent Agent, err error) {
+	account, err := store.Read(ctx, p.Store, func(tx *store.Tx) (connection.Connection, error) {
 		return connection.Get(tx, p.work.Connection), nil
 	})
 	if err != nil {
-		return account, manifest, err
+		return agent, err
 	}
-	if manifest, err = p.Executors.Find(account.Executor); err != nil {
-		return account, manifest, err
+	if agent, err = p.Executors.AgentOf(account); err != nil {
+		return agent, err
 	}
 	folder := cmp.Or(account.Login, p.Home.Vendor(account.ID))
 	if account.Gateway == "" {
-		err = CheckLogin(manifest, folder)
+		err = CheckLogin(agent.Manifest, folder)
 	} else {
 		p.launch.Gateway = &executor.Gateway{URL: account.Gateway}
 		p.launch.Gateway.Key, err = p.Secrets.Get(account.Secret)
 	}
 	if err != nil {
-		return account, manifest, err
+		return agent, err
+	}
+	if agent.AgentInConnection {
+		p.launch.Arguments, p.launch.AgentVariables = account.Command[1:], account.Env
 	}
 	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return account, manifest, err
+		return agent, err
 	}
-	p.launch.Connection = account.Name
-	p.launch.VendorHome, err = filepath.EvalSymlinks(folder)
+	p.launch.Connection, p.launch.VendorHome = account.Name, resolve(folder)
 	p.mounts = append(p.mounts, sandbox.Mount{Path: p.launch.VendorHome, Writable: true})
-	return account, manifest, err
+	return agent, nil
 }
 
 // addPlugin returns the snapshot of this binary, which an upgrade cannot pull from under a running activation.
@@ -118,14 +149,14 @@ func (l *Local) self() (self pin.Package, digest string, err error) {
 	return self, digest, err
 }
 
-func (p *plan) addAgent(ctx context.Context, manifest executor.Manifest) error {
-	if manifest.Agent == nil {
+func (p *plan) addAgent(ctx context.Context, agent Agent) error {
+	if agent.Agent == nil {
 		return nil
 	}
 	approved, err := store.Read(ctx, p.Store, func(tx *store.Tx) (op.Pin, error) {
-		approved, found := admission.Approved(tx, manifest.Name)
+		approved, found := admission.Approved(tx, agent.Owner)
 		if !found {
-			return approved, ErrNotApproved(manifest)
+			return approved, agent.ErrNotApproved()
 		}
 		return approved, nil
 	})
@@ -134,10 +165,13 @@ func (p *plan) addAgent(ctx context.Context, manifest executor.Manifest) error {
 	}
 	root, err := p.Pins.Verify(approved.Digest)
 	if err != nil {
-		return op.Errorf(op.NotApproved, "%s was not started: %v", manifest.Title, err).Next("run `maia executor approve %s`", manifest.Name)
+		return op.Errorf(op.NotApproved, "%s was not started: %v", agent.Title, err).Next("run `maia executor approve %s`", agent.Label)
 	}
 	p.handle.Agent = approved.Digest
 	p.launch.AgentRoot, p.launch.AgentProgram = root, filepath.Join(root, approved.Entry)
+	if approved.Interpreter != "" {
+		p.launch.Interpreter = filepath.Join(root, approved.Interpreter)
+	}
 	p.mounts = append(p.mounts, sandbox.Mount{Path: root})
 	return nil
 }
@@ -150,7 +184,7 @@ func (p *plan) addWorktree(ctx context.Context) error {
 	defer release()
 	gitMounts, readable, err := tree.Access(ctx)
 	p.mounts = append(append(p.mounts, sandbox.Mount{Path: tree.Path, Writable: !p.work.ReadOnly}), gitMounts...)
-	p.launch.Readable = readable
+	p.launch.Readable, p.gitView = append(p.launch.Readable, readable...), gitMounts
 	return err
 }
 
@@ -158,8 +192,7 @@ func (p *plan) addFolders() error {
 	home, agentTemp := filepath.Join(p.folder, "home"), filepath.Join(p.folder, "agent-tmp")
 	p.launch.Temp = filepath.Join(p.folder, "tmp")
 	p.launch.Env = agentEnv(home, agentTemp)
-	// The socket's folder is mounted, since a restart replaces the socket.
-	p.mounts = append(p.mounts, sandbox.Mount{Path: p.folder, Writable: true}, sandbox.Mount{Path: filepath.Dir(p.Home.Socket())})
+	p.mounts = append(p.mounts, sandbox.Mount{Path: p.folder, Writable: true})
 	return errors.Join(
 		durable.RemoveAll(filepath.Dir(p.folder)), // what a crash left of earlier activations
 		os.MkdirAll(home, 0o700), os.Mkdir(agentTemp, 0o700), os.Mkdir(p.launch.Temp, 0o700))

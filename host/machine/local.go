@@ -22,6 +22,8 @@ type Local struct {
 	Pins      *pin.Store
 	Secrets   secret.Store
 	Executors Catalog
+	// HostAuthority allows Sessions with no containment. Only the way that the Node was started sets it.
+	HostAuthority bool
 
 	trees   keyedLock
 	probing sync.Mutex
@@ -41,6 +43,14 @@ func (l *Local) probe(retry bool) cell.Support {
 		l.support = cell.Probe(context.Background())
 	}
 	return l.support
+}
+
+// CheckHostAuthority refuses a Session with no containment on a Node that does not allow one.
+func (l *Local) CheckHostAuthority() error {
+	if l.HostAuthority {
+		return nil
+	}
+	return op.Errorf(op.Denied, "this Node does not allow host authority").Next("run `maia node stop`, then `maia node start --host-authority`")
 }
 
 // Tree gives a Session's worktree to one user at a time.

@@ -30,7 +30,7 @@ type node struct {
 	runner   *runner.Runner
 }
 
-func assemble(ctx context.Context, h layout.Home, executors machine.Catalog) (*node, error) {
+func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) {
 	settings, err := ReadSettings(h.Config())
 	if err != nil {
 		return nil, err
@@ -44,14 +44,16 @@ func assemble(ctx context.Context, h layout.Home, executors machine.Catalog) (*n
 	if n.store, err = store.Open(ctx, h.Database()); err != nil {
 		return nil, err
 	}
-	n.machine = &machine.Local{Home: h, Store: n.store, Pins: pin.NewStore(h), Secrets: secret.Store(h.Secrets()), Executors: executors}
-	sessions := session.New(n.store, func(s *op.Session) {
-		s.Tier = n.machine.Tier()
-		if s.State != op.Archived {
-			s.Worktree = h.Session(s.ID).Worktree()
-		}
+	n.machine = &machine.Local{
+Home: h, Store: n.store, Pins: pin.NewStore(h), Secrets: secret.Store(h.Secrets()),
+Executors: config.Executors, HostAuthority: config.HostAuthority,
+}
+	sessions := session.New(n.store, session.Host{
+		Locate: n.locate, Require: n.machine.Executors.Require, Key: admission.Key(key), ApprovalLifetime: seconds(settings.ApprovalSeconds),
 	})
-	n.runner = &runner.Runner{Store: n.store, Sessions: sessions, Machine: n.machine, Capacity: settings.capacity()}
+	n.runner = &runner.Runner{
+		Store: n.store, Sessions: sessions, Machine: n.machine, Capacity: settings.capacity(), StallLimit: seconds(settings.StallSeconds),
+	}
 
 	n.registry = registry.New(n.store, admission.NewGate(n.store, token), admission.Key(key))
 	registry.RegisterJournal(n.registry)
@@ -65,6 +67,15 @@ func assemble(ctx context.Context, h layout.Home, executors machine.Catalog) (*n
 		return nil, errors.Join(err, n.store.Close())
 	}
 	return n, nil
+}
+
+func (n *node) locate(s *op.Session) {
+	if s.Tier = n.machine.Tier(); s.Containment == op.Uncontained {
+		s.Tier = op.Cooperative
+	}
+	if s.State != op.Archived {
+		s.Worktree = n.machine.Home.Session(s.ID).Worktree()
+	}
 }
 
 // reconcile closes what a killed Node left open. The runner does the same for activations.
@@ -89,7 +100,18 @@ func (n *node) register() {
 		return op.Node{
 			PID: os.Getpid(), Version: Version(), Protocol: op.Protocol, Home: string(n.machine.Home.Dir), Tier: n.machine.Tier(),
 			StartedAt: n.started.UTC().Truncate(time.Millisecond), Stopping: n.runner.Draining(), Load: load,
+HostAuthority: n.machine.HostAuthority,
 		}, nil
+	})
+	registry.SlowQuery(n.registry, op.NodeResources, func(ctx context.Context, _ admission.Principal, _ op.None) (op.Resources, error) {
+		var live int
+		loaded, err := store.Read(ctx, n.store, func(tx *store.Tx) ([]session.Loaded, error) {
+			live = session.Load(tx).Live
+			return session.AllLoaded(tx), nil
+		})
+		measured := n.machine.Resources(loaded)
+		measured.Slots, measured.FreeSlots = n.runner.Capacity.Slots, max(0, n.runner.Capacity.Slots-live)
+		return measured, err
 	})
 	registry.Command(n.registry, op.NodeStop, func(c *journal.Change, _ admission.Principal, in op.NodeStopInput) (op.NodeStopping, error) {
 		n.runner.Drain(c, in.Now)

@@ -31,6 +31,8 @@ const handover = 30 * time.Second
 type Config struct {
 	Home      home.Dir
 	Executors []executor.Manifest
+	// HostAuthority allows a Session with no containment.
+	HostAuthority bool
 }
 
 // Version is this binary's.
@@ -55,7 +57,7 @@ func Run(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	defer lock.Close()
-	n, err := assemble(ctx, h, config.Executors)
+	n, err := assemble(ctx, h, config)
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func BenchmarkCommands(b *testing.B) {
 	defer os.RemoveAll(w.Dir)
 	defer w.Model.Close()
 	h := must(layout.Create(w.Home))
-	n := must(assemble(b.Context(), h, machine.Catalog{{Name: "none"}}))
+	n := must(assemble(b.Context(), h, Config{Executors: machine.Catalog{{Name: "none"}}}))
 	defer n.store.Close()
 	listener := must(socket.Listen(h.Socket()))
 	ctx, stop := context.WithCancel(b.Context())

@@ -13,18 +13,20 @@ import (
 
 const (
 	mostSlots       = 10_000
-	mostIdleSeconds = 365 * 24 * 3600
+	mostSeconds = 365 * 24 * 3600
 )
 
 // Settings is the home's config.jsonc. The Node reads it when it starts.
 type Settings struct {
 	Slots       int `json:"slots"`
 	IdleSeconds int `json:"idle_seconds"`
+	ApprovalSeconds int `json:"approval_seconds"`
+	StallSeconds int `json:"stall_seconds"`
 }
 
 // ReadSettings returns the defaults when there is no file.
 func ReadSettings(path string) (Settings, error) {
-	settings := Settings{Slots: 16, IdleSeconds: 600}
+	settings := Settings{Slots: 16, IdleSeconds: 600, ApprovalSeconds: 600, StallSeconds: 600}
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return settings, nil
@@ -34,15 +36,22 @@ func ReadSettings(path string) (Settings, error) {
 	if err := jsonc.Decode(path, text, &settings); err != nil {
 		return settings, err
 	}
-	switch {
-	case settings.Slots < 1 || settings.Slots > mostSlots:
-		return settings, op.Errorf(op.Invalid, "%s: slots must be from 1 to %d", path, mostSlots).Next("correct the value")
-	case settings.IdleSeconds < 0 || settings.IdleSeconds > mostIdleSeconds:
-		return settings, op.Errorf(op.Invalid, "%s: idle_seconds must be from 0 to %d", path, mostIdleSeconds).Next("correct the value")
+	for _, bound := range []struct {
+		key                string
+		value, least, most int
+	}{
+		{"slots", settings.Slots, 1, mostSlots}, {"idle_seconds", settings.IdleSeconds, 0, mostSeconds},
+		{"approval_seconds", settings.ApprovalSeconds, 1, mostSeconds}, {"stall_seconds", settings.StallSeconds, 1, mostSeconds},
+	} {
+		if bound.value < bound.least || bound.value > bound.most {
+			return settings, op.Errorf(op.Invalid, "%s: %s must be from %d to %d", path, bound.key, bound.least, bound.most).Next("correct the value")
+		}
 	}
 	return settings, nil
 }
 
+func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
+
 func (s Settings) capacity() admission.Capacity {
-	return admission.Capacity{Slots: s.Slots, IdleLimit: time.Duration(s.IdleSeconds) * time.Second}
+	return admission.Capacity{Slots: s.Slots, IdleLimit: seconds(s.IdleSeconds)}
 }

@@ -31,7 +31,7 @@ func (h handlers) registerConnections(r *registry.Registry) {
 
 	registry.Staged(r, op.ConnectionUpdate, registry.Stages[op.ConnectionUpdateInput, connectionUpdate, op.Connection]{
 		Prepare: func(_ context.Context, _ admission.Principal, in op.ConnectionUpdateInput) (connectionUpdate, error) {
-			changes, err := h.saveSettings(in.ConnectionSettings)
+			changes, err := h.saveSettings(connection.Connection{}, in.ConnectionSettings)
 			return connectionUpdate{in.ConnectionRef, changes}, err
 		},
 		Discard: func(unused connectionUpdate) { h.Secrets.Delete(unused.changes.Secret) },
@@ -74,20 +74,27 @@ func (h handlers) prepareConnection(_ context.Context, _ admission.Principal, in
 	if err != nil {
 		return prepared, err
 	}
-	login := ""
+	prepared.Name, prepared.Executor, prepared.Command, prepared.Env = in.Name, manifest.Name, in.Command, in.Env
+	if !manifest.AgentInConnection && len(in.Command)+len(in.Env) > 0 {
+		return prepared, op.Errorf(op.Invalid, "%s knows its own program, so it takes no command or env", manifest.Name).Next("leave them out")
+	}
+	if _, err := h.Executors.AgentOf(prepared); err != nil {
+		return prepared, err
+	}
+	if other, err := h.Executors.Find(in.Name); err == nil && other.Name != manifest.Name {
+		return prepared, op.Errorf(op.Conflict, "%s is the name of another executor", in.Name).Next("choose another name")
+	}
 	if in.Gateway == "" {
-		login = machine.LoginFolder(manifest)
-		if err := machine.CheckLogin(manifest, login); err != nil {
+		prepared.Login = machine.LoginFolder(manifest)
+		if err := cmp.Or(machine.CheckLogin(manifest, prepared.Login), checkExposure(manifest, in.ExposeLogin)); err != nil {
 			return prepared, err
 		}
 	}
-	prepared, err = h.saveSettings(in.ConnectionSettings)
-	prepared.Name, prepared.Executor, prepared.Login = in.Name, manifest.Name, login
-	return prepared, err
+	return h.saveSettings(prepared, in.ConnectionSettings)
 }
 
 // saveSettings puts the key in the secret store, so that only its name goes on to the transaction.
-func (h handlers) saveSettings(settings op.ConnectionSettings) (saved connection.Connection, err error) {
+func (h handlers) saveSettings(saved connection.Connection, settings op.ConnectionSettings) (_ connection.Connection, err error) {
 	saved.Model, saved.Default = settings.Model, settings.Default
 	if settings.Gateway != "" {
 		if saved.Gateway, err = op.GatewayURL(settings.Gateway); err != nil {

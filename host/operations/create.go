@@ -27,13 +27,31 @@ type creation struct {
 	base   worktree.Base
 	// account has no ID when it is the CLI's own login, met for the first time.
 	account connection.Connection
+	// notices holds what a person should hear of the Project's configuration.
+	notices op.Created
 }
 
 func (h handlers) registerCreate(r *registry.Registry) {
 	registry.Staged(r, op.SessionCreate, registry.Stages[op.SessionCreateInput, creation, op.Created]{Prepare: h.prepareCreation, Apply: h.create})
+	registry.Staged(r, op.BlobPut, registry.Stages[op.BlobPutInput, op.Blob, op.Blob]{
+		Prepare: func(_ context.Context, _ admission.Principal, in op.BlobPutInput) (op.Blob, error) { return h.PutBlob(in.Data) },
+		Apply: func(c *journal.Change, _ admission.Principal, blob op.Blob) (op.Blob, error) {
+			session.AddBlob(c, blob)
+			return blob, nil
+		},
+	})
 }
 
 func (h handlers) prepareCreation(ctx context.Context, caller admission.Principal, in op.SessionCreateInput) (n creation, err error) {
+	containment := op.Sandboxed
+	if in.HostAuthority {
+		if containment = op.Uncontained; caller.Role != op.Operator {
+			return n, session.ErrOperatorOnly()
+		}
+		if err := h.CheckHostAuthority(); err != nil {
+			return n, err
+		}
+	}
 	checkout, err := h.checkout(ctx, caller, in.Project)
 	if err != nil {
 		return n, err
@@ -41,79 +59,57 @@ func (h handlers) prepareCreation(ctx context.Context, caller admission.Principa
 	n.repo = checkout.Repo
 	n.origin = session.Origin{
 		Title: cmp.Or(strings.TrimSpace(in.Title), session.Summarize(in.Prompt)), Prompt: in.Prompt,
-		Model: in.Model, Effort: in.Effort, ReadOnly: in.ReadOnly,
+		Model: in.Model, Effort: in.Effort, ReadOnly: in.ReadOnly, Attachments: in.Attachments, Containment: containment,
 	}
 	var problems [3]error // in the order that a person should hear of them
 	var checks sync.WaitGroup
 	checks.Go(func() { n.origin.Branches, problems[1] = checkout.Branches(ctx, session.BranchStem(n.origin.Title)) })
-	checks.Go(func() { n.account, problems[2] = h.chooseAccount(ctx, in) })
+	checks.Go(func() { problems[2] = h.chooseAgent(ctx, in, &n) })
 	n.base, problems[0] = checkout.Base(ctx, in.Base, in.IncludeDirty)
 	checks.Wait()
 	return n, cmp.Or(problems[:]...)
 }
 
-// chooseAccount returns a Connection whose executor can run now.
-func (h handlers) chooseAccount(ctx context.Context, in op.SessionCreateInput) (account connection.Connection, err error) {
-	var manifest executor.Manifest
-	if in.Executor != "" {
-		if manifest, err = h.Executors.Find(in.Executor); err != nil {
-			return account, err
-		}
-	}
-	account, err = store.Read(ctx, h.Store, func(tx *store.Tx) (connection.Connection, error) {
-		if in.Connection != "" {
-			return connection.Resolve(tx, op.ConnectionRef{Connection: in.Connection})
-		}
-		preferred, _ := connection.Default(tx, manifest.Name)
-		return preferred, nil
+// chooseAgent fills in an account whose executor can do what is asked, now.
+func (h handlers) chooseAgent(ctx context.Context, in op.SessionCreateInput, n *creation) error {
+	var firstRun bool
+	admitted, err := store.Read(ctx, h.Store, func(tx *store.Tx) (string, error) {
+		known, _ := project.At(tx, n.repo.Root, n.repo.GitDir)
+		firstRun = !session.HasAny(tx, known.ID)
+		return project.Config(tx, known.ID), nil
 	})
-	if err != nil {
-		return account, err
+	config, parseErr := projectconfig.Parse(admitted)
+	if err := cmp.Or(err, parseErr); err != nil {
+		return err
 	}
-	if account.ID != "" && cmp.Or(manifest.Name, account.Executor) != account.Executor {
-		return account, op.Errorf(op.Invalid, "the Connection %s is for %s, not %s", account.Name, account.Executor, manifest.Name).
-			Next("leave out --executor, or choose from `maia connection list`")
+	if n.account, err = h.chooseAccount(ctx, in, config.Executor); err != nil {
+		return err
 	}
-	if manifest, err = h.Executors.Find(cmp.Or(manifest.Name, account.Executor, h.firstInstalled(in, account))); err != nil {
-		return account, err
-	}
-	if account.ID == "" {
-		account.Name, account.Executor, account.Login = manifest.Name, manifest.Name, machine.LoginFolder(manifest)
-	}
-	return account, h.checkRunnable(ctx, manifest, account, in.SearchPath)
-}
-
-// firstInstalled picks the executor for a user who has named none and has no Connection.
-func (h handlers) firstInstalled(in op.SessionCreateInput, account connection.Connection) string {
-	for _, manifest := range h.Executors {
-		if manifest.Agent != nil && in.Executor == "" && account.ID == "" {
-			if _, err := pin.Find(manifest.Agent, in.SearchPath); err == nil {
-				return manifest.Name
-			}
-		}
-	}
-	return h.Executors[0].Name
-}
-
-// checkRunnable leaves the approval to last, so that nobody is asked for one that would not be enough.
-func (h handlers) checkRunnable(ctx context.Context, manifest executor.Manifest, account connection.Connection, searchPath string) error {
-	approved, err := h.approved(ctx, manifest)
+	agent, err := h.Executors.AgentOf(n.account)
 	if err != nil {
 		return err
 	}
-	var notInstalled, notSignedIn, notApproved error
-	if manifest.Agent != nil && approved == nil {
-		_, notInstalled = pin.Find(manifest.Agent, searchPath)
-		notApproved = machine.ErrNotApproved(manifest)
+	for capability, wanted := range map[op.Capability]bool{
+		op.CanSetEffort: in.Effort != "", op.CanSeeImages: in.Attach != nil, op.CanRunUnconfined: in.HostAuthority,
+	} {
+		if err := h.Executors.Require(agent.Name, capability); wanted && err != nil {
+			return err
+		}
 	}
-	if account.Gateway == "" {
-		notSignedIn = machine.CheckLogin(manifest, account.Login)
+
+	if proposed, err := projectconfig.Read(n.repo.Root); err != nil || proposed != admitted {
+		n.notices.Config = op.ConfigUnadmitted
+	} else if firstRun && admitted == "" && projectconfig.Recognize(n.repo.Root) != nil {
+		n.notices.Config = op.ConfigSuggested
 	}
-	return cmp.Or(notInstalled, notSignedIn, h.Support().NoSandbox, notApproved)
+	if firstRun && !in.HostAuthority {
+		n.notices.LeftOff = config.LeftOff(agent.Manifest, n.repo.Root, machine.LoginFolder(agent.Manifest))
+	}
+	return h.checkRunnable(ctx, agent, n.account, in.SearchPath)
 }
 
 func (h handlers) create(c *journal.Change, _ admission.Principal, n creation) (op.Created, error) {
-	registered, err := project.Add(c, n.repo.Root, n.repo.GitDir, "")
+	registered, err := project.Add(c, op.Project{Path: n.repo.Root, GitDir: n.repo.GitDir})
 	if err != nil {
 		return op.Created{}, err
 	}
@@ -124,10 +120,11 @@ func (h handlers) create(c *journal.Change, _ admission.Principal, n creation) (
 	origin := n.origin
 	origin.Project, origin.Connection, origin.Model = registered.ID, account.ID, cmp.Or(origin.Model, account.Model)
 	origin.Base, origin.DirtyTree, origin.Target = n.base.Commit, n.base.DirtyTree, n.base.Target
-	accepted, branch := session.Create(c, origin)
+	accepted, branch, err := h.sessions.Create(c, origin)
 	return op.Created{
 		Accepted: accepted, Branch: branch, Base: n.base.Commit, BaseName: n.base.Name,
 		Worktree:     h.Home.Session(accepted.ID).Worktree(),
+		Containment: origin.Containment, Config: n.notices.Config, LeftOff: n.notices.LeftOff,
 		DirtyLeftOut: n.base.Dirty && n.base.DirtyTree == "", DirtyIncluded: n.base.DirtyTree != "",
-	}, nil
+	}, err
 }

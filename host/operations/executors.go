@@ -15,15 +15,19 @@ import (
 )
 
 type approval struct {
-	title     string
+	agent machine.Agent
 	installed pin.Package
 	pin       op.Pin
 }
 
 func (h handlers) registerExecutors(r *registry.Registry) {
 	registry.SlowQuery(r, op.ExecutorList, func(ctx context.Context, _ admission.Principal, in op.ExecutorSearch) (page op.Page[op.Executor], err error) {
-		for _, manifest := range h.Executors {
-			described, err := h.describeExecutor(ctx, manifest, in.SearchPath)
+		agents, err := h.agents(ctx)
+		if err != nil {
+			return page, err
+		}
+		for _, agent := range agents {
+			described, err := h.describeExecutor(ctx, agent, in.SearchPath)
 			if err != nil {
 				return page, err
 			}
@@ -35,32 +39,49 @@ func (h handlers) registerExecutors(r *registry.Registry) {
 		Prepare: h.findForApproval,
 		Propose: proposeApproval,
 		Begin: func(c *journal.Change, _ admission.Principal, a approval) error {
-			c.About(a.pin.Executor)
+			c.About(a.agent.Owner)
 			return nil
 		},
 		Perform: func(_ context.Context, a approval) (op.Pin, error) {
 			_, err := h.Pins.Keep(a.installed, a.pin.Digest)
 			return a.pin, err
 		},
-		Settle: func(c *journal.Change, _ approval, kept *op.Pin) {
+		Settle: func(c *journal.Change, a approval, kept *op.Pin) {
 			if kept != nil {
-				admission.Approve(c, *kept)
-				session.RetireUsing(c.Tx, kept.Executor)
+				admission.Approve(c, a.agent.Owner, *kept)
+				session.RetireUsing(c.Tx, a.agent.Owner)
 			}
 		},
 	})
 }
 
-func (h handlers) describeExecutor(ctx context.Context, manifest executor.Manifest, searchPath string) (op.Executor, error) {
-	e := op.Executor{Name: manifest.Name, Title: manifest.Title, Ready: manifest.Agent == nil}
+// agents lists the executors, and then the Connections that name an agent of their own.
+func (h handlers) agents(ctx context.Context) (agents []machine.Agent, err error) {
+	for _, manifest := range h.Executors {
+		agents = append(agents, machine.Builtin(manifest))
+	}
+	accounts, err := store.Read(ctx, h.Store, func(tx *store.Tx) ([]connection.Connection, error) { return connection.NamingAgents(tx), nil })
+	for _, account := range accounts {
+		if agent, err := h.Executors.AgentOf(account); err == nil { // its executor may have left this binary
+			agents = append(agents, agent)
+		}
+	}
+	return agents, err
+}
+
+func (h handlers) describeExecutor(ctx context.Context, agent machine.Agent, searchPath string) (op.Executor, error) {
+	manifest := agent.Manifest
+	e := op.Executor{Name: agent.Label, Title: manifest.Title, Capabilities: manifest.Capabilities, Ready: manifest.Agent == nil}
 	if manifest.Login != nil {
-		e.SignedIn, e.LoginTip = machine.CheckLogin(manifest, machine.LoginFolder(manifest)) == nil, manifest.Login.Command
+		e.SignedIn = machine.CheckLogin(manifest, machine.LoginFolder(manifest)) == nil
+		e.LoginTip, e.LoginExposed = manifest.Login.Command, manifest.Login.Exposed
 	}
 	if manifest.Agent == nil {
+		e.PerConnection, e.Ready = manifest.AgentInConnection, !manifest.AgentInConnection
 		return e, nil
 	}
 	e.InstallTip = manifest.Agent.Install
-	approved, err := h.approved(ctx, manifest)
+	approved, err := h.approved(ctx, agent)
 	if err != nil {
 		return e, err
 	}
@@ -77,41 +98,42 @@ func (h handlers) hasDigest(installed pin.Package, digest string) bool {
 	return err == nil && actual == digest
 }
 
-func (h handlers) approved(ctx context.Context, manifest executor.Manifest) (*op.Pin, error) {
+func (h handlers) approved(ctx context.Context, agent machine.Agent) (*op.Pin, error) {
 	return store.Read(ctx, h.Store, func(tx *store.Tx) (*op.Pin, error) {
-		if approved, found := admission.Approved(tx, manifest.Name); found {
+		if approved, found := admission.Approved(tx, agent.Owner); found {
+			approved.Executor = agent.Label
 			return &approved, nil
 		}
 		return nil, nil
 	})
 }
 
-func (h handlers) findForApproval(_ context.Context, _ admission.Principal, in op.ExecutorApproveInput) (a approval, err error) {
-	manifest, err := h.Executors.Find(in.Executor)
+func (h handlers) findForApproval(ctx context.Context, _ admission.Principal, in op.ExecutorApproveInput) (a approval, err error) {
+	agents, err := h.agents(ctx)
 	if err != nil {
 		return a, err
 	}
-	if manifest.Agent == nil {
-		return a, op.Errorf(op.Invalid, "%s has no agent CLI to approve", manifest.Name).Next("use it as it is")
-	}
-	installed, err := pin.Find(manifest.Agent, in.SearchPath)
-	if err != nil {
+	agents = slices.DeleteFunc(agents, func(agent machine.Agent) bool { return agent.Agent == nil || !strings.EqualFold(agent.Label, in.Executor) })
+	if a.agent, err = store.Only(agents, "agent CLI for", in.Executor, "maia executor list"); err != nil {
 		return a, err
 	}
-	digest, err := h.Pins.Digest(installed)
-	return approval{manifest.Title, installed, op.Pin{
-		Executor: manifest.Name, Installed: op.Installed{Path: installed.Path, Version: installed.Version},
-		Entry: installed.Entry, Digest: digest,
-	}}, err
+	if a.installed, err = pin.Find(a.agent.Agent, in.SearchPath); err != nil {
+		return a, err
+	}
+	a.pin = op.Pin{
+		Executor: a.agent.Label, Installed: op.Installed{Path: a.installed.Path, Version: a.installed.Version}, Entry: a.installed.Entry,
+	}
+	a.pin.Digest, err = h.Pins.Digest(a.installed)
+	return a, err
 }
 
 func proposeApproval(tx *store.Tx, _ admission.Principal, a approval) (admission.Proposal, error) {
 	proposal := admission.Proposal{
-		Summary: "Approve " + a.title + ". Maia keeps a copy, and runs only that copy until you approve another.",
+		Summary: "Approve " + a.agent.Title + ". Maia keeps a copy, and runs only that copy until you approve another.",
 		Details: []op.Detail{{Label: "path", Value: a.pin.Path}, {Label: "version", Value: a.pin.Version}, {Label: "digest", Value: a.pin.Digest}},
 		Binds:   []string{a.pin.Digest},
 	}
-	if former, found := admission.Approved(tx, a.pin.Executor); found && former.Digest != a.pin.Digest {
+	if former, found := admission.Approved(tx, a.agent.Owner); found && former.Digest != a.pin.Digest {
 		proposal.Details = append(proposal.Details, op.Detail{Label: "replaces", Value: former.Version + " " + former.Digest})
 	}
 	return proposal, nil

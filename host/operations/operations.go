@@ -17,6 +17,8 @@ type handlers struct {
 func Register(r *registry.Registry, local *machine.Local, sessions *session.Service) {
 	h := handlers{local, sessions}
 	h.registerProjects(r)
+	h.registerConfig(r)
+	h.registerInventory(r)
 	h.registerExecutors(r)
 	h.registerConnections(r)
 	h.registerCreate(r)

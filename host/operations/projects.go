@@ -16,18 +16,12 @@ import (
 )
 
 func (h handlers) registerProjects(r *registry.Registry) {
-	type addition struct {
-		worktree.Repo
-		name string
-	}
-	registry.Staged(r, op.ProjectAdd, registry.Stages[op.ProjectAddInput, addition, op.Project]{
-		Prepare: func(ctx context.Context, caller admission.Principal, in op.ProjectAddInput) (addition, error) {
+	registry.Staged(r, op.ProjectAdd, registry.Stages[op.ProjectAddInput, op.Project, op.Project]{
+		Prepare: func(ctx context.Context, caller admission.Principal, in op.ProjectAddInput) (op.Project, error) {
 			checkout, err := h.checkout(ctx, caller, in.Path)
-			return addition{checkout.Repo, in.Name}, err
+			return op.Project{Path: checkout.Root, GitDir: checkout.GitDir, Name: in.Name, Workspace: in.Workspace}, err
 		},
-		Apply: func(c *journal.Change, _ admission.Principal, a addition) (op.Project, error) {
-			return project.Add(c, a.Root, a.GitDir, a.name)
-		},
+		Apply: func(c *journal.Change, _ admission.Principal, wanted op.Project) (op.Project, error) { return project.Add(c, wanted) },
 	})
 	registry.SlowQuery(r, op.ProjectShow, func(ctx context.Context, caller admission.Principal, in op.ProjectRef) (op.Project, error) {
 		return h.project(ctx, caller, in.Project)

@@ -29,16 +29,11 @@ func watchExit(pid int) (*os.File, error) {
 }
 
 func startTime(pid int) (int64, error) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	fields, err := StatFields(pid)
 	if err != nil {
 		return 0, err
 	}
-	const startField = 19 // counted after the name, which may hold spaces and brackets
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) <= startField {
-		return 0, ErrGone
-	}
-	return strconv.ParseInt(string(fields[startField]), 10, 64)
+	return strconv.ParseInt(fields[startField], 10, 64)
 }
 
 // Kill sends SIGKILL to this very process.

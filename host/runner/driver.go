@@ -14,13 +14,6 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
-const (
-	// interruptGrace is how long an agent has to end an interrupted turn before its processes are ended for it.
-	interruptGrace = 10 * time.Second
-	// stopGrace is how long an idle agent has to exit.
-	stopGrace = 3 * time.Second
-)
-
 // driver takes one activation from its intent to its end.
 type driver struct {
 	*Runner
@@ -79,6 +72,9 @@ func (d *driver) launch(ctx context.Context) (err error) {
 	if err := d.Machine.Prepare(ctx, d.work); err != nil {
 		return err
 	}
+	if err := d.setUp(ctx); err != nil {
+		return err
+	}
 	token := rand.Text()
 	if d.instance, err = d.Machine.Launch(ctx, d.Activation, d.work, token); err != nil {
 		return err
@@ -92,65 +88,33 @@ func (d *driver) launch(ctx context.Context) (err error) {
 	return d.instance.Release(ctx)
 }
 
-// obey keeps the plugin in line with the stored orders.
-func (d *driver) obey(ctx context.Context, link *executor.Link, changed <-chan struct{}, reports *pump) error {
-	var begun string
-	var overdue <-chan time.Time
-	for {
-		var prompt string
-		orders, err := store.Read(ctx, d.Store, func(tx *store.Tx) (session.Orders, error) {
-			orders, _ := session.OrdersFor(tx, d.Session)
-			if orders.Turn != begun {
-				prompt = session.Prompt(tx, orders.Turn)
-			}
-			return orders, nil
-		})
-		if err != nil {
-			return err
-		}
-		if orders.Turn != d.turn {
-			d.snapshot(ctx)
-		}
-		if orders.Turn != begun {
-			begun, overdue = orders.Turn, nil
-			if err := d.begin(ctx, link, executor.Turn{ID: begun, Prompt: prompt}); err != nil {
-				return err
-			}
-		}
-		if orders.Interrupt && overdue == nil {
-			link.Interrupt(orders.Turn)
-			overdue = time.After(interruptGrace)
-		}
-		if orders.Unload {
-			link.Stop()
-			select {
-			case <-reports.done:
-			case <-time.After(stopGrace):
-			}
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-reports.done:
-			return reports.err
-		case <-overdue:
-			return errors.New("the agent ignored an interrupt")
-		}
-	}
-}
-
-func (d *driver) begin(ctx context.Context, link *executor.Link, turn executor.Turn) error {
-	if turn.ID == "" {
+// setUp runs once for each worktree. An interrupt ends it.
+func (d *driver) setUp(alive context.Context) error {
+	if d.work.SetUp {
 		return nil
 	}
-	if turn.ID != d.launchedFor && turn.ID != d.turn {
-		if err := d.Machine.Prepare(ctx, d.work); err != nil {
-			return err
-		}
+	ctx, interrupt := context.WithCancel(alive)
+	defer interrupt()
+	go func() {
+		defer interrupt()
+		_, _ = store.Await(ctx, d.Store, session.Changed(d.Session), func(tx *store.Tx) (op.None, bool, error) { // any end of it ends the setup
+			orders, _ := session.OrdersFor(tx, d.Session)
+			return op.None{}, orders.Interrupt, nil
+		})
+	}()
+	did, err := d.Machine.SetUp(ctx, d.work, Progress{
+		Began: func(item op.Item) { d.Sessions.Show(d.Session, op.Report{Turn: d.launchedFor, Began: &item}) },
+		Item: func(item op.Item) error {
+			return journal.Insist(alive, d.Store, func(c *journal.Change) error { return d.Sessions.Note(c, d.Activation, item) })
+		},
+	})
+	if err != nil || !did {
+		return err
 	}
-	d.turn = turn.ID
-	link.Begin(turn)
-	return nil
+	return journal.Insist(alive, d.Store, func(c *journal.Change) error {
+		session.RecordSetUp(c.Tx, d.work.Head)
+		return nil
+	})
 }
 
 // snapshot saves the last turn's work. Its viewers have their answer already; only the next turn waits for this.
@@ -195,6 +159,9 @@ func (d *driver) settle(ctx context.Context, cause error) error {
 func (d *driver) failure(cause error) *op.Failure {
 	if cause == nil {
 		return nil
+	}
+	if typed, ok := errors.AsType[*op.Failure](cause); ok {
+		return typed
 	}
 	refusal := op.AsError(cause)
 	failure := &op.Failure{Reason: op.LaunchFailed, Message: refusal.Message, Hint: refusal.Hint}

@@ -16,13 +16,14 @@ var errPluginGone = errors.New("the executor's process ended")
 
 // pump moves a plugin's reports, in order, to the store and to viewers.
 type pump struct {
+	*stallWatch
 	link *executor.Link
 	done chan struct{}
 	err  error // why it ended; read it after done
 }
 
 func (d *driver) pump(ctx context.Context, link *executor.Link) *pump {
-	p := &pump{link: link, done: make(chan struct{})}
+	p := &pump{stallWatch: d.newStallWatch(ctx), link: link, done: make(chan struct{})}
 	reports := make(chan op.Report, inFlight)
 	go func() {
 		defer close(reports)
@@ -31,6 +32,7 @@ func (d *driver) pump(ctx context.Context, link *executor.Link) *pump {
 			if err != nil {
 				return
 			}
+			p.heard()
 			select {
 			case reports <- report:
 			case <-p.done:
@@ -77,6 +79,7 @@ func (d *driver) accept(ctx context.Context, reports []op.Report) (acked int64, 
 }
 
 func (p *pump) stop() {
+	p.watchForStall(false)
 	p.link.Close()
 	<-p.done
 }

@@ -20,12 +20,22 @@ import (
 type Machine interface {
 	// Prepare makes the worktree ready for a turn.
 	Prepare(ctx context.Context, work session.Work) error
+	// SetUp copies in the Project's ignored files and runs its setup command. It reports whether there was any.
+	SetUp(ctx context.Context, work session.Work, progress Progress) (did bool, err error)
+	// Attach puts images where the Session's agent can read them.
+	Attach(work session.Work, images []op.Blob) ([]executor.Image, error)
 	// Launch starts a plugin that does nothing until Release. token is the Session's credential.
 	Launch(ctx context.Context, a session.Activation, work session.Work, token string) (Instance, error)
 	// Adopt finds what an earlier Node launched. It may have ended since.
 	Adopt(a session.Activation, handle []byte) (Instance, error)
 	// Snapshot saves the worktree's files.
 	Snapshot(ctx context.Context, work session.Work) error
+}
+
+// Progress shows a setup in the turn that waits for it.
+type Progress struct {
+	Began func(op.Item)
+	Item  func(op.Item) error
 }
 
 // Instance is one plugin process, with everything that it starts.
@@ -55,6 +65,8 @@ type Runner struct {
 	Sessions *session.Service
 	Machine  Machine
 	Capacity admission.Capacity
+	// StallLimit is how long a turn may report nothing before it asks for attention.
+	StallLimit time.Duration
 
 	draining atomic.Bool
 }
@@ -62,7 +74,7 @@ type Runner struct {
 // Drain makes the runner start no more turns, and end each activation as it falls idle.
 func (r *Runner) Drain(c *journal.Change, interrupt bool) {
 	if interrupt {
-		session.InterruptAll(c)
+		r.Sessions.InterruptAll(c)
 	}
 	c.After(func() { r.draining.Store(true) })
 	c.Wake(session.Queue)

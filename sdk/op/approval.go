@@ -39,6 +39,14 @@ type Request struct {
 	LeavesSandbox bool     `json:"leaves_sandbox,omitzero" jsonschema:"whether it would run outside the sandbox"`
 }
 
+// Reach says in a sentence how far an approval would go.
+func (r Request) Reach() string {
+	if r.LeavesSandbox {
+		return "It leaves the sandbox: it can reach the network and the agent's own key or login."
+	}
+	return "It has the same reach as the rest of the Session."
+}
+
 // Answer is a person's reply. The zero value is a refusal.
 type Answer struct {
 	// Given means approved, or answered.
@@ -51,17 +59,15 @@ type ApprovalState string
 
 // The states of a request. All but the first are final.
 const (
-	Waiting   ApprovalState = "waiting"
-	Approved  ApprovalState = "approved"
-	Answered  ApprovalState = "answered"
-	Refused   ApprovalState = "denied"
-	Expired   ApprovalState = "expired"
-	Withdrawn ApprovalState = "withdrawn" // its turn ended, or the agent stopped waiting
+	Waiting  ApprovalState = "waiting"
+	Approved ApprovalState = "approved"
+	Answered ApprovalState = "answered"
+	Refused  ApprovalState = "denied"
 )
 
 // Values implements Enum.
 func (ApprovalState) Values() []string {
-	return []string{"waiting", "approved", "answered", "denied", "expired", "withdrawn"}
+	return []string{"waiting", "approved", "answered", "denied"}
 }
 
 // Approval is a Request as the Node keeps it. Its text never changes.
@@ -71,6 +77,7 @@ type Approval struct {
 	Title   string        `json:"title" jsonschema:"the Session's"`
 	State   ApprovalState `json:"state"`
 	Request
+	Cause     string    `json:"cause,omitzero" jsonschema:"why it was denied, when no person did so: expired, interrupted, turn_ended, withdrawn or too_many"`
 	Digest    string    `json:"digest" jsonschema:"of the request as it is shown"`
 	Answer    string    `json:"answer,omitzero"`
 	AskedAt   time.Time `json:"asked_at"`

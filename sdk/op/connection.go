@@ -40,6 +40,8 @@ type Connection struct {
 	Executor  string    `json:"executor"`
 	Gateway   string    `json:"gateway,omitzero" jsonschema:"the gateway's URL, without /v1; absent for the CLI's own login"`
 	Login     string    `json:"login,omitzero" jsonschema:"the folder that holds the CLI's own login"`
+	Command   []string  `json:"command,omitzero" jsonschema:"the agent that it names"`
+	Env       []string  `json:"env,omitzero"`
 	HasKey    bool      `json:"has_key"`
 	Model     string    `json:"model,omitzero"`
 	Default   bool      `json:"default" jsonschema:"whether its executor uses it when no Connection is named"`
@@ -79,13 +81,21 @@ type ConnectionAddInput struct {
 	Name     string `json:"name" cli:"arg" jsonschema:"what to call it"`
 	Executor string `json:"executor" jsonschema:"the executor that uses it"`
 	ConnectionSettings
+	Command     []string `json:"command,omitzero" cli:"rest" jsonschema:"for acp and command: the program and its arguments, after --"`
+	Env         []string `json:"env,omitzero" jsonschema:"NAME=VALUE for that program, in which {gateway}, {key} and {model} are filled in. Never a secret"`
+	ExposeLogin bool     `json:"expose_login,omitzero" jsonschema:"use the CLI's own login although the model's commands can read it"`
 }
 
 func (in ConnectionAddInput) validate() error {
 	if in.Key != "" && in.Gateway == "" {
 		return Errorf(Invalid, "a key needs a gateway to go to").Next("add --gateway URL")
 	}
-	return cmp.Or(validateName(in.Name), in.ConnectionSettings.validate())
+	for _, variable := range in.Env {
+		if name, _, found := strings.Cut(variable, "="); !found || name == "" {
+			return Errorf(Invalid, "each env entry must be NAME=VALUE").Next("for example: --env API_BASE={gateway}")
+		}
+	}
+	return cmp.Or(ValidateName(in.Name), in.ConnectionSettings.validate())
 }
 
 // ConnectionUpdateInput is the input of connection.update. What it leaves out stays as it is.

@@ -14,15 +14,18 @@ var (
 
 // Executor is a plugin that drives one kind of agent.
 type Executor struct {
-	Name       string     `json:"name"`
-	Title      string     `json:"title"`
-	Ready      bool       `json:"ready" jsonschema:"whether its agent CLI is approved, or it needs none"`
-	Installed  *Installed `json:"installed,omitzero" jsonschema:"the agent CLI on the search path"`
-	Approved   *Pin       `json:"approved,omitzero" jsonschema:"the snapshot that runs"`
-	Update     bool       `json:"update" jsonschema:"whether the installed CLI differs from the approved one"`
-	SignedIn   bool       `json:"signed_in" jsonschema:"whether the CLI has a login of its own"`
-	InstallTip string     `json:"install_command,omitzero"`
-	LoginTip   string     `json:"login_command,omitzero"`
+	Name          string       `json:"name"`
+	Title         string       `json:"title"`
+	Capabilities  []Capability `json:"capabilities"`
+	PerConnection bool         `json:"per_connection,omitzero" jsonschema:"whether each Connection names the agent; the Connection is then listed too"`
+	Ready         bool         `json:"ready" jsonschema:"whether its agent CLI is approved, or it needs none"`
+	Installed     *Installed   `json:"installed,omitzero" jsonschema:"the agent CLI on the search path"`
+	Approved      *Pin         `json:"approved,omitzero" jsonschema:"the snapshot that runs"`
+	Update        bool         `json:"update" jsonschema:"whether the installed CLI differs from the approved one"`
+	LoginExposed  bool         `json:"login_exposed,omitzero" jsonschema:"whether the model could read that login, so that it needs --expose-login"`
+	SignedIn      bool         `json:"signed_in" jsonschema:"whether the CLI has a login of its own"`
+	InstallTip    string       `json:"install_command,omitzero"`
+	LoginTip      string       `json:"login_command,omitzero"`
 }
 
 // Installed is an agent CLI as it was found on the machine.
@@ -35,8 +38,9 @@ type Installed struct {
 type Pin struct {
 	Executor string `json:"executor"`
 	Installed
-	Entry  string `json:"entry" jsonschema:"the program within the package"`
-	Digest string `json:"digest"`
+	Entry       string `json:"entry" jsonschema:"the program within the package"`
+	Interpreter string `json:"interpreter,omitzero" jsonschema:"what runs that program, within the snapshot"`
+	Digest      string `json:"digest"`
 }
 
 // ExecutorSearch says where to look for agent CLIs.
@@ -46,6 +50,6 @@ type ExecutorSearch struct {
 
 // ExecutorApproveInput is the input of executor.approve.
 type ExecutorApproveInput struct {
-	Executor string `json:"executor" cli:"arg" jsonschema:"the executor's name"`
+	Executor string `json:"executor" cli:"arg" jsonschema:"the executor, or the Connection that names the agent"`
 	ExecutorSearch
 }

@@ -20,6 +20,10 @@ const (
 	FromArg Source = "arg"
 	// FromText is the remaining arguments joined, or else standard input.
 	FromText Source = "text"
+	// FromRest is the remaining arguments, as a list.
+	FromRest Source = "rest"
+	// FromFiles is a repeated flag that names files. Each is uploaded, and the field takes their digests.
+	FromFiles Source = "files"
 	// FromSecret is standard input, asked for with --name-stdin.
 	FromSecret Source = "secret"
 	// FromFolder is a flag that defaults to the current folder.
@@ -91,6 +95,13 @@ func (f Field) check(value reflect.Value) *Error {
 		return nil
 	case value.CanInt() && value.Int() < 0:
 		return Errorf(Invalid, "%s cannot be negative", f.Name)
+	case value.Type() == reflect.TypeFor[[]string]():
+		for i := range value.Len() {
+			if problem := (Field{Name: f.Name}).check(value.Index(i)); problem != nil {
+				return problem
+			}
+		}
+		return nil
 	case value.Kind() != reflect.String:
 		return nil
 	case !utf8.ValidString(value.String()) || strings.ContainsRune(value.String(), 0):
@@ -138,7 +149,8 @@ func validateLine(what, text string) error {
 
 var namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,63}$`) })
 
-func validateName(name string) error {
+// ValidateName refuses what cannot be the name of a Project, a Workspace or a Connection.
+func ValidateName(name string) error {
 	if name != "" && !namePattern().MatchString(name) {
 		return Errorf(Invalid, "%.80q cannot be a name", name).Next("use up to 64 letters, digits, dots, dashes and underscores")
 	}

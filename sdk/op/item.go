@@ -87,13 +87,14 @@ type Delta struct {
 	Text string   `json:"text"`
 }
 
-// Record is one step of a Session's timeline. Exactly one of Item, Ended, Began, Delta, Resync and CaughtUp is set.
-// Item and Ended are stored, and have a cursor. The others are live only.
+// Record is one step of a Session's timeline. Exactly one of the fields after Turn is set.
+// Item, Approval and Ended are stored, and have a cursor. The others are live only.
 type Record struct {
 	Cursor   int64     `json:"cursor,omitzero" jsonschema:"attach after this value to go on from here"`
 	At       time.Time `json:"at,omitzero"`
 	Turn     string    `json:"turn,omitzero" jsonschema:"the ID of the turn"`
 	Item     *Item     `json:"item,omitzero" jsonschema:"a finished item; a turn starts with its prompt"`
+	Approval *Approval `json:"approval,omitzero" jsonschema:"a request, when it is made and again when it is settled"`
 	Ended    *Turn     `json:"ended,omitzero" jsonschema:"the turn, as it ended"`
 	Began    *Item     `json:"began,omitzero" jsonschema:"an item that has started"`
 	Delta    *Delta    `json:"delta,omitzero"`

@@ -8,6 +8,10 @@ var (
 		Name: "node.status", Summary: "Show the running Node",
 		Kind: Query, Risk: Read, Callers: agents, Example: "maia node status",
 	})
+	NodeResources = declare[None, Resources](Spec{
+		Name: "node.resources", Summary: "Show the host's load, its disks, the free slots, and what each live Session uses",
+		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia node resources",
+	})
 	NodeStop = declare[NodeStopInput, NodeStopping](Spec{
 		Name: "node.stop", Summary: "Let running turns finish, end every executor, and stop the Node",
 		Kind: Command, Risk: Reversible, Example: "maia node stop --now",
@@ -26,13 +30,14 @@ const (
 
 // Node describes a running Node.
 type Node struct {
-	PID       int       `json:"pid"`
-	Version   string    `json:"version"`
-	Protocol  int       `json:"protocol"`
-	Home      string    `json:"home"`
-	Tier      Tier      `json:"tier"`
-	StartedAt time.Time `json:"started_at"`
-	Stopping  bool      `json:"stopping"`
+	PID           int       `json:"pid"`
+	Version       string    `json:"version"`
+	Protocol      int       `json:"protocol"`
+	Home          string    `json:"home"`
+	Tier          Tier      `json:"tier"`
+	StartedAt     time.Time `json:"started_at"`
+	HostAuthority bool      `json:"host_authority" jsonschema:"whether it allows a Session with no containment"`
+	Stopping      bool      `json:"stopping"`
 	Load
 }
 
@@ -53,4 +58,42 @@ type NodeStopInput struct {
 type NodeStopping struct {
 	PID     int `json:"pid"`
 	Running int `json:"running" jsonschema:"turns that were running"`
+}
+
+// Resources is one measurement of a Node's machine. A value that cannot be measured is absent.
+type Resources struct {
+	Cores       int                `json:"cores"`
+	LoadAverage []float64          `json:"load_average,omitzero" jsonschema:"over 1, 5 and 15 minutes"`
+	Memory      *Space             `json:"memory,omitzero"`
+	Disks       []Disk             `json:"disks"`
+	Slots       int                `json:"slots"`
+	FreeSlots   int                `json:"free_slots"`
+	Sessions    []SessionResources `json:"sessions"`
+	Absent      []Detail           `json:"absent" jsonschema:"each value that could not be measured, with the reason"`
+}
+
+// Space is room in bytes.
+type Space struct {
+	Total     uint64 `json:"total_bytes"`
+	Available uint64 `json:"available_bytes"`
+}
+
+// Disk is the file system that holds a folder of the home.
+type Disk struct {
+	Path string `json:"path"`
+	Space
+}
+
+// SessionResources is what one live Session uses.
+type SessionResources struct {
+	ID    string      `json:"id"`
+	Title string      `json:"title"`
+	Use   *ProcessUse `json:"use,omitzero"`
+}
+
+// ProcessUse sums a tree of processes.
+type ProcessUse struct {
+	Processes   int     `json:"processes"`
+	CPUSeconds  float64 `json:"cpu_seconds" jsonschema:"since the activation began"`
+	MemoryBytes uint64  `json:"memory_bytes" jsonschema:"proportional set size"`
 }

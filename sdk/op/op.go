@@ -60,6 +60,8 @@ type Spec struct {
 	Callers []Role // who may call it besides the operator
 	Tool    string // its name for models; empty when they may not call it
 	Example string // a command line that can be pasted
+	// MaxBytes replaces MaxRequestBytes when it is set.
+	MaxBytes int64
 
 	In, Out reflect.Type
 }

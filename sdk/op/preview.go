@@ -7,6 +7,7 @@ type Preview struct {
 	Operation    string    `json:"operation"`
 	Summary      string    `json:"summary"`
 	Details      []Detail  `json:"details"`
+	Body         string    `json:"body,omitzero" jsonschema:"lines to read in full: a diff, or a command"`
 	Confirmation string    `json:"confirmation" jsonschema:"valid for this caller, this input and the state that was shown"`
 	ExpiresAt    time.Time `json:"expires_at"`
 }

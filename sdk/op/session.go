@@ -25,6 +25,14 @@ var (
 		Name: "session.rename", Summary: "Change a Session's title",
 		Kind: Command, Risk: Reversible, Callers: coordinator, Example: `maia session rename 3fa8 "Login retries"`,
 	})
+	SessionReview = declare[SessionTarget, Accepted](Spec{
+		Name: "session.review", Summary: "Mark a Session's last turn as seen, so that it asks for no more attention",
+		Kind: Command, Risk: Reversible, Example: "maia session review 3fa8",
+	})
+	SessionWritable = declare[SessionTarget, Accepted](Spec{
+		Name: "session.writable", Summary: "Let a read-only Session change its worktree from its next turn on, with its history",
+		Kind: Command, Risk: Reversible, Example: "maia session writable 3fa8",
+	})
 	SessionStop = declare[SessionTarget, Accepted](Spec{
 		Name: "session.stop", Summary: "Interrupt a Session and end its processes. Queued turns wait for a resume",
 		Kind: Effect, Risk: Reversible, Callers: coordinator, Tool: "stop_session", Example: "maia session stop 3fa8",
@@ -43,41 +51,70 @@ const (
 	Idle     SessionState = "idle"     // no work
 	Queued   SessionState = "queued"   // its next turn waits for the dispatcher
 	Running  SessionState = "running"  // a turn is under way
+	Parked   SessionState = "parked"   // its turn waits for an answer, and its slot is free
 	Stopped  SessionState = "stopped"  // held until it is resumed
 	Archived SessionState = "archived" // its work is on its branch, and its worktree is gone
 )
 
 // Values implements Enum.
 func (SessionState) Values() []string {
-	return []string{"idle", "queued", "running", "stopped", "archived"}
+	return []string{"idle", "queued", "running", "parked", "stopped", "archived"}
 }
+
+// Attention is the one reason that a Session needs a person.
+type Attention string
+
+// The reasons, from the most pressing.
+const (
+	NeedsApproval Attention = "approval"
+	NeedsAnswer   Attention = "question"
+	HasFailed     Attention = "turn_failed"
+	HasStalled    Attention = "stalled"
+	HasFinished   Attention = "finished" // and nobody has reviewed it
+)
+
+// Values implements Enum.
+func (Attention) Values() []string {
+	return []string{"approval", "question", "turn_failed", "stalled", "finished"}
+}
+
+// Containment says what bounds the model's commands.
+type Containment string
+
+// A Session has one of these for life.
+const (
+	Sandboxed   Containment = "sandbox"
+	Uncontained Containment = "none" // host authority
+)
 
 // Session is a durable conversation with one agent.
 type Session struct {
-	ID         string       `json:"id"`
-	Title      string       `json:"title"`
-	State      SessionState `json:"state"`
-	Waiting    string       `json:"waiting,omitzero" jsonschema:"what its queued turn waits for"`
-	Project    string       `json:"project" jsonschema:"the Project's name"`
-	Executor   string       `json:"executor"`
-	Connection string       `json:"connection" jsonschema:"the Connection's name"`
-	Model      string       `json:"model,omitzero"`
-	Effort     Effort       `json:"effort,omitzero"`
-	ReadOnly   bool         `json:"read_only"`
-	Branch     string       `json:"branch"`
-	Base       string       `json:"base" jsonschema:"the commit that it started from"`
-	Target     string       `json:"target,omitzero" jsonschema:"the branch that a merge goes into by default"`
-	Merged     string       `json:"merged,omitzero" jsonschema:"the commit of its last merge"`
-	Worktree   string       `json:"worktree,omitzero" jsonschema:"the path of its worktree; absent once archived"`
-	Thread     string       `json:"thread,omitzero" jsonschema:"the vendor's ID for the conversation"`
-	Tier       Tier         `json:"tier" jsonschema:"how its executor is contained"`
-	Live       bool         `json:"live" jsonschema:"whether its executor is loaded"`
-	Queued     int          `json:"queued" jsonschema:"how many of its turns wait"`
-	Usage      Usage        `json:"usage" jsonschema:"over all its turns"`
-	Turn       *Turn        `json:"turn,omitzero" jsonschema:"the turn that started last, or the first in the queue when that one is waiting to start"`
-	Revision   int64        `json:"revision"`
-	CreatedAt  time.Time    `json:"created_at"`
-	UpdatedAt  time.Time    `json:"updated_at"`
+	ID          string       `json:"id"`
+	Title       string       `json:"title"`
+	Attention   Attention    `json:"attention,omitzero" jsonschema:"why it needs a person"`
+	State       SessionState `json:"state"`
+	Waiting     string       `json:"waiting,omitzero" jsonschema:"what its queued turn waits for"`
+	Project     string       `json:"project" jsonschema:"the Project's name"`
+	Executor    string       `json:"executor"`
+	Connection  string       `json:"connection" jsonschema:"the Connection's name"`
+	Model       string       `json:"model,omitzero"`
+	Effort      Effort       `json:"effort,omitzero"`
+	ReadOnly    bool         `json:"read_only"`
+	Branch      string       `json:"branch"`
+	Base        string       `json:"base" jsonschema:"the commit that it started from"`
+	Target      string       `json:"target,omitzero" jsonschema:"the branch that a merge goes into by default"`
+	Merged      string       `json:"merged,omitzero" jsonschema:"the commit of its last merge"`
+	Worktree    string       `json:"worktree,omitzero" jsonschema:"the path of its worktree; absent once archived"`
+	Thread      string       `json:"thread,omitzero" jsonschema:"the vendor's ID for the conversation"`
+	Tier        Tier         `json:"tier" jsonschema:"how its executor is contained"`
+	Containment Containment  `json:"containment" jsonschema:"sandbox, or none under host authority"`
+	Live        bool         `json:"live" jsonschema:"whether its executor is loaded"`
+	Queued      int          `json:"queued" jsonschema:"how many of its turns wait"`
+	Usage       Usage        `json:"usage" jsonschema:"over all its turns"`
+	Turn        *Turn        `json:"turn,omitzero" jsonschema:"the turn that started last, or the first in the queue when that one is waiting to start"`
+	Revision    int64        `json:"revision"`
+	CreatedAt   time.Time    `json:"created_at"`
+	UpdatedAt   time.Time    `json:"updated_at"`
 }
 
 // Effort is how hard the model should reason.
@@ -104,36 +141,55 @@ type SessionCreateInput struct {
 	Project      string `json:"project" cli:"folder" jsonschema:"an ID, a name, or the absolute path of a folder in the repository"`
 	Prompt       string `json:"prompt,omitzero" cli:"text" jsonschema:"what the agent should do first"`
 	Title        string `json:"title,omitzero" jsonschema:"its title (default: from the first prompt)"`
-	Executor     string `json:"executor,omitzero" jsonschema:"the kind of agent (default: that of the Connection)"`
+	Executor     string `json:"executor,omitzero" jsonschema:"the kind of agent, or a Connection that names one (default: the Project's, or that of the Connection)"`
 	Connection   string `json:"connection,omitzero" jsonschema:"the account to use (default: the executor's default)"`
 	Model        string `json:"model,omitzero" jsonschema:"the model (default: the Connection's, or the agent's own)"`
 	Effort       Effort `json:"effort,omitzero" jsonschema:"how hard the model should reason"`
 	ReadOnly     bool   `json:"read_only,omitzero" jsonschema:"let the agent read the worktree but not change it"`
 	Base         string `json:"base,omitzero" jsonschema:"the commit, branch or tag to start from (default: HEAD)"`
 	IncludeDirty bool   `json:"include_dirty,omitzero" jsonschema:"carry the checkout's uncommitted changes into the worktree"`
+	Attachments
+	HostAuthority bool `json:"host_authority,omitzero" jsonschema:"run the agent as you, with no containment; the Node must allow it"`
 	ExecutorSearch
 }
 
 func (in SessionCreateInput) validate() error {
-	return cmp.Or(validateOptionalPrompt(in.Prompt), validateLine("title", in.Title), validateLine("model", in.Model))
+	switch {
+	case in.HostAuthority && in.ReadOnly:
+		return Errorf(Invalid, "a Session with host authority cannot be read-only").Next("leave out one of the two")
+	case in.Prompt == "" && len(in.Attach) > 0:
+		return Errorf(Invalid, "an image needs a prompt to go with").Next("say what to do with it")
+	}
+	return cmp.Or(in.Attachments.validate(), validateOptionalPrompt(in.Prompt), validateLine("title", in.Title), validateLine("model", in.Model))
 }
 
 // Created is the result of session.create.
 type Created struct {
 	Accepted
-	Branch        string `json:"branch"`
-	Base          string `json:"base" jsonschema:"the commit that it starts from"`
-	BaseName      string `json:"base_name" jsonschema:"the branch or ref that named that commit"`
-	Worktree      string `json:"worktree"`
-	DirtyLeftOut  bool   `json:"dirty_left_out,omitzero" jsonschema:"the checkout has uncommitted changes that the worktree lacks"`
-	DirtyIncluded bool   `json:"dirty_included,omitzero" jsonschema:"the worktree starts with the checkout's uncommitted changes"`
+	Branch        string       `json:"branch"`
+	Base          string       `json:"base" jsonschema:"the commit that it starts from"`
+	BaseName      string       `json:"base_name" jsonschema:"the branch or ref that named that commit"`
+	Worktree      string       `json:"worktree"`
+	Containment   Containment  `json:"containment"`
+	LeftOff       []string     `json:"left_off,omitzero" jsonschema:"on a Project's first run: what the agent would have by itself, and does not get"`
+	Config        ConfigNotice `json:"config,omitzero" jsonschema:"unadmitted when the Project's file is not the admitted one; suggested when project.init has a proposal"`
+	DirtyLeftOut  bool         `json:"dirty_left_out,omitzero" jsonschema:"the checkout has uncommitted changes that the worktree lacks"`
+	DirtyIncluded bool         `json:"dirty_included,omitzero" jsonschema:"the worktree starts with the checkout's uncommitted changes"`
 }
 
 // SessionListInput is the input of session.list.
 type SessionListInput struct {
-	Project string       `json:"project,omitzero" jsonschema:"only this Project: an ID, a name, or an absolute path"`
-	State   SessionState `json:"state,omitzero" jsonschema:"only Sessions in this state (default: all but archived)"`
+	Project   string       `json:"project,omitzero" jsonschema:"only this Project: an ID, a name, or an absolute path"`
+	State     SessionState `json:"state,omitzero" jsonschema:"only Sessions in this state (default: all but archived)"`
+	Attention bool         `json:"attention,omitzero" jsonschema:"only Sessions that need a person, the most pressing first"`
 	Paging
+}
+
+func (in SessionListInput) validate() error {
+	if in.Attention && in.State != "" {
+		return Errorf(Invalid, "a list is by state or by attention").Next("leave out one of the two")
+	}
+	return in.Paging.validate()
 }
 
 // SessionRenameInput is the input of session.rename.

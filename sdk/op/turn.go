@@ -1,6 +1,9 @@
 package op
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // The operations on a Session's turns.
 var (
@@ -38,10 +41,11 @@ var (
 // TurnState is where a turn stands.
 type TurnState string
 
-// The states of a turn. All but the first two are final.
+// The states of a turn. All but the first three are final.
 const (
 	TurnQueued      TurnState = "queued"
 	TurnRunning     TurnState = "running"
+	TurnParked      TurnState = "parked" // it waits for an answer, and holds no slot
 	TurnCompleted   TurnState = "completed"
 	TurnFailed      TurnState = "failed"
 	TurnInterrupted TurnState = "interrupted"
@@ -51,11 +55,11 @@ const (
 
 // Values implements Enum.
 func (TurnState) Values() []string {
-	return []string{"queued", "running", "completed", "failed", "interrupted", "cancelled", "outcome_unknown"}
+	return []string{"queued", "running", "parked", "completed", "failed", "interrupted", "cancelled", "outcome_unknown"}
 }
 
 // Ended reports whether the state is final.
-func (s TurnState) Ended() bool { return s != TurnQueued && s != TurnRunning }
+func (s TurnState) Ended() bool { return s != TurnQueued && s != TurnRunning && s != TurnParked }
 
 // Turn is one prompt and its work.
 type Turn struct {
@@ -110,9 +114,16 @@ type Accepted struct {
 type SessionSendInput struct {
 	SessionTarget
 	Prompt string `json:"prompt" cli:"text" jsonschema:"what the agent should do"`
+	Attachments
+	Steer bool `json:"steer,omitzero" jsonschema:"add it to the running turn, if there is one"`
 }
 
-func (in SessionSendInput) validate() error { return ValidatePrompt(in.Prompt) }
+func (in SessionSendInput) validate() error {
+	if in.Steer && len(in.Attach) > 0 {
+		return Errorf(Invalid, "a steer is text only").Next("send the image as a turn of its own")
+	}
+	return cmp.Or(ValidatePrompt(in.Prompt), in.Attachments.validate())
+}
 
 // TurnRef names a Session, and perhaps one of its turns.
 type TurnRef struct {
@@ -130,8 +141,9 @@ type SessionTurnsInput struct {
 // SessionWaitInput is the input of session.wait.
 type SessionWaitInput struct {
 	SessionRef
-	Turn    string `json:"turn,omitzero" jsonschema:"wait for this turn, by number or ID, and return it as the Session's turn"`
-	Timeout string `json:"timeout,omitzero" jsonschema:"give up after this long, as in 90s or 10m"`
+	Turn      string `json:"turn,omitzero" jsonschema:"wait for this turn, by number or ID, and return it as the Session's turn"`
+	Attention bool   `json:"attention,omitzero" jsonschema:"also return as soon as it needs a person"`
+	Timeout   string `json:"timeout,omitzero" jsonschema:"give up after this long, as in 90s or 10m"`
 }
 
 // Limit is the parsed timeout, or zero for none.

@@ -43,22 +43,33 @@ CREATE TABLE credentials (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE pins (
-    executor TEXT PRIMARY KEY,
-    path     TEXT NOT NULL,
-    version  TEXT NOT NULL,
-    entry    TEXT NOT NULL,
-    digest   TEXT NOT NULL
+    owner       TEXT PRIMARY KEY, -- an executor's name, or the ID of a Connection that names its own agent
+    path        TEXT NOT NULL,
+    version     TEXT NOT NULL,
+    entry       TEXT NOT NULL,
+    interpreter TEXT NOT NULL,
+    digest      TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
 
 -- project ------------------------------------------------------------------------------------------------------------
 
-CREATE TABLE projects (
-    id         TEXT PRIMARY KEY,
-    name       TEXT    NOT NULL UNIQUE COLLATE NOCASE,
-    path       TEXT    NOT NULL UNIQUE,
-    git_dir    TEXT    NOT NULL UNIQUE,
-    created_at INTEGER NOT NULL
+CREATE TABLE workspaces (
+    id   TEXT PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE COLLATE NOCASE
 ) STRICT, WITHOUT ROWID;
+INSERT INTO workspaces VALUES ('workspace_' || lower(hex(randomblob(10))), 'default');
+
+CREATE TABLE projects (
+    id            TEXT PRIMARY KEY,
+    name          TEXT    NOT NULL UNIQUE COLLATE NOCASE,
+    path          TEXT    NOT NULL UNIQUE,
+    git_dir       TEXT    NOT NULL UNIQUE,
+    workspace     TEXT    NOT NULL REFERENCES workspaces,
+    created_at    INTEGER NOT NULL,
+    config_digest TEXT    NOT NULL DEFAULT '',
+    config        TEXT    NOT NULL DEFAULT '' -- the admitted text; the file in the repository is only a proposal
+) STRICT;
+CREATE INDEX projects_by_workspace ON projects (workspace, name);
 
 -- connection ---------------------------------------------------------------------------------------------------------
 
@@ -70,6 +81,8 @@ CREATE TABLE connections (
     login      TEXT    NOT NULL,
     secret     TEXT    NOT NULL, -- the name of the key in the secret store, never the key
     model      TEXT    NOT NULL,
+    command    BLOB,
+    env        BLOB,
     preference INTEGER NOT NULL, -- the highest is the default
     removed    INTEGER NOT NULL DEFAULT 0,
     revision   INTEGER NOT NULL DEFAULT 1,
@@ -88,6 +101,7 @@ CREATE TABLE sessions (
     model        TEXT    NOT NULL,
     effort       TEXT    NOT NULL,
     read_only    INTEGER NOT NULL,
+    containment  TEXT    NOT NULL CHECK (containment IN ('sandbox', 'none')),
     branch       TEXT    NOT NULL,
     base         TEXT    NOT NULL,
     dirty_tree   TEXT    NOT NULL,
@@ -97,11 +111,15 @@ CREATE TABLE sessions (
     epoch        INTEGER NOT NULL DEFAULT 0,
     hold         TEXT    NOT NULL DEFAULT '' CHECK (hold IN ('', 'stopped', 'archived')),
     busy         TEXT    NOT NULL DEFAULT '', -- the effect that has the worktree
+    set_up       INTEGER NOT NULL DEFAULT 0, -- whether this worktree has had the Project's setup
     running_turn INTEGER NOT NULL DEFAULT 0,
+    parked_turn  INTEGER NOT NULL DEFAULT 0,
+    reviewed     INTEGER NOT NULL DEFAULT 0, -- the last turn that a person has seen
+    attention    INTEGER NOT NULL DEFAULT 0, -- from 5 for an approval down to 1 for finished work
     next_turn    INTEGER NOT NULL DEFAULT 0,
     last_turn    INTEGER NOT NULL DEFAULT 0,
     state        TEXT    NOT NULL AS (CASE WHEN hold <> '' THEN hold WHEN running_turn THEN 'running'
-                                           WHEN next_turn THEN 'queued' ELSE 'idle' END) STORED,
+                                           WHEN parked_turn THEN 'parked' WHEN next_turn THEN 'queued' ELSE 'idle' END) STORED,
     usage        BLOB,
     revision     INTEGER NOT NULL DEFAULT 0,
     created_at   INTEGER NOT NULL,
@@ -116,6 +134,11 @@ CREATE INDEX sessions_open_by_project ON sessions (project) WHERE state <> 'arch
 CREATE INDEX sessions_open_by_connection ON sessions (connection) WHERE state <> 'archived';
 CREATE INDEX sessions_ready ON sessions (next_turn) WHERE state = 'queued' AND busy = '';
 CREATE INDEX sessions_busy ON sessions (busy) WHERE busy <> '';
+CREATE INDEX sessions_by_attention ON sessions (attention << 48 | seq) WHERE attention;
+CREATE INDEX sessions_by_project_attention ON sessions (project, attention << 48 | seq) WHERE attention;
+CREATE INDEX sessions_uncontained ON sessions (hold) WHERE containment = 'none';
+CREATE TRIGGER containment_is_for_life BEFORE UPDATE OF containment ON sessions
+BEGIN SELECT RAISE(ABORT, 'containment cannot change'); END;
 
 CREATE TABLE turns (
     seq        INTEGER PRIMARY KEY,
@@ -125,6 +148,8 @@ CREATE TABLE turns (
     state      TEXT    NOT NULL,
     sent       INTEGER NOT NULL DEFAULT 0, -- whether the prompt may have reached the agent
     interrupt  INTEGER NOT NULL DEFAULT 0,
+    parking    INTEGER NOT NULL DEFAULT 0, -- its activation is being unloaded while it waits for an answer
+    stalled    INTEGER NOT NULL DEFAULT 0,
     reply      INTEGER NOT NULL DEFAULT 0, -- the record of the last message
     failure    BLOB,
     usage      BLOB,
@@ -135,24 +160,59 @@ CREATE TABLE turns (
 CREATE UNIQUE INDEX turns_by_number ON turns (session, number);
 CREATE INDEX turns_queued ON turns (session) WHERE state = 'queued';
 CREATE UNIQUE INDEX turns_running ON turns (session) WHERE state = 'running';
+CREATE UNIQUE INDEX turns_parked ON turns (session) WHERE state = 'parked';
 
--- Content lives in these two tables, apart from the trace.
+-- Content lives in the next four tables, apart from the trace.
 CREATE TABLE prompts (
-    turn    INTEGER PRIMARY KEY REFERENCES turns,
-    summary TEXT NOT NULL,
-    text    TEXT NOT NULL
+    turn         INTEGER PRIMARY KEY REFERENCES turns,
+    summary      TEXT NOT NULL,
+    images       BLOB,
+    continuation TEXT NOT NULL DEFAULT '', -- what a parked turn goes on with
+    text         TEXT NOT NULL
 ) STRICT;
+
+-- A steer stays until the agent takes it, or its turn ends.
+CREATE TABLE steers (
+    seq  INTEGER PRIMARY KEY AUTOINCREMENT,
+    turn INTEGER NOT NULL REFERENCES turns,
+    text TEXT    NOT NULL
+) STRICT;
+CREATE INDEX steers_by_turn ON steers (turn);
+
+CREATE TABLE approvals (
+    seq        INTEGER PRIMARY KEY,
+    id         TEXT    NOT NULL UNIQUE,
+    session    INTEGER NOT NULL REFERENCES sessions,
+    turn       INTEGER NOT NULL REFERENCES turns,
+    epoch      INTEGER NOT NULL,
+    report     INTEGER NOT NULL, -- the number that the executor knows it by
+    question   INTEGER NOT NULL,
+    state      TEXT    NOT NULL,
+    cause      TEXT    NOT NULL DEFAULT '',
+    digest     TEXT    NOT NULL,
+    asked_at   INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL,
+    answer     TEXT    NOT NULL DEFAULT '',
+    request    BLOB    NOT NULL
+) STRICT;
+CREATE INDEX approvals_by_session ON approvals (session);
+CREATE INDEX approvals_by_turn ON approvals (turn);
+CREATE INDEX approvals_waiting ON approvals (session) WHERE state = 'waiting';
+CREATE INDEX approvals_open ON approvals (seq) WHERE state = 'waiting';
+CREATE INDEX approvals_expiring ON approvals (expires_at) WHERE state = 'waiting' AND expires_at > 0;
 
 CREATE TABLE records (
     seq     INTEGER PRIMARY KEY AUTOINCREMENT,
     session INTEGER NOT NULL REFERENCES sessions,
     turn    INTEGER NOT NULL REFERENCES turns,
     at      INTEGER NOT NULL,
-    kind    TEXT    NOT NULL CHECK (kind IN ('prompt', 'item', 'ended')),
-    item    BLOB
+    kind    TEXT    NOT NULL CHECK (kind IN ('prompt', 'item', 'approval', 'ended')),
+    body    BLOB
 ) STRICT;
 CREATE INDEX records_by_session ON records (session);
 CREATE INDEX records_by_turn ON records (turn);
+
+CREATE TABLE blobs (digest TEXT PRIMARY KEY, media_type TEXT NOT NULL, bytes INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 
 -- One row per Session is the fence: a second activation cannot exist until the first is proved gone.
 CREATE TABLE activations (

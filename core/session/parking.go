@@ -1,0 +1,55 @@
+package session
+
+import (
+	"fmt"
+
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// A turn that only waits for answers counts as idle, so the dispatcher may unload its activation. The turn is then
+// parked. Its last answer puts it back at the head of its Session's queue, with the answers as its prompt.
+
+var (
+	markParking     = store.SQL(`UPDATE turns SET parking = 1 WHERE seq = ?`)
+	markParked      = store.SQL(`UPDATE turns SET state = 'parked' WHERE seq = ?`)
+	markContinuing  = store.SQL(`UPDATE turns SET state = 'queued', parking = 0, sent = 0, stalled = 0 WHERE seq = ?`)
+	resetAnswers    = store.SQL(`UPDATE prompts SET continuation = '' WHERE turn = ?`)
+	appendToAnswers = store.SQL(`UPDATE prompts SET continuation = continuation || ? WHERE turn = ?`)
+)
+
+func beginParking(tx *store.Tx, turn int64) {
+	markParking.Exec(tx, turn)
+	resetAnswers.Exec(tx, turn)
+}
+
+// park is for a turn whose agent has let go of it.
+func (s *Service) park(c *journal.Change, head Head, t turn) {
+	for _, a := range waitingApprovals.All(c.Tx, t.seq) {
+		if !a.Question { // made in the last moment, by an agent that is gone
+			s.deny(c, a, "withdrawn")
+		}
+	}
+	markParked.Exec(c.Tx, t.seq)
+	c.Emit("turn.parked", head.ID, t.ID)
+	continueIfAnswered(c.Tx, t.seq)
+}
+
+// keepAnswer saves an answer that no agent is there to hear.
+func keepAnswer(tx *store.Tx, t turn, a approval) {
+	reply := "The user answered: " + a.Answer
+	if a.State != op.Answered {
+		reply = "The user declined to answer."
+	}
+	appendToAnswers.Exec(tx, fmt.Sprintf("You were paused while you waited, after asking: %s\nGo on with your task. %s\n\n", a.Text, reply), t.seq)
+	if t.State == op.TurnParked {
+		continueIfAnswered(tx, t.seq)
+	}
+}
+
+func continueIfAnswered(tx *store.Tx, turn int64) {
+	if _, waiting := waitingApprovals.Find(tx, turn); !waiting {
+		markContinuing.Exec(tx, turn)
+	}
+}

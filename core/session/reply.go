@@ -1,0 +1,111 @@
+package session
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/registry"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+var (
+	approvalByIDRange  = store.Select(approvalRow+`WHERE a.id >= ?2 AND a.id < ?3 AND ?1 IN ('', project) LIMIT 2`, approvalColumns)
+	listWaiting        = store.Select(approvalRow+`WHERE a.state = 'waiting' AND a.seq > ?2 AND ?1 IN ('', project) ORDER BY a.seq LIMIT ?3`, approvalColumns)
+	approvalsOfSession = store.Select(approvalRow+`WHERE session = ? AND a.seq > ? ORDER BY a.seq LIMIT ?`, approvalColumns)
+)
+
+// registerReplies serves what a person does with a request.
+func (s *Service) registerReplies(r *registry.Registry) {
+	registry.Query(r, op.ApprovalList, listApprovals)
+	registry.Query(r, op.ApprovalShow, func(tx *store.Tx, caller admission.Principal, in op.ApprovalRef) (op.Approval, error) {
+		a, err := resolveApproval(tx, caller, in)
+		return a.Approval, err
+	})
+	registry.Command(r, op.ApprovalDeny, func(c *journal.Change, caller admission.Principal, in op.ApprovalRef) (op.Decided, error) {
+		return s.reply(c, caller, in, op.Refused, "")
+	})
+	registry.Command(r, op.ApprovalAnswer, func(c *journal.Change, caller admission.Principal, in op.ApprovalAnswerInput) (op.Decided, error) {
+		return s.reply(c, caller, in.ApprovalRef, op.Answered, strings.TrimSpace(in.Answer))
+	})
+	registry.Staged(r, op.ApprovalApprove, registry.Stages[op.ApprovalRef, op.ApprovalRef, op.Decided]{
+		Prepare: registry.AsGiven[op.ApprovalRef],
+		Propose: proposeApproval,
+		Apply: func(c *journal.Change, caller admission.Principal, in op.ApprovalRef) (op.Decided, error) {
+			return s.reply(c, caller, in, op.Approved, "")
+		},
+	})
+}
+
+func listApprovals(tx *store.Tx, caller admission.Principal, in op.ApprovalListInput) (page op.Page[op.Approval], err error) {
+	after, err := store.Position(in.Paging, 0)
+	if err != nil {
+		return page, err
+	}
+	var rows []approval
+	if in.Session == "" {
+		rows = listWaiting.All(tx, caller.Project, after, store.Fetch(in.Paging))
+	} else if head, err := Resolve(tx, caller, in.Session); err != nil {
+		return page, err
+	} else {
+		rows = approvalsOfSession.All(tx, head.Seq, after, store.Fetch(in.Paging))
+	}
+	return store.PageOf(in.Paging, rows, func(a approval) (op.Approval, int64) { return a.Approval, a.seq }), nil
+}
+
+func resolveApproval(tx *store.Tx, caller admission.Principal, ref op.ApprovalRef) (approval, error) {
+	from, below := store.IDRange("approval", ref.Approval)
+	a, err := store.Only(approvalByIDRange.All(tx, caller.Project, from, below), "request", ref.Approval, "maia approval list")
+	if err == nil && ref.Digest != "" && ref.Digest != a.Digest {
+		return a, op.Errorf(op.Conflict, "the request is not the one that has that digest").Next("read it with `maia approval show %s`", op.ShortID(a.ID))
+	}
+	return a, err
+}
+
+// decidable finds a request that a person can still move to this state.
+func decidable(tx *store.Tx, caller admission.Principal, ref op.ApprovalRef, to op.ApprovalState) (approval, error) {
+	a, err := resolveApproval(tx, caller, ref)
+	switch short := op.ShortID(a.ID); {
+	case err != nil:
+		return a, err
+	case a.State != op.Waiting:
+		return a, op.Errorf(op.Conflict, "the request is %s already", strings.TrimSuffix(string(a.State)+" ("+a.Cause+")", " ()")).
+			Next("see those that wait with `maia approval list`")
+	case !a.ExpiresAt.IsZero() && !tx.Now.Before(a.ExpiresAt):
+		return a, op.Errorf(op.Conflict, "the request has expired").Next("tell the agent to try again with `maia session send %s`", op.ShortID(a.Session))
+	case a.Question && to == op.Approved:
+		return a, op.Errorf(op.Invalid, "this is a question, not an approval").Next("run `maia approval answer %s TEXT`", short)
+	case !a.Question && to == op.Answered:
+		return a, op.Errorf(op.Invalid, "this is an approval, not a question").Next("run `maia approval approve %s`, or deny it", short)
+	}
+	return a, nil
+}
+
+func proposeApproval(tx *store.Tx, caller admission.Principal, ref op.ApprovalRef) (admission.Proposal, error) {
+	a, err := decidable(tx, caller, ref, op.Approved)
+	return admission.Proposal{
+		Summary: "Let the agent do this once. " + a.Reach(),
+		Details: []op.Detail{{Label: "session", Value: a.Title}, {Label: "its reason", Value: a.Reason}},
+		Body:    a.Text, Binds: []string{a.Digest},
+	}, err
+}
+
+func (s *Service) reply(c *journal.Change, caller admission.Principal, ref op.ApprovalRef, to op.ApprovalState, answer string) (op.Decided, error) {
+	a, err := decidable(c.Tx, caller, ref, to)
+	if err != nil {
+		return op.Decided{}, err
+	}
+	if n, _ := strconv.Atoi(answer); n >= 1 && n <= len(a.Options) && !slices.Contains(a.Options, answer) {
+		answer = a.Options[n-1]
+	}
+	a.State, a.Answer = to, answer
+	s.settle(c, a)
+	if t := turnBySeq.One(c.Tx, a.turn); t.parking {
+		keepAnswer(c.Tx, t, a)
+	}
+	changed(c.Tx, a.session)
+	return op.Decided{ID: a.ID, Session: a.Session, State: a.State, Digest: a.Digest}, nil
+}

@@ -1,0 +1,46 @@
+package machine
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/host/durable"
+	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// PutBlob stores an image under its digest. Its type comes from its bytes, never from a name.
+func (l *Local) PutBlob(data []byte) (op.Blob, error) {
+	blob := op.Blob{Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(data)), MediaType: http.DetectContentType(data), Bytes: len(data)}
+	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, blob.MediaType) {
+		return blob, op.Errorf(op.Invalid, "it is %s, not an image that a model takes", blob.MediaType).
+			Next("attach a PNG, JPEG, GIF or WebP; put any other file in the repository")
+	}
+	return blob, durable.WriteFile(filepath.Join(l.Home.Blobs(), blobName(blob)), data)
+}
+
+func blobName(blob op.Blob) string {
+	return strings.TrimPrefix(blob.Digest, "sha256:") + "." + strings.TrimPrefix(blob.MediaType, "image/")
+}
+
+// Attach implements runner.Machine.
+func (l *Local) Attach(work session.Work, blobs []op.Blob) (images []executor.Image, err error) {
+	folder := l.Home.Session(work.ID).Attachments()
+	for _, blob := range blobs {
+		path := filepath.Join(folder, blobName(blob))
+		err := errors.Join(os.MkdirAll(folder, 0o700), os.Link(filepath.Join(l.Home.Blobs(), blobName(blob)), path))
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil, err
+		}
+		images = append(images, executor.Image{Path: path, MediaType: blob.MediaType})
+	}
+	return images, nil
+}

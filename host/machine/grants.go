@@ -1,0 +1,110 @@
+package machine
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/maiaos/maia/core/project"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/host/projectconfig"
+	"github.com/maiaos/maia/host/toolchain"
+	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/sandbox"
+)
+
+// Config returns the configuration that was admitted for a Project.
+func (l *Local) Config(ctx context.Context, projectID string) (projectconfig.Config, error) {
+	text, err := store.Read(ctx, l.Store, func(tx *store.Tx) (string, error) { return project.Config(tx, projectID), nil })
+	if err != nil {
+		return projectconfig.Config{}, err
+	}
+	return projectconfig.Parse(text)
+}
+
+// AdmittedPaths returns what a configuration lets commands read outside the worktree. It refuses a path that would
+// show them the Node's home or an agent's login.
+func (l *Local) AdmittedPaths(config projectconfig.Config) (paths []string, err error) {
+	for _, named := range slices.Concat(config.Read, config.Skills) {
+		if filepath.IsLocal(named) && named[0] != '~' {
+			continue
+		}
+		path := projectconfig.Expand(named, "")
+		if guarded := l.guarded(path); guarded != "" {
+			return nil, op.Errorf(op.Invalid, "%s: %q would show agents %s", projectconfig.File, named, guarded).Next("name a narrower folder")
+		}
+		if _, err := os.Stat(path); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths, nil
+}
+
+// guarded returns the secret that reading a path would reach, if there is one.
+func (l *Local) guarded(path string) string {
+	resolved := resolve(path)
+	if sandbox.Within(resolved, string(l.Home.Dir)) {
+		return string(l.Home.Dir)
+	}
+	secrets := []string{string(l.Home.Dir)}
+	for _, manifest := range l.Executors {
+		if manifest.Login != nil {
+			secrets = append(secrets, filepath.Join(resolve(LoginFolder(manifest)), manifest.Login.Marker))
+		}
+	}
+	for _, secret := range secrets {
+		if sandbox.Within(secret, resolved) {
+			return secret
+		}
+	}
+	return ""
+}
+
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// addGrants gives the model's commands the user's toolchains, a cache, and what the Project's configuration admits.
+func (p *plan) addGrants(config projectconfig.Config) error {
+	admitted, err := p.AdmittedPaths(config)
+	if err != nil {
+		return err
+	}
+	user, _ := os.UserHomeDir() // with no home, no toolchain is under it
+	tools, variables := toolchain.Find(os.Getenv("PATH"), user)
+	tools = slices.DeleteFunc(tools, func(path string) bool { return p.guarded(path) != "" })
+	folders := p.Home.Session(p.work.ID)
+	grants := &p.launch.Grants
+	grants.Readable = slices.Concat(tools, certificates(), admitted, []string{folders.Attachments()})
+	grants.Writable, grants.Variables = []string{folders.Cache()}, append(variables, "XDG_CACHE_HOME="+folders.Cache())
+	for _, name := range config.Caches {
+		shared := p.Home.Cache(p.work.Project, name)
+		grants.Writable, grants.Variables = append(grants.Writable, shared), append(grants.Variables, name+"="+shared)
+	}
+	grants.Variables = append(grants.Variables, projectconfig.Pairs(config.Env)...)
+	grants.Hosts, grants.Services, grants.WebSearch = config.Hosts, config.Services, config.WebSearch
+	for _, name := range slices.Sorted(maps.Keys(config.MCPServers)) {
+		server := config.MCPServers[name]
+		grants.ToolServers = append(grants.ToolServers, executor.ToolServer{
+			Name: name, Argv: append([]string{server.Command}, server.Args...), Variables: projectconfig.Pairs(server.Env),
+		})
+	}
+	p.launch.Instructions += config.SkillIndex(p.launch.Worktree)
+
+	err = os.MkdirAll(folders.Attachments(), 0o700)
+	for _, path := range grants.Readable {
+		p.mounts = append(p.mounts, sandbox.Mount{Path: path, Optional: true})
+	}
+	for _, path := range grants.Writable {
+		err = errors.Join(err, os.MkdirAll(path, 0o700))
+		p.mounts = append(p.mounts, sandbox.Mount{Path: path, Writable: true})
+	}
+	return err
+}

@@ -1,0 +1,93 @@
+package operations
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/maiaos/maia/core/connection"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/host/machine"
+	"github.com/maiaos/maia/host/pin"
+	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// chooseAccount returns the Connection that a new Session uses. It has no ID when it is an agent CLI's own login,
+// met for the first time. preferred is the Project's executor.
+func (h handlers) chooseAccount(ctx context.Context, in op.SessionCreateInput, preferred string) (account connection.Connection, err error) {
+	if in.Connection == "" {
+		in.Executor = cmp.Or(in.Executor, preferred)
+	}
+	manifest, unknown := h.Executors.Find(in.Executor)
+	account, err = store.Read(ctx, h.Store, func(tx *store.Tx) (connection.Connection, error) {
+		if in.Executor != "" && unknown != nil { // it may be the name of a Connection
+			named, err := connection.Resolve(tx, op.ConnectionRef{Connection: in.Executor})
+			if err != nil || in.Connection != "" {
+				return named, unknown
+			}
+			return named, nil
+		}
+		if in.Connection != "" {
+			return connection.Resolve(tx, op.ConnectionRef{Connection: in.Connection})
+		}
+		preferred, _ := connection.Default(tx, manifest.Name)
+		return preferred, nil
+	})
+	switch {
+	case err != nil:
+		return account, err
+	case account.ID == "":
+		if in.Executor == "" {
+			manifest = h.likeliestExecutor(in.SearchPath)
+		}
+		account.Name, account.Executor, account.Login = manifest.Name, manifest.Name, machine.LoginFolder(manifest)
+	case cmp.Or(manifest.Name, account.Executor) != account.Executor:
+		return account, op.Errorf(op.Invalid, "the Connection %s is for %s, not %s", account.Name, account.Executor, manifest.Name).
+			Next("leave out --executor, or choose from `maia connection list`")
+	}
+	return account, nil
+}
+
+// likeliestExecutor is for a user who has named none and has no Connection: the first that is installed and signed in,
+// or else the first that is installed.
+func (h handlers) likeliestExecutor(searchPath string) executor.Manifest {
+	var installed []executor.Manifest
+	for _, manifest := range h.Executors {
+		if manifest.Agent == nil {
+			continue
+		}
+		if _, err := pin.Find(manifest.Agent, searchPath); err == nil {
+			if machine.CheckLogin(manifest, machine.LoginFolder(manifest)) == nil {
+				return manifest
+			}
+			installed = append(installed, manifest)
+		}
+	}
+	return append(installed, h.Executors[0])[0]
+}
+
+// checkRunnable leaves the approval to last, so that nobody is asked for one that would not be enough.
+func (h handlers) checkRunnable(ctx context.Context, agent machine.Agent, account connection.Connection, searchPath string) error {
+	approved, err := h.approved(ctx, agent)
+	if err != nil {
+		return err
+	}
+	var notInstalled, noLogin, notApproved error
+	if agent.Agent != nil && approved == nil {
+		_, notInstalled = pin.Find(agent.Agent, searchPath)
+		notApproved = agent.ErrNotApproved()
+	}
+	if account.Gateway == "" {
+		noLogin = cmp.Or(machine.CheckLogin(agent.Manifest, account.Login), checkExposure(agent.Manifest, account.ID != ""))
+	}
+	return cmp.Or(notInstalled, noLogin, h.Support().NoSandbox, machine.CheckNeeds(agent.Manifest), notApproved)
+}
+
+// checkExposure refuses a login that the model's commands could read, unless the operator has granted that.
+func checkExposure(manifest executor.Manifest, granted bool) error {
+	if manifest.Login == nil || !manifest.Login.Exposed || granted {
+		return nil
+	}
+	return op.Errorf(op.Denied, "%s runs inside the sandbox, where the model's commands could read its login", manifest.Title).
+		Next("use a gateway, or accept that with `maia connection add %s --executor %[1]s --expose-login`", manifest.Name)
+}
