@@ -67,7 +67,7 @@ func (c *Change) Settle(intent Intent, outcome op.Outcome, result []byte) {
 func (c *Change) Abandon() {
 	for _, intent := range selectIntents.All(c.Tx) {
 		unknown := op.Errorf(op.OutcomeUnknown, "the Node stopped during %s, so its outcome is unknown", intent.Operation).
-			Next("look at %s, and run the command again with a new command ID if it is still needed", intent.Subject)
+			Next("look at %s; to finish the job, run the command again, with no command ID or a new one", intent.Subject)
 		c.Settle(intent, op.EffectUnknown, store.Encode(unknown))
 	}
 	c.receipt = 0 // what else this change does is the Node's own work

@@ -27,6 +27,7 @@ var (
 	setConfig    = store.SQL(`UPDATE projects SET config = ?, config_digest = ? WHERE id = ?`)
 	selectConfig = store.Scalar[string](`SELECT config FROM projects WHERE id = ?`)
 	listIn       = store.Select(row+`WHERE name > ? AND workspace = ? ORDER BY name LIMIT ?`, columns)
+	byID         = store.Select(row+`WHERE id = ?`, columns)
 	byName       = store.Select(row+`WHERE name = ?`, columns)
 	byPath       = store.Select(row+`WHERE path = ?`, columns)
 	byGitDir     = store.Select(row+`WHERE git_dir = ?`, columns)
@@ -64,9 +65,13 @@ func At(tx *store.Tx, path, gitDir string) (op.Project, bool) {
 	return byGitDir.Find(tx, gitDir)
 }
 
-// Add returns the Project of the wanted repository, registering it if it is new. The name and the Workspace are optional.
+// Add returns the Project of the wanted repository, registering it if it is new. The name and the Workspace are
+// optional. An ID says that this is that Project's repository, in a new place.
 func Add(c *journal.Change, wanted op.Project) (op.Project, error) {
 	known, found := At(c.Tx, wanted.Path, wanted.GitDir)
+	if !found && wanted.ID != "" {
+		known, found = byID.Find(c.Tx, wanted.ID)
+	}
 	workspace, err := resolveWorkspace(c.Tx, cmp.Or(wanted.Workspace, known.Workspace, defaultWorkspace))
 	if err != nil {
 		return known, err

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"reflect"
 
 	"github.com/go-json-experiment/json"
 
@@ -69,16 +68,6 @@ func Staged[In, Plan, Out any](r *Registry, o op.Op[In, Out], stages Stages[In, 
 		}
 		return c.run(ctx, in)
 	})
-}
-
-// withoutSurroundings blanks the caller's PATH, so that a retry from another shell is still the same command.
-func withoutSurroundings[In any](spec *op.Spec, in In) In {
-	for _, field := range spec.Fields() {
-		if field.Source == op.FromPath {
-			reflect.ValueOf(&in).Elem().FieldByIndex(field.Index).SetZero()
-		}
-	}
-	return in
 }
 
 type call[In, Plan, Out any] struct {

@@ -86,8 +86,21 @@ func register[In any](r *Registry, spec *op.Spec, kind op.Kind, handle func(cont
 		if err := spec.Validate(reflect.ValueOf(in)); err != nil {
 			return nil, err
 		}
+		if caller.Role != op.Operator {
+			in = withoutSurroundings(spec, in)
+		}
 		return handle(ctx, caller, in, request)
 	}}
+}
+
+// withoutSurroundings blanks what an input says of the caller's shell.
+func withoutSurroundings[In any](spec *op.Spec, in In) In {
+	for _, field := range spec.Fields() {
+		if field.Source == op.FromShell {
+			reflect.ValueOf(&in).Elem().FieldByIndex(field.Index).SetZero()
+		}
+	}
+	return in
 }
 
 // Query registers a query that one view of the store answers.

@@ -14,9 +14,9 @@ import (
 
 var (
 	insertSession = store.SQL(`
-		INSERT INTO sessions (id, title, project, connection, model, effort, read_only, containment, branch, base, dirty_tree,
+		INSERT INTO sessions (id, title, project, connection, model, effort, read_only, containment, search_path, branch, base, dirty_tree,
 			target, created_at, updated_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?13, ?13)`)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, ?14)`)
 	branchTaken       = store.Scalar[bool](`SELECT 1 FROM sessions WHERE branch = ? AND project = ?`)
 	setTitle          = store.SQL(`UPDATE sessions SET title = ?, revision = revision + 1, updated_at = ? WHERE seq = ?`)
 	setHold           = store.SQL(`UPDATE sessions SET hold = ? WHERE seq = ?`)
@@ -30,6 +30,7 @@ type Origin struct {
 	Project, Connection string // IDs
 	Title, Prompt       string
 	op.Attachments
+	SearchPath      string
 	Containment     op.Containment
 	Model           string
 	Effort          op.Effort
@@ -55,7 +56,7 @@ func (s *Service) Create(c *journal.Change, o Origin) (accepted op.Accepted, bra
 		}
 		branch = stem + "-" + suffix
 	}
-	seq := insertSession.Exec(c.Tx, id, o.Title, o.Project, o.Connection, o.Model, o.Effort, o.ReadOnly, o.Containment, branch,
+	seq := insertSession.Exec(c.Tx, id, o.Title, o.Project, o.Connection, o.Model, o.Effort, o.ReadOnly, o.Containment, o.SearchPath, branch,
 		o.Base, o.DirtyTree, o.Target, c.Now.UnixMilli())
 	c.Emit("session.created", id, o.Project)
 	if o.Containment == op.Uncontained {

@@ -12,27 +12,26 @@ type Work struct {
 	Root, GitDir            string
 	Branch, Base, DirtyTree string
 	Target                  string
+	SearchPath              string
 	Connection              string
 	Model                   string
 	Effort                  op.Effort
 	ReadOnly                bool
 	Thread                  string
-	// SetUp means that this worktree has had the Project's setup.
-	SetUp bool
 }
 
 var (
 	selectWork = store.Select(`
-		SELECT path, git_dir, branch, base, dirty_tree, target, connection, model, effort, read_only, thread, set_up
+		SELECT path, git_dir, branch, base, dirty_tree, target, connection, model, effort, read_only, thread, search_path
 		FROM sessions JOIN projects p ON p.id = project WHERE seq = ?`,
 		func(w *Work) store.Columns {
 			return store.Columns{
-				&w.Root, &w.GitDir, &w.Branch, &w.Base, &w.DirtyTree, &w.Target, &w.Connection, &w.Model, &w.Effort, &w.ReadOnly, &w.Thread, &w.SetUp,
+				&w.Root, &w.GitDir, &w.Branch, &w.Base, &w.DirtyTree, &w.Target, &w.Connection, &w.Model, &w.Effort, &w.ReadOnly, &w.Thread,
+				&w.SearchPath,
 			}
 		})
 	setBusy   = store.SQL(`UPDATE sessions SET busy = ? WHERE seq = ?`)
 	setMerged = store.SQL(`UPDATE sessions SET merged = ? WHERE seq = ?`)
-	setSetUp  = store.SQL(`UPDATE sessions SET set_up = ? WHERE seq = ?`)
 	allBusy   = store.Select(headRow+`WHERE busy <> ''`, headColumns)
 )
 
@@ -86,9 +85,6 @@ func ReleaseAll(c *journal.Change) {
 	}
 }
 
-// RecordSetUp notes that the worktree has had the Project's setup.
-func RecordSetUp(tx *store.Tx, head Head) { setSetUp.Exec(tx, true, head.Seq) }
-
 // RecordMerge notes the commit that a Session's work landed in.
 func RecordMerge(c *journal.Change, head Head, commit string) {
 	setMerged.Exec(c.Tx, commit, head.Seq)
@@ -102,6 +98,5 @@ func (s *Service) RecordArchive(c *journal.Change, head Head, commit string) {
 		s.end(c, head, t, op.TurnCancelled, nil)
 	}
 	setHold.Exec(c.Tx, op.Archived, head.Seq)
-	setSetUp.Exec(c.Tx, false, head.Seq)
 	c.Emit("session.archived", head.ID, commit)
 }

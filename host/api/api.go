@@ -21,6 +21,10 @@ func Handler(r *registry.Registry) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		w.Header().Set(wire.ProtocolHeader, strconv.Itoa(op.Protocol))
 		w.Header().Set("Content-Type", "application/json")
+		// A client that has stopped sending or reading must not keep a stopping Node alive.
+		defer context.AfterFunc(request.Context(), func() {
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now())
+		})()
 		reply := &reply{w: w, ctx: request.Context()}
 		defer reply.close()
 		result, err := handle(r, reply, request)
@@ -94,7 +98,6 @@ func (r *reply) result(result []byte) error {
 
 func (r *reply) record(record []byte) error {
 	if r.stopWatching == nil {
-		// A viewer that has stopped reading must not keep a stopping Node alive.
 		control := http.NewResponseController(r.w)
 		r.stopWatching = context.AfterFunc(r.ctx, func() { _ = control.SetWriteDeadline(time.Now().Add(time.Second)) })
 		r.w.Header().Set("Content-Type", "application/jsonl")

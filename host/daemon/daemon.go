@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 
 	"github.com/gofrs/flock"
@@ -49,6 +50,17 @@ func Answers(ctx context.Context, dir home.Dir) bool {
 	return err == nil && conn.Close() == nil
 }
 
+// WasKilled reports whether the home's last Node ended without stopping its executors. Ask it when none answers.
+func WasKilled(dir home.Dir) bool {
+	_, err := os.Lstat(dir.Socket()) // a Node that stops removes it
+	return err == nil
+}
+
+// nodeEnv makes sure that a Node which was started with a narrow PATH still finds git and bubblewrap.
+func nodeEnv() []string {
+	return append(os.Environ(), "PATH="+strings.TrimPrefix(os.Getenv("PATH")+":/usr/local/bin:/usr/bin:/bin", ":"))
+}
+
 func spawn(ctx context.Context, h layout.Home, flags []string) error {
 	self, err := os.Executable()
 	if err != nil {
@@ -66,7 +78,7 @@ func spawn(ctx context.Context, h layout.Home, flags []string) error {
 	defer report.Close()
 
 	node := exec.Command(self, append([]string{"node", "start", "--foreground"}, flags...)...)
-	node.Dir, node.Env = "/", append(os.Environ(), "MAIA_HOME="+string(h.Dir), reportVariable+"=1")
+	node.Dir, node.Env = "/", append(nodeEnv(), "MAIA_HOME="+string(h.Dir), reportVariable+"=1")
 	node.Stdout, node.Stderr, node.ExtraFiles = log, log, []*os.File{reportWriter}
 	node.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err = node.Start()

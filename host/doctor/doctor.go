@@ -100,7 +100,7 @@ func checkNode(ctx context.Context, dir home.Dir) Check {
 func checkAgent(manifest executor.Manifest) Check {
 	installed, err := pin.Find(manifest.Agent, "")
 	login := "signed in"
-	if machine.CheckLogin(manifest, machine.LoginFolder(manifest)) != nil {
+	if machine.CheckLogin(manifest, machine.LoginFolder(manifest, op.Surroundings{})) != nil {
 		login = "no login of its own, so it needs `" + manifest.Login.Command + "` or a gateway"
 	}
 	return verdict(manifest.Name, installed.Version+", "+login, Warn, err)

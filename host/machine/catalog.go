@@ -3,6 +3,7 @@ package machine
 import (
 	"cmp"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -26,12 +27,16 @@ func (c Catalog) Find(name string) (executor.Manifest, error) {
 }
 
 // LoginFolder is where this user's agent CLI keeps its own login. It is empty for an executor that has none.
-func LoginFolder(manifest executor.Manifest) string {
+func LoginFolder(manifest executor.Manifest, caller op.Surroundings) string {
 	if manifest.Login == nil {
 		return ""
 	}
 	user, _ := os.UserHomeDir() // with no home there is no login to find
-	folder, _ := filepath.Abs(cmp.Or(os.Getenv(manifest.Login.HomeVariable), filepath.Join(user, manifest.Login.HomeFolder)))
+	lookUp := caller.Lookup
+	if caller.Shell == nil {
+		lookUp = os.Getenv
+	}
+	folder, _ := filepath.Abs(cmp.Or(lookUp(manifest.Login.HomeVariable), filepath.Join(user, manifest.Login.HomeFolder)))
 	return folder
 }
 

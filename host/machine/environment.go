@@ -10,18 +10,20 @@ import (
 )
 
 // pluginEnv keeps a plugin small: it only relays, and there may be hundreds.
-func pluginEnv() []string { return []string{searchPath(), "GOMAXPROCS=2"} }
+func pluginEnv() []string { return []string{"PATH=" + searchPath(""), "GOMAXPROCS=2"} }
 
-func searchPath() string { return "PATH=" + cmp.Or(os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin") }
+func searchPath(own string) string {
+	return cmp.Or(own, os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin")
+}
 
 // certificateVariables name files or folders that an agent needs to trust its endpoint.
 var certificateVariables = []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"}
 
 // agentEnv is an allow-list: nothing else of the Node's environment reaches an agent.
-func agentEnv(home, temp string) []string {
+func agentEnv(path, home, temp string) []string {
 	env := []string{
 		"HOME=" + home, "TMPDIR=" + temp,
-		searchPath(), "LANG=" + cmp.Or(os.Getenv("LANG"), "C.UTF-8"),
+		"PATH=" + searchPath(path), "LANG=" + cmp.Or(os.Getenv("LANG"), "C.UTF-8"),
 	}
 	passed := []string{"TZ", "HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "https_proxy", "http_proxy", "all_proxy"}
 	for _, name := range append(passed, certificateVariables...) {

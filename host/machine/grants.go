@@ -53,7 +53,7 @@ func (l *Local) guarded(path string) string {
 	secrets := []string{string(l.Home.Dir)}
 	for _, manifest := range l.Executors {
 		if manifest.Login != nil {
-			secrets = append(secrets, filepath.Join(resolve(LoginFolder(manifest)), manifest.Login.Marker))
+			secrets = append(secrets, filepath.Join(resolve(LoginFolder(manifest, op.Surroundings{})), manifest.Login.Marker))
 		}
 	}
 	for _, secret := range secrets {
@@ -78,7 +78,7 @@ func (p *plan) addGrants(config projectconfig.Config) error {
 		return err
 	}
 	user, _ := os.UserHomeDir() // with no home, no toolchain is under it
-	tools, variables := toolchain.Find(os.Getenv("PATH"), user)
+	tools, variables := toolchain.Find(searchPath(p.work.SearchPath), user)
 	tools = slices.DeleteFunc(tools, func(path string) bool { return p.guarded(path) != "" })
 	folders := p.Home.Session(p.work.ID)
 	grants := &p.launch.Grants

@@ -40,13 +40,15 @@ type handle struct {
 	Cell     cell.Cell `json:"cell"`
 	Secret   string    `json:"secret"`
 	Plugin   string    `json:"plugin"`
-	Agent    string    `json:"agent,omitzero"`
+	// Worktree is the inode that the cell has mounted.
+	Worktree uint64 `json:"worktree"`
+	Agent    string `json:"agent,omitzero"`
 }
 
 // instance implements runner.Instance.
 type instance struct {
-	handle      handle
-	folder, log string
+	handle                handle
+	folder, log, worktree string
 
 	// Only a plugin that this Node launched has these.
 	start         executor.Start
@@ -55,7 +57,7 @@ type instance struct {
 
 func (l *Local) instance(a session.Activation, h handle) *instance {
 	folders := l.Home.Session(a.Session)
-	return &instance{handle: h, folder: folders.Activation(a.Epoch), log: folders.Log()}
+	return &instance{handle: h, folder: folders.Activation(a.Epoch), log: folders.Log(), worktree: folders.Worktree()}
 }
 
 // Adopt implements runner.Machine.
@@ -93,6 +95,14 @@ func (l *Local) PrunePins(ctx context.Context, before time.Time) error {
 func (i *instance) Handle() []byte { return store.Encode(i.handle) }
 func (i *instance) Digest() string { return i.handle.Plugin }
 func (i *instance) Secret() string { return i.handle.Secret }
+
+func (i *instance) SeesWorktree() bool { return inode(i.worktree) == i.handle.Worktree }
+
+func inode(path string) uint64 {
+	var stat syscall.Stat_t
+	_ = syscall.Stat(path, &stat) // a missing file has none
+	return stat.Ino
+}
 
 func (i *instance) Release(ctx context.Context) error {
 	defer closeAll(i.stdin, i.stdout)

@@ -29,19 +29,19 @@ const confinedInstructions = "Maia commits your work for you, and .git is read-o
 // plan is one launch in the making: what the cell may reach, and what the plugin is told.
 type plan struct {
 	*Local
-	work   session.Work
-	folder string // the activation's
-	handle handle
-	mounts []sandbox.Mount
+	work    session.Work
+	folder  string // the activation's
+	handle  handle
+	mounts  []sandbox.Mount
 	gitView []sandbox.Mount // those of the mounts that stand in for the repository's git data
-	launch executor.Launch
+	launch  executor.Launch
 }
 
 func (l *Local) newPlan(work session.Work, epoch int64) *plan {
 	folders := l.Home.Session(work.ID)
 	return &plan{
 		Local: l, work: work, folder: folders.Activation(epoch),
-		handle: handle{Protocol: executor.Protocol, Secret: rand.Text()},
+		handle: handle{Protocol: executor.Protocol, Secret: rand.Text(), Worktree: inode(folders.Worktree())},
 		launch: executor.Launch{
 			Session: work.ID, Worktree: folders.Worktree(), ReadOnly: work.ReadOnly, Tier: l.Tier(),
 			Model: work.Model, Effort: work.Effort, Thread: work.Thread, Instructions: instructions,
@@ -191,7 +191,7 @@ func (p *plan) addWorktree(ctx context.Context) error {
 func (p *plan) addFolders() error {
 	home, agentTemp := filepath.Join(p.folder, "home"), filepath.Join(p.folder, "agent-tmp")
 	p.launch.Temp = filepath.Join(p.folder, "tmp")
-	p.launch.Env = agentEnv(home, agentTemp)
+	p.launch.Env = agentEnv(p.work.SearchPath, home, agentTemp)
 	p.mounts = append(p.mounts, sandbox.Mount{Path: p.folder, Writable: true})
 	return errors.Join(
 		durable.RemoveAll(filepath.Dir(p.folder)), // what a crash left of earlier activations

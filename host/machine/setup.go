@@ -22,20 +22,33 @@ const (
 )
 
 // SetUp implements runner.Machine.
-func (l *Local) SetUp(ctx context.Context, work session.Work, progress runner.Progress) (did bool, err error) {
+func (l *Local) SetUp(ctx context.Context, work session.Work, progress runner.Progress) error {
 	config, err := l.Config(ctx, work.Project)
 	if err != nil || config.Setup == "" && config.Copy == nil {
-		return false, err
+		return err
 	}
 	tree, release, err := l.Tree(ctx, work)
 	if err != nil {
-		return false, err
+		return err
 	}
-	err = tree.CopyIgnored(ctx, config.Copy)
-	if release(); err != nil || config.Setup == "" {
-		return true, err
+	// The record names what was run, so a newly admitted setup runs too.
+	recipe := fmt.Sprintf("%q %q", config.Copy, config.Setup)
+	done := tree.Prepared() == recipe
+	if !done {
+		err = tree.CopyIgnored(ctx, config.Copy)
 	}
+	if release(); done || err != nil {
+		return err
+	}
+	if config.Setup != "" {
+		if err := l.attemptSetup(ctx, work, config, progress); err != nil {
+			return err
+		}
+	}
+	return tree.MarkPrepared(recipe)
+}
 
+func (l *Local) attemptSetup(ctx context.Context, work session.Work, config projectconfig.Config, progress runner.Progress) error {
 	for range setupAttempts {
 		item := op.Item{ID: store.NewID("setup"), Kind: op.CommandItem, Command: config.Setup}
 		progress.Began(item)
@@ -43,13 +56,13 @@ func (l *Local) SetUp(ctx context.Context, work session.Work, progress runner.Pr
 		status, err := l.runSetup(ctx, work, config, output)
 		item.Text, item.Truncated, item.ExitCode, item.Failed = string(output.kept), output.cut, status, err != nil
 		if err := cmp.Or(progress.Item(item), ctx.Err()); err != nil {
-			return false, err
+			return err
 		}
 		if err == nil {
-			return true, nil
+			return nil
 		}
 	}
-	return false, &op.Failure{
+	return &op.Failure{
 		Reason: op.SetupFailed, Message: fmt.Sprintf("the Project's setup failed %d times", setupAttempts),
 		Hint: fmt.Sprintf("read `maia session log %s --full`, correct %s, run `maia project admit`, and send the prompt again", work.Short(), projectconfig.File),
 	}

@@ -45,9 +45,9 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 		return nil, err
 	}
 	n.machine = &machine.Local{
-Home: h, Store: n.store, Pins: pin.NewStore(h), Secrets: secret.Store(h.Secrets()),
-Executors: config.Executors, HostAuthority: config.HostAuthority,
-}
+		Home: h, Store: n.store, Pins: pin.NewStore(h), Secrets: secret.Store(h.Secrets()),
+		Executors: config.Executors, HostAuthority: config.HostAuthority,
+	}
 	sessions := session.New(n.store, session.Host{
 		Locate: n.locate, Require: n.machine.Executors.Require, Key: admission.Key(key), ApprovalLifetime: seconds(settings.ApprovalSeconds),
 	})
@@ -72,6 +72,9 @@ Executors: config.Executors, HostAuthority: config.HostAuthority,
 func (n *node) locate(s *op.Session) {
 	if s.Tier = n.machine.Tier(); s.Containment == op.Uncontained {
 		s.Tier = op.Cooperative
+	}
+	if s.State == op.Queued && n.runner.Draining() {
+		s.Waiting = "the next Node, since this one is stopping"
 	}
 	if s.State != op.Archived {
 		s.Worktree = n.machine.Home.Session(s.ID).Worktree()
@@ -100,7 +103,7 @@ func (n *node) register() {
 		return op.Node{
 			PID: os.Getpid(), Version: Version(), Protocol: op.Protocol, Home: string(n.machine.Home.Dir), Tier: n.machine.Tier(),
 			StartedAt: n.started.UTC().Truncate(time.Millisecond), Stopping: n.runner.Draining(), Load: load,
-HostAuthority: n.machine.HostAuthority,
+			HostAuthority: n.machine.HostAuthority,
 		}, nil
 	})
 	registry.SlowQuery(n.registry, op.NodeResources, func(ctx context.Context, _ admission.Principal, _ op.None) (op.Resources, error) {

@@ -12,16 +12,16 @@ import (
 )
 
 const (
-	mostSlots       = 10_000
+	mostSlots   = 10_000
 	mostSeconds = 365 * 24 * 3600
 )
 
 // Settings is the home's config.jsonc. The Node reads it when it starts.
 type Settings struct {
-	Slots       int `json:"slots"`
-	IdleSeconds int `json:"idle_seconds"`
+	Slots           int `json:"slots"`
+	IdleSeconds     int `json:"idle_seconds"`
 	ApprovalSeconds int `json:"approval_seconds"`
-	StallSeconds int `json:"stall_seconds"`
+	StallSeconds    int `json:"stall_seconds"`
 }
 
 // ReadSettings returns the defaults when there is no file.

@@ -38,9 +38,9 @@ func (h handlers) chooseAccount(ctx context.Context, in op.SessionCreateInput, p
 		return account, err
 	case account.ID == "":
 		if in.Executor == "" {
-			manifest = h.likeliestExecutor(in.SearchPath)
+			manifest = h.likeliestExecutor(in.Surroundings)
 		}
-		account.Name, account.Executor, account.Login = manifest.Name, manifest.Name, machine.LoginFolder(manifest)
+		account.Name, account.Executor, account.Login = manifest.Name, manifest.Name, machine.LoginFolder(manifest, in.Surroundings)
 	case cmp.Or(manifest.Name, account.Executor) != account.Executor:
 		return account, op.Errorf(op.Invalid, "the Connection %s is for %s, not %s", account.Name, account.Executor, manifest.Name).
 			Next("leave out --executor, or choose from `maia connection list`")
@@ -50,14 +50,14 @@ func (h handlers) chooseAccount(ctx context.Context, in op.SessionCreateInput, p
 
 // likeliestExecutor is for a user who has named none and has no Connection: the first that is installed and signed in,
 // or else the first that is installed.
-func (h handlers) likeliestExecutor(searchPath string) executor.Manifest {
+func (h handlers) likeliestExecutor(caller op.Surroundings) executor.Manifest {
 	var installed []executor.Manifest
 	for _, manifest := range h.Executors {
 		if manifest.Agent == nil {
 			continue
 		}
-		if _, err := pin.Find(manifest.Agent, searchPath); err == nil {
-			if machine.CheckLogin(manifest, machine.LoginFolder(manifest)) == nil {
+		if _, err := pin.Find(manifest.Agent, caller.Lookup("PATH")); err == nil {
+			if machine.CheckLogin(manifest, machine.LoginFolder(manifest, caller)) == nil {
 				return manifest
 			}
 			installed = append(installed, manifest)

@@ -17,16 +17,14 @@ import (
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/projectconfig"
-	"github.com/maiaos/maia/host/worktree"
 	"github.com/maiaos/maia/sdk/op"
 )
 
 // proposedConfig is a text that the operator may admit. It always comes from the main checkout or from Maia itself.
 type proposedConfig struct {
-	repo    worktree.Repo
 	text    string
 	summary string
-	project op.Project // set once it is admitted
+	project op.Project
 }
 
 func (h handlers) registerConfig(r *registry.Registry) {
@@ -47,12 +45,12 @@ func (h handlers) registerConfig(r *registry.Registry) {
 }
 
 func (h handlers) readConfig(ctx context.Context, caller admission.Principal, in op.ProjectRef) (*proposedConfig, error) {
-	checkout, err := h.checkout(ctx, caller, in.Project)
+	wanted, err := h.identifyRef(ctx, caller, in.Project)
 	if err != nil {
 		return nil, err
 	}
-	p := &proposedConfig{repo: checkout.Repo, summary: "Admit " + projectconfig.File + ". Sessions get it from their next turn on."}
-	if p.text, err = projectconfig.Read(checkout.Root); err != nil {
+	p := &proposedConfig{project: wanted, summary: "Admit " + projectconfig.File + ". Sessions get it from their next turn on."}
+	if p.text, err = projectconfig.Read(wanted.Path); err != nil {
 		return nil, err
 	}
 	config, err := projectconfig.Parse(p.text)
@@ -63,39 +61,41 @@ func (h handlers) readConfig(ctx context.Context, caller admission.Principal, in
 }
 
 func (h handlers) draftConfig(ctx context.Context, caller admission.Principal, in op.ProjectRef) (*proposedConfig, error) {
-	checkout, err := h.checkout(ctx, caller, in.Project)
+	wanted, err := h.identifyRef(ctx, caller, in.Project)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Lstat(filepath.Join(checkout.Root, projectconfig.File)); err == nil {
+	if _, err := os.Lstat(filepath.Join(wanted.Path, projectconfig.File)); err == nil {
 		return nil, op.Errorf(op.Conflict, "the repository has a %s already", projectconfig.File).Next("review and admit it with `maia project admit`")
 	}
-	p := &proposedConfig{repo: checkout.Repo, summary: "Write and admit " + projectconfig.File}
-	if names := projectconfig.Recognize(checkout.Root); names != nil {
+	p := &proposedConfig{project: wanted, summary: "Write and admit " + projectconfig.File}
+	if names := projectconfig.Recognize(wanted.Path); names != nil {
 		p.summary += ", so that agents can build with " + strings.Join(names, " and ")
 	}
 	p.summary += "."
-	p.text, err = projectconfig.Propose(ctx, checkout.Root)
+	p.text, err = projectconfig.Propose(ctx, wanted.Path)
 	return p, err
 }
 
 func proposeConfig(tx *store.Tx, _ admission.Principal, p *proposedConfig) (admission.Proposal, error) {
-	known, _ := project.At(tx, p.repo.Root, p.repo.GitDir)
-	admitted, digest := project.Config(tx, known.ID), projectconfig.Digest(p.text)
+	known, _ := project.At(tx, p.project.Path, p.project.GitDir)
+	admitted, digest := project.Config(tx, cmp.Or(known.ID, p.project.ID)), projectconfig.Digest(p.text)
 	if admitted == "" && p.text == "" {
-		return admission.Proposal{}, op.Errorf(op.NotFound, "%s has no %s", p.repo.Root, projectconfig.File).Next("write one with `maia project init`")
+		return admission.Proposal{}, op.Errorf(op.NotFound, "%s has no %s", p.project.Path, projectconfig.File).Next("write one with `maia project init`")
 	}
-	lines := func(text string) []byte { return []byte(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")) }
+	lines := func(text string) []byte {
+		return []byte(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"))
+	}
 	return admission.Proposal{
 		Summary: p.summary,
-		Details: []op.Detail{{Label: "repository", Value: p.repo.Root}, {Label: "digest", Value: cmp.Or(digest, "none: back to the defaults")}},
+		Details: []op.Detail{{Label: "repository", Value: p.project.Path}, {Label: "digest", Value: cmp.Or(digest, "none: back to the defaults")}},
 		Body:    cmp.Or(string(diff.Diff("admitted", lines(admitted), "proposed", lines(p.text))), "It says the same as the admitted one.\n"),
-		Binds:   []string{p.repo.Root, known.ConfigDigest, digest},
+		Binds:   []string{p.project.Path, known.ConfigDigest, digest},
 	}, nil
 }
 
 func admitConfig(c *journal.Change, p *proposedConfig) error {
-	registered, err := project.Add(c, op.Project{Path: p.repo.Root, GitDir: p.repo.GitDir})
+	registered, err := addProject(c, p.project)
 	if err == nil {
 		p.project = project.Admit(c, registered, p.text, projectconfig.Digest(p.text))
 		session.RetireUsing(c.Tx, registered.ID)
@@ -104,7 +104,7 @@ func admitConfig(c *journal.Change, p *proposedConfig) error {
 }
 
 func writeConfig(p *proposedConfig) error {
-	root, err := os.OpenRoot(p.repo.Root)
+	root, err := os.OpenRoot(p.project.Path)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package operations
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -85,7 +86,7 @@ func (h handlers) prepareConnection(_ context.Context, _ admission.Principal, in
 		return prepared, op.Errorf(op.Conflict, "%s is the name of another executor", in.Name).Next("choose another name")
 	}
 	if in.Gateway == "" {
-		prepared.Login = machine.LoginFolder(manifest)
+		prepared.Login = machine.LoginFolder(manifest, in.Surroundings)
 		if err := cmp.Or(machine.CheckLogin(manifest, prepared.Login), checkExposure(manifest, in.ExposeLogin)); err != nil {
 			return prepared, err
 		}

@@ -14,17 +14,16 @@ import (
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/machine"
-	"github.com/maiaos/maia/host/pin"
+	"github.com/maiaos/maia/host/projectconfig"
 	"github.com/maiaos/maia/host/worktree"
-	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
 
 // creation is a new Session with everything checked, and nothing made yet.
 type creation struct {
-	origin session.Origin
-	repo   worktree.Repo
-	base   worktree.Base
+	origin  session.Origin
+	project op.Project
+	base    worktree.Base
 	// account has no ID when it is the CLI's own login, met for the first time.
 	account connection.Connection
 	// notices holds what a person should hear of the Project's configuration.
@@ -34,7 +33,9 @@ type creation struct {
 func (h handlers) registerCreate(r *registry.Registry) {
 	registry.Staged(r, op.SessionCreate, registry.Stages[op.SessionCreateInput, creation, op.Created]{Prepare: h.prepareCreation, Apply: h.create})
 	registry.Staged(r, op.BlobPut, registry.Stages[op.BlobPutInput, op.Blob, op.Blob]{
-		Prepare: func(_ context.Context, _ admission.Principal, in op.BlobPutInput) (op.Blob, error) { return h.PutBlob(in.Data) },
+		Prepare: func(_ context.Context, _ admission.Principal, in op.BlobPutInput) (op.Blob, error) {
+			return h.PutBlob(in.Data)
+		},
 		Apply: func(c *journal.Change, _ admission.Principal, blob op.Blob) (op.Blob, error) {
 			session.AddBlob(c, blob)
 			return blob, nil
@@ -56,10 +57,13 @@ func (h handlers) prepareCreation(ctx context.Context, caller admission.Principa
 	if err != nil {
 		return n, err
 	}
-	n.repo = checkout.Repo
+	if n.project, err = h.identify(ctx, checkout.Repo); err != nil {
+		return n, err
+	}
 	n.origin = session.Origin{
 		Title: cmp.Or(strings.TrimSpace(in.Title), session.Summarize(in.Prompt)), Prompt: in.Prompt,
 		Model: in.Model, Effort: in.Effort, ReadOnly: in.ReadOnly, Attachments: in.Attachments, Containment: containment,
+		SearchPath: in.Lookup("PATH"),
 	}
 	var problems [3]error // in the order that a person should hear of them
 	var checks sync.WaitGroup
@@ -74,9 +78,10 @@ func (h handlers) prepareCreation(ctx context.Context, caller admission.Principa
 func (h handlers) chooseAgent(ctx context.Context, in op.SessionCreateInput, n *creation) error {
 	var firstRun bool
 	admitted, err := store.Read(ctx, h.Store, func(tx *store.Tx) (string, error) {
-		known, _ := project.At(tx, n.repo.Root, n.repo.GitDir)
-		firstRun = !session.HasAny(tx, known.ID)
-		return project.Config(tx, known.ID), nil
+		known, _ := project.At(tx, n.project.Path, n.project.GitDir)
+		id := cmp.Or(known.ID, n.project.ID)
+		firstRun = !session.HasAny(tx, id)
+		return project.Config(tx, id), nil
 	})
 	config, parseErr := projectconfig.Parse(admitted)
 	if err := cmp.Or(err, parseErr); err != nil {
@@ -97,19 +102,19 @@ func (h handlers) chooseAgent(ctx context.Context, in op.SessionCreateInput, n *
 		}
 	}
 
-	if proposed, err := projectconfig.Read(n.repo.Root); err != nil || proposed != admitted {
+	if proposed, err := projectconfig.Read(n.project.Path); err != nil || proposed != admitted {
 		n.notices.Config = op.ConfigUnadmitted
-	} else if firstRun && admitted == "" && projectconfig.Recognize(n.repo.Root) != nil {
+	} else if firstRun && admitted == "" && projectconfig.Recognize(n.project.Path) != nil {
 		n.notices.Config = op.ConfigSuggested
 	}
 	if firstRun && !in.HostAuthority {
-		n.notices.LeftOff = config.LeftOff(agent.Manifest, n.repo.Root, machine.LoginFolder(agent.Manifest))
+		n.notices.LeftOff = config.LeftOff(agent.Manifest, n.project.Path, machine.LoginFolder(agent.Manifest, in.Surroundings))
 	}
-	return h.checkRunnable(ctx, agent, n.account, in.SearchPath)
+	return h.checkRunnable(ctx, agent, n.account, n.origin.SearchPath)
 }
 
 func (h handlers) create(c *journal.Change, _ admission.Principal, n creation) (op.Created, error) {
-	registered, err := project.Add(c, op.Project{Path: n.repo.Root, GitDir: n.repo.GitDir})
+	registered, err := addProject(c, n.project)
 	if err != nil {
 		return op.Created{}, err
 	}
@@ -123,7 +128,7 @@ func (h handlers) create(c *journal.Change, _ admission.Principal, n creation) (
 	accepted, branch, err := h.sessions.Create(c, origin)
 	return op.Created{
 		Accepted: accepted, Branch: branch, Base: n.base.Commit, BaseName: n.base.Name,
-		Worktree:     h.Home.Session(accepted.ID).Worktree(),
+		Worktree:    h.Home.Session(accepted.ID).Worktree(),
 		Containment: origin.Containment, Config: n.notices.Config, LeftOff: n.notices.LeftOff,
 		DirtyLeftOut: n.base.Dirty && n.base.DirtyTree == "", DirtyIncluded: n.base.DirtyTree != "",
 	}, err

@@ -2,32 +2,34 @@ package operations
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/connection"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/registry"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/machine"
 	"github.com/maiaos/maia/host/pin"
-	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
 
 type approval struct {
-	agent machine.Agent
+	agent     machine.Agent
 	installed pin.Package
 	pin       op.Pin
 }
 
 func (h handlers) registerExecutors(r *registry.Registry) {
-	registry.SlowQuery(r, op.ExecutorList, func(ctx context.Context, _ admission.Principal, in op.ExecutorSearch) (page op.Page[op.Executor], err error) {
+	registry.SlowQuery(r, op.ExecutorList, func(ctx context.Context, _ admission.Principal, in op.Surroundings) (page op.Page[op.Executor], err error) {
 		agents, err := h.agents(ctx)
 		if err != nil {
 			return page, err
 		}
 		for _, agent := range agents {
-			described, err := h.describeExecutor(ctx, agent, in.SearchPath)
+			described, err := h.describeExecutor(ctx, agent, in)
 			if err != nil {
 				return page, err
 			}
@@ -69,11 +71,11 @@ func (h handlers) agents(ctx context.Context) (agents []machine.Agent, err error
 	return agents, err
 }
 
-func (h handlers) describeExecutor(ctx context.Context, agent machine.Agent, searchPath string) (op.Executor, error) {
+func (h handlers) describeExecutor(ctx context.Context, agent machine.Agent, caller op.Surroundings) (op.Executor, error) {
 	manifest := agent.Manifest
 	e := op.Executor{Name: agent.Label, Title: manifest.Title, Capabilities: manifest.Capabilities, Ready: manifest.Agent == nil}
 	if manifest.Login != nil {
-		e.SignedIn = machine.CheckLogin(manifest, machine.LoginFolder(manifest)) == nil
+		e.SignedIn = machine.CheckLogin(manifest, machine.LoginFolder(manifest, caller)) == nil
 		e.LoginTip, e.LoginExposed = manifest.Login.Command, manifest.Login.Exposed
 	}
 	if manifest.Agent == nil {
@@ -86,7 +88,7 @@ func (h handlers) describeExecutor(ctx context.Context, agent machine.Agent, sea
 		return e, err
 	}
 	e.Approved, e.Ready = approved, approved != nil
-	if installed, err := pin.Find(manifest.Agent, searchPath); err == nil {
+	if installed, err := pin.Find(manifest.Agent, caller.Lookup("PATH")); err == nil {
 		e.Installed = &op.Installed{Path: installed.Path, Version: installed.Version}
 		e.Update = e.Ready && (installed.Version != approved.Version || !h.hasDigest(installed, approved.Digest))
 	}
@@ -113,11 +115,13 @@ func (h handlers) findForApproval(ctx context.Context, _ admission.Principal, in
 	if err != nil {
 		return a, err
 	}
-	agents = slices.DeleteFunc(agents, func(agent machine.Agent) bool { return agent.Agent == nil || !strings.EqualFold(agent.Label, in.Executor) })
+	agents = slices.DeleteFunc(agents, func(agent machine.Agent) bool {
+		return agent.Agent == nil || !strings.EqualFold(agent.Label, in.Executor)
+	})
 	if a.agent, err = store.Only(agents, "agent CLI for", in.Executor, "maia executor list"); err != nil {
 		return a, err
 	}
-	if a.installed, err = pin.Find(a.agent.Agent, in.SearchPath); err != nil {
+	if a.installed, err = pin.Find(a.agent.Agent, in.Lookup("PATH")); err != nil {
 		return a, err
 	}
 	a.pin = op.Pin{

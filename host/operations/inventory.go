@@ -25,7 +25,7 @@ func (h handlers) registerInventory(r *registry.Registry) {
 				if entry.Workspace != "" {
 					project.EnsureWorkspace(c, entry.Workspace)
 				}
-				added, err := project.Add(c, entry)
+				added, err := addProject(c, entry)
 				if err != nil {
 					return page, err
 				}
@@ -44,15 +44,16 @@ func (h handlers) readInventory(ctx context.Context, caller admission.Principal,
 	entries, err := projectconfig.ReadInventory(file)
 	listed := map[string]bool{}
 	for _, entry := range entries {
-		checkout, err := h.checkout(ctx, caller, entry.Path)
+		found, err := h.identifyRef(ctx, caller, entry.Path)
 		if err != nil {
 			return nil, err
 		}
-		if listed[checkout.Root] {
-			return nil, op.Errorf(op.Invalid, "%s lists the repository %s twice", file, checkout.Root).Next("remove one entry")
+		if listed[found.Path] {
+			return nil, op.Errorf(op.Invalid, "%s lists the repository %s twice", file, found.Path).Next("remove one entry")
 		}
-		listed[checkout.Root] = true
-		wanted = append(wanted, op.Project{Path: checkout.Root, GitDir: checkout.GitDir, Name: entry.Name, Workspace: entry.Workspace})
+		listed[found.Path] = true
+		found.Name, found.Workspace = entry.Name, entry.Workspace
+		wanted = append(wanted, found)
 	}
 	return wanted, err
 }

@@ -17,9 +17,11 @@ import (
 
 // landing is the plan of a merge, an update or an archive.
 type landing struct {
-	work  session.Work
-	merge worktree.Merge // for an update, Into is the branch that it reads
-	diff  op.Diff
+	work     session.Work
+	merge    worktree.Merge // for an update, Into is the branch that it reads
+	diff     op.Diff
+	orphaned bool // the repository is gone
+	caller   op.Surroundings
 }
 
 func (h handlers) registerLanding(r *registry.Registry) {
@@ -59,7 +61,7 @@ func (h handlers) registerLanding(r *registry.Registry) {
 		},
 	})
 
-	registry.Staged(r, op.SessionArchive, registry.Stages[op.SessionTarget, landing, op.Kept]{
+	registry.Staged(r, op.SessionArchive, registry.Stages[op.SessionArchiveInput, landing, op.Kept]{
 		Prepare: h.planArchive,
 		Propose: h.proposeArchive,
 		Begin: func(c *journal.Change, caller admission.Principal, l landing) error {
@@ -91,12 +93,12 @@ func onTree[Out any](h handlers, act func(context.Context, worktree.Tree, landin
 			return out, err
 		}
 		defer release()
-		return act(ctx, tree, l)
+		return act(worktree.As(ctx, l.caller), tree, l)
 	}
 }
 
 // holdQuiet takes the worktree of a Session that is at rest, and starts the plan of what to do with it.
-func (h handlers) holdQuiet(ctx context.Context, caller admission.Principal, target op.SessionTarget) (held, landing, error) {
+func (h handlers) holdQuiet(ctx context.Context, caller admission.Principal, target op.SessionTarget, shell op.Surroundings) (held, landing, error) {
 	tree, err := h.hold(ctx, caller, target)
 	if err != nil {
 		return tree, landing{}, err
@@ -105,7 +107,7 @@ func (h handlers) holdQuiet(ctx context.Context, caller admission.Principal, tar
 		tree.release()
 	}
 	work := tree.work
-	return tree, landing{work: work, merge: worktree.Merge{Into: work.Target, Message: cmp.Or(work.Title, work.Branch)}}, err
+	return tree, landing{work: work, caller: shell, merge: worktree.Merge{Into: work.Target, Message: cmp.Or(work.Title, work.Branch)}}, err
 }
 
 func errNoTarget(flag string) error {
@@ -113,7 +115,7 @@ func errNoTarget(flag string) error {
 }
 
 func (h handlers) planMerge(ctx context.Context, caller admission.Principal, in op.SessionMergeInput) (landing, error) {
-	tree, l, err := h.holdQuiet(ctx, caller, in.SessionTarget)
+	tree, l, err := h.holdQuiet(ctx, caller, in.SessionTarget, in.Surroundings)
 	if err != nil {
 		return l, err
 	}
@@ -125,7 +127,7 @@ func (h handlers) planMerge(ctx context.Context, caller admission.Principal, in 
 	if l.merge.Snapshot, err = tree.current(ctx); err != nil {
 		return l, err
 	}
-	l.diff, err = tree.PlanMerge(ctx, l.merge)
+	l.diff, err = tree.PlanMerge(worktree.As(ctx, l.caller), l.merge)
 	return l, err
 }
 
@@ -147,7 +149,7 @@ func proposeMerge(_ *store.Tx, _ admission.Principal, l landing) (admission.Prop
 }
 
 func (h handlers) planUpdate(ctx context.Context, caller admission.Principal, in op.SessionUpdateInput) (landing, error) {
-	tree, l, err := h.holdQuiet(ctx, caller, in.SessionTarget)
+	tree, l, err := h.holdQuiet(ctx, caller, in.SessionTarget, in.Surroundings)
 	if err != nil {
 		return l, err
 	}
@@ -158,21 +160,25 @@ func (h handlers) planUpdate(ctx context.Context, caller admission.Principal, in
 	return l, l.work.CheckOpen()
 }
 
-func (h handlers) planArchive(ctx context.Context, caller admission.Principal, in op.SessionTarget) (landing, error) {
-	tree, l, err := h.holdQuiet(ctx, caller, in)
+func (h handlers) planArchive(ctx context.Context, caller admission.Principal, in op.SessionArchiveInput) (landing, error) {
+	tree, l, err := h.holdQuiet(ctx, caller, in.SessionTarget, in.Surroundings)
 	if err != nil {
 		return l, err
 	}
 	tree.release()
-	if l.work.State == op.Archived {
+	if l.orphaned = tree.Repo.Gone(); l.work.State == op.Archived {
 		return l, op.Errorf(op.Conflict, "the Session is archived already").Next("its work is on the branch %s", l.work.Branch)
 	}
 	return l, nil
 }
 
 func (h handlers) proposeArchive(_ *store.Tx, _ admission.Principal, l landing) (admission.Proposal, error) {
+	summary := "Commit the Session's work to its branch, and remove its worktree with the files that git ignores."
+	if l.orphaned {
+		summary = "Close the Session. Its repository is gone, so its files stay where they are."
+	}
 	return admission.Proposal{
-		Summary: "Commit the Session's work to its branch, and remove its worktree with the files that git ignores.",
+		Summary: summary,
 		Details: []op.Detail{
 			{Label: "session", Value: l.work.Title},
 			{Label: "branch", Value: l.work.Branch},
@@ -188,6 +194,9 @@ func (h handlers) archive(ctx context.Context, l landing) (op.Kept, error) {
 		return op.Kept{}, err
 	}
 	return onTree(h, func(ctx context.Context, tree worktree.Tree, l landing) (op.Kept, error) {
+		if l.orphaned {
+			return op.Kept{ID: l.work.ID, Branch: l.work.Branch, Files: tree.Path}, nil
+		}
 		commit, err := tree.Archive(ctx, l.merge.Message)
 		return op.Kept{ID: l.work.ID, Branch: l.work.Branch, Commit: commit}, err
 	})(ctx, l)

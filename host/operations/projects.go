@@ -18,10 +18,13 @@ import (
 func (h handlers) registerProjects(r *registry.Registry) {
 	registry.Staged(r, op.ProjectAdd, registry.Stages[op.ProjectAddInput, op.Project, op.Project]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.ProjectAddInput) (op.Project, error) {
-			checkout, err := h.checkout(ctx, caller, in.Path)
-			return op.Project{Path: checkout.Root, GitDir: checkout.GitDir, Name: in.Name, Workspace: in.Workspace}, err
+			wanted, err := h.identifyRef(ctx, caller, in.Path)
+			wanted.Name, wanted.Workspace = in.Name, in.Workspace
+			return wanted, err
 		},
-		Apply: func(c *journal.Change, _ admission.Principal, wanted op.Project) (op.Project, error) { return project.Add(c, wanted) },
+		Apply: func(c *journal.Change, _ admission.Principal, wanted op.Project) (op.Project, error) {
+			return addProject(c, wanted)
+		},
 	})
 	registry.SlowQuery(r, op.ProjectShow, func(ctx context.Context, caller admission.Principal, in op.ProjectRef) (op.Project, error) {
 		return h.project(ctx, caller, in.Project)
@@ -35,6 +38,42 @@ func (h handlers) registerProjects(r *registry.Registry) {
 		}
 		return store.Read(ctx, h.Store, func(tx *store.Tx) (op.Page[op.Session], error) { return h.sessions.List(tx, caller, only.ID, in) })
 	})
+}
+
+func (h handlers) identifyRef(ctx context.Context, caller admission.Principal, ref string) (op.Project, error) {
+	checkout, err := h.checkout(ctx, caller, ref)
+	if err != nil {
+		return op.Project{}, err
+	}
+	return h.identify(ctx, checkout.Repo)
+}
+
+// identify describes a repository to addProject. One that has moved is known by the refs that its Sessions left in it.
+func (h handlers) identify(ctx context.Context, repo worktree.Repo) (op.Project, error) {
+	wanted := op.Project{Path: repo.Root, GitDir: repo.GitDir}
+	known, err := store.Read(ctx, h.Store, func(tx *store.Tx) (bool, error) {
+		_, known := project.At(tx, repo.Root, repo.GitDir)
+		return known, nil
+	})
+	if known || err != nil {
+		return wanted, err
+	}
+	id, err := repo.AnySession(ctx)
+	if id == "" || err != nil {
+		return wanted, err
+	}
+	work, err := store.Read(ctx, h.Store, func(tx *store.Tx) (session.Work, error) { return session.WorkOf(tx, session.Get(tx, id)), nil })
+	if (worktree.Repo{GitDir: work.GitDir}).Gone() { // otherwise this is a copy, and a Project of its own
+		wanted.ID = work.Project
+	}
+	return wanted, err
+}
+
+func addProject(c *journal.Change, wanted op.Project) (op.Project, error) {
+	if wanted.ID != "" {
+		session.RetireUsing(c.Tx, wanted.ID) // their cells have the old place mounted
+	}
+	return project.Add(c, wanted)
 }
 
 // project finds a registered Project by name, by ID, or by any folder in it.

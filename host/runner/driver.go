@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
-	"time"
 
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/session"
@@ -68,7 +67,17 @@ func (d *driver) live(ctx context.Context) error {
 	return d.obey(ctx, link, changed, reports)
 }
 
-func (d *driver) launch(ctx context.Context) (err error) {
+// launch can take long, for a checkout or a setup, so an interrupt ends it.
+func (d *driver) launch(alive context.Context) (err error) {
+	ctx, interrupt := context.WithCancel(alive)
+	defer interrupt()
+	go func() {
+		defer interrupt()
+		_, _ = store.Await(ctx, d.Store, session.Changed(d.Session), func(tx *store.Tx) (op.None, bool, error) { // any end of it ends the launch
+			orders, _ := session.OrdersFor(tx, d.Session)
+			return op.None{}, orders.Interrupt, nil
+		})
+	}()
 	if err := d.Machine.Prepare(ctx, d.work); err != nil {
 		return err
 	}
@@ -88,32 +97,14 @@ func (d *driver) launch(ctx context.Context) (err error) {
 	return d.instance.Release(ctx)
 }
 
-// setUp runs once for each worktree. An interrupt ends it.
-func (d *driver) setUp(alive context.Context) error {
-	if d.work.SetUp {
-		return nil
-	}
-	ctx, interrupt := context.WithCancel(alive)
-	defer interrupt()
-	go func() {
-		defer interrupt()
-		_, _ = store.Await(ctx, d.Store, session.Changed(d.Session), func(tx *store.Tx) (op.None, bool, error) { // any end of it ends the setup
-			orders, _ := session.OrdersFor(tx, d.Session)
-			return op.None{}, orders.Interrupt, nil
-		})
-	}()
-	did, err := d.Machine.SetUp(ctx, d.work, Progress{
+// setUp records what the setup did, also when it is interrupted.
+func (d *driver) setUp(ctx context.Context) error {
+	alive := context.WithoutCancel(ctx)
+	return d.Machine.SetUp(ctx, d.work, Progress{
 		Began: func(item op.Item) { d.Sessions.Show(d.Session, op.Report{Turn: d.launchedFor, Began: &item}) },
 		Item: func(item op.Item) error {
 			return journal.Insist(alive, d.Store, func(c *journal.Change) error { return d.Sessions.Note(c, d.Activation, item) })
 		},
-	})
-	if err != nil || !did {
-		return err
-	}
-	return journal.Insist(alive, d.Store, func(c *journal.Change) error {
-		session.RecordSetUp(c.Tx, d.work.Head)
-		return nil
 	})
 }
 

@@ -88,6 +88,9 @@ func (d *driver) begin(ctx context.Context, link *executor.Link, o orders) error
 		return nil
 	}
 	if o.Turn != d.launchedFor && o.Turn != d.turn {
+		if !d.instance.SeesWorktree() {
+			return errors.New("the worktree was deleted") // the prompt is unsent, so a new activation takes the turn
+		}
 		if err := d.Machine.Prepare(ctx, d.work); err != nil {
 			return err
 		}

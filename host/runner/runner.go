@@ -13,6 +13,7 @@ import (
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -20,8 +21,8 @@ import (
 type Machine interface {
 	// Prepare makes the worktree ready for a turn.
 	Prepare(ctx context.Context, work session.Work) error
-	// SetUp copies in the Project's ignored files and runs its setup command. It reports whether there was any.
-	SetUp(ctx context.Context, work session.Work, progress Progress) (did bool, err error)
+	// SetUp copies in the Project's ignored files and runs its setup command. It does so once for each checkout.
+	SetUp(ctx context.Context, work session.Work, progress Progress) error
 	// Attach puts images where the Session's agent can read them.
 	Attach(work session.Work, images []op.Blob) ([]executor.Image, error)
 	// Launch starts a plugin that does nothing until Release. token is the Session's credential.
@@ -48,6 +49,8 @@ type Instance interface {
 	Secret() string
 	// Release lets a plugin that was just launched begin, and returns when it can be dialled.
 	Release(ctx context.Context) error
+	// SeesWorktree is false once the worktree was deleted under it, even if it has been made again.
+	SeesWorktree() bool
 	Dial(ctx context.Context) (net.Conn, error)
 	// End kills the processes, and returns when they are gone.
 	End(ctx context.Context) (verified bool, err error)

@@ -202,7 +202,7 @@ func (t Tree) discardFiles() error {
 	if err := writeFile(t.private(disposableMarker), ""); err != nil {
 		return err
 	}
-	return errors.Join(remove(t.Path), remove(t.private(snapshotNote)), remove(t.private(cachedIndex)))
+	return errors.Join(remove(t.Path), remove(t.private(snapshotNote)), remove(t.private(cachedIndex)), remove(t.private(preparedNote)))
 }
 
 // keepFiles is durable, since a marker that came back after a power cut would condemn an agent's work.

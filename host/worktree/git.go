@@ -54,7 +54,20 @@ var forcedConfig = []string{
 // inheritedVariables are the prefixes of the GIT_ variables that describe the user. The others describe a repository.
 var inheritedVariables = []string{
 	"GIT_CONFIG_GLOBAL=", "GIT_CONFIG_SYSTEM=", "GIT_CONFIG_NOSYSTEM=", "GIT_EXEC_PATH=", "GIT_SSH", "GIT_SSL_", "GIT_LFS_",
-	"GIT_AUTHOR_NAME=", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=", "GIT_COMMITTER_EMAIL=", "GIT_CEILING_DIRECTORIES=",
+	"GIT_CEILING_DIRECTORIES=",
+}
+
+type userKey struct{}
+
+// As makes git commit and sign as it would in the caller's shell.
+func As(ctx context.Context, caller op.Surroundings) context.Context {
+	var user []string
+	for _, name := range op.UserVariables {
+		if value := caller.Lookup(name); value != "" {
+			user = append(user, name+"="+value)
+		}
+	}
+	return context.WithValue(ctx, userKey{}, user)
 }
 
 func (g git) with(env ...string) git {
@@ -76,8 +89,9 @@ func (g git) command(ctx context.Context, args ...string) *exec.Cmd {
 	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "GIT_") && !hasAnyPrefix(variable, inheritedVariables...)
 	})
+	user, _ := ctx.Value(userKey{}).([]string)
 	fixed := []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1"}
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout = g.dir, slices.Concat(inherited, fixed, g.env), g.stdin, g.stdout
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout = g.dir, slices.Concat(inherited, user, fixed, g.env), g.stdin, g.stdout
 	// On SIGTERM git removes its lock files from the user's repository.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay, cmd.SysProcAttr = 5*time.Second, g.process
@@ -91,7 +105,7 @@ func (g git) try(ctx context.Context, args ...string) (outcome, error) {
 	case errors.Is(err, exec.ErrNotFound):
 		return result, op.Errorf(op.NotInstalled, "git is not installed").Next(installGit)
 	case err != nil && !exists(g.dir):
-		return result, op.Errorf(op.NotFound, "the folder %s is gone", g.dir).Next("move it back, then try again")
+		return result, op.Errorf(op.NotFound, "the folder %s is gone", g.dir).Next("move it back, or run `maia project add` in its new place")
 	}
 	return result, err
 }

@@ -20,7 +20,7 @@ func (t Tree) CopyIgnored(ctx context.Context, globs []string) (err error) {
 	for _, glob := range globs {
 		args = append(args, ":(glob)"+path.Clean(glob), ":(glob)"+path.Join(glob, "**"))
 	}
-	listed, err := CHECKOUTGIT.run(ctx, args...)
+	listed, err := Checkout{t.Repo, t.Repo.Root}.git().run(ctx, args...)
 	if err != nil {
 		return err
 	}
@@ -66,3 +66,15 @@ func copyInto(to *os.Root, name, source string) error {
 	}
 	return nil
 }
+
+// preparedNote goes with the worktree's files, as the ignored ones that a setup made do.
+const preparedNote = "prepared"
+
+// Prepared returns what MarkPrepared recorded for this checkout of the worktree, or nothing.
+func (t Tree) Prepared() string {
+	recipe, _ := readOptional(t.private(preparedNote)) // one that cannot be read is prepared again
+	return recipe
+}
+
+// MarkPrepared records how the worktree's ignored files were made.
+func (t Tree) MarkPrepared(recipe string) error { return writeFile(t.private(preparedNote), recipe) }

@@ -31,10 +31,13 @@ func (t Tree) land(ctx context.Context, into side, result string) (op.Merged, er
 	reason := "merge " + t.Branch
 	switch {
 	case t.Repo.isRebasing(into.name):
+		merged.Obstacle = op.RebaseInTheWay
 	case len(folders) == 0:
 		merged.Landed = true
 		err = t.Repo.git().moveBranch(ctx, into, result, reason, func() (bool, error) { return true, nil })
-	case len(folders) > 1 || !exists(folders[0]) || t.Repo.isSessionWorktree(folders[0]):
+	case slices.ContainsFunc(folders, t.Repo.isSessionWorktree):
+		merged.Checkout, merged.Obstacle = folders[0], op.SessionInTheWay
+	case len(folders) > 1 || !exists(folders[0]):
 		merged.Checkout = folders[0]
 	default:
 		merged.Checkout = folders[0]
@@ -48,7 +51,7 @@ func (t Tree) land(ctx context.Context, into side, result string) (op.Merged, er
 		return op.Merged{Into: into.name}, err
 	}
 	if !merged.Landed {
-		merged.WaitsOn = t.waitingBranch(result)
+		merged.WaitsOn, merged.Obstacle = t.waitingBranch(result), cmp.Or(merged.Obstacle, op.CheckoutInTheWay)
 	}
 	return merged, t.recordMerge(ctx, merged)
 }

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -105,4 +106,17 @@ func (r Repo) Branches(ctx context.Context, prefix string) (names []string, err 
 		}
 	}
 	return names, err
+}
+
+// Gone reports whether the repository has been moved or deleted.
+func (r Repo) Gone() bool {
+	_, err := os.Stat(r.GitDir)
+	return errors.Is(err, os.ErrNotExist)
+}
+
+// AnySession returns the ID of a Session that has worked on the repository, or none.
+func (r Repo) AnySession(ctx context.Context) (string, error) {
+	ref, err := r.git().line(ctx, "for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "refs/maia/")
+	id, _, _ := strings.Cut(ref, "/")
+	return id, err
 }

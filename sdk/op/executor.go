@@ -2,7 +2,7 @@ package op
 
 // The operations on executors and the agent CLIs that they drive.
 var (
-	ExecutorList = declare[ExecutorSearch, Page[Executor]](Spec{
+	ExecutorList = declare[Surroundings, Page[Executor]](Spec{
 		Name: "executor.list", Summary: "List executors, with the installed and the approved version of each agent CLI",
 		Kind: Query, Risk: Read, Example: "maia executor list",
 	})
@@ -43,13 +43,8 @@ type Pin struct {
 	Digest      string `json:"digest"`
 }
 
-// ExecutorSearch says where to look for agent CLIs.
-type ExecutorSearch struct {
-	SearchPath string `json:"search_path,omitzero" cli:"path" jsonschema:"the folders to search, as in PATH (default: the Node's PATH)"`
-}
-
 // ExecutorApproveInput is the input of executor.approve.
 type ExecutorApproveInput struct {
 	Executor string `json:"executor" cli:"arg" jsonschema:"the executor, or the Connection that names the agent"`
-	ExecutorSearch
+	Surroundings
 }

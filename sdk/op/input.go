@@ -30,8 +30,8 @@ const (
 	FromFolder Source = "folder"
 	// FromFolderArg is a positional argument that defaults to the current folder.
 	FromFolderArg Source = "folder-arg"
-	// FromPath is the caller's PATH variable.
-	FromPath Source = "path"
+	// FromShell is the caller's environment: see Surroundings.
+	FromShell Source = "shell"
 )
 
 // Field is one member of an operation's input.

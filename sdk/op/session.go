@@ -150,7 +150,7 @@ type SessionCreateInput struct {
 	IncludeDirty bool   `json:"include_dirty,omitzero" jsonschema:"carry the checkout's uncommitted changes into the worktree"`
 	Attachments
 	HostAuthority bool `json:"host_authority,omitzero" jsonschema:"run the agent as you, with no containment; the Node must allow it"`
-	ExecutorSearch
+	Surroundings
 }
 
 func (in SessionCreateInput) validate() error {

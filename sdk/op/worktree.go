@@ -24,7 +24,7 @@ var (
 		Name: "session.update", Summary: "Merge the target branch into a Session's worktree, leaving conflict markers for the agent",
 		Kind: Effect, Risk: Reversible, Callers: coordinator, Example: "maia session update 3fa8",
 	})
-	SessionArchive = declare[SessionTarget, Kept](Spec{
+	SessionArchive = declare[SessionArchiveInput, Kept](Spec{
 		Name: "session.archive", Summary: "Commit a Session's work to its branch, and remove its worktree",
 		Kind: Effect, Risk: Consequential, Example: "maia session archive 3fa8",
 	})
@@ -70,6 +70,7 @@ type SessionMergeInput struct {
 	Into    string `json:"into,omitzero" jsonschema:"the branch to merge into (default: the one that the Session started from)"`
 	Squash  bool   `json:"squash,omitzero" jsonschema:"add the work as one commit, with no merge commit"`
 	Message string `json:"message,omitzero" jsonschema:"the commit message (default: the Session's title)"`
+	Surroundings
 }
 
 // Merged is the result of session.merge.
@@ -80,13 +81,25 @@ type Merged struct {
 	Landed   bool     `json:"landed" jsonschema:"whether the branch moved"`
 	Checkout string   `json:"checkout,omitzero" jsonschema:"the folder where the branch is checked out"`
 	WaitsOn  string   `json:"waits_on,omitzero" jsonschema:"the branch that holds the result, when it could not land"`
+	Obstacle Obstacle `json:"obstacle,omitzero" jsonschema:"why it could not land: checkout, rebase or session"`
 	Overlap  []string `json:"overlap,omitzero" jsonschema:"the uncommitted files in the checkout that kept it from landing"`
 }
+
+// Obstacle is what kept a merge from moving its branch.
+type Obstacle string
+
+// The obstacles.
+const (
+	CheckoutInTheWay Obstacle = "checkout" // it has overlapping changes, or an unfinished merge
+	RebaseInTheWay   Obstacle = "rebase"
+	SessionInTheWay  Obstacle = "session" // the branch is another Session's
+)
 
 // SessionUpdateInput is the input of session.update.
 type SessionUpdateInput struct {
 	SessionTarget
 	From string `json:"from,omitzero" jsonschema:"the branch to merge from (default: the one that the Session started from)"`
+	Surroundings
 }
 
 // Updated is the result of session.update.
@@ -98,9 +111,16 @@ type Updated struct {
 	Conflicts []string `json:"conflicts" jsonschema:"the files that are left in conflict"`
 }
 
+// SessionArchiveInput is the input of session.archive.
+type SessionArchiveInput struct {
+	SessionTarget
+	Surroundings
+}
+
 // Kept is the result of session.archive.
 type Kept struct {
 	ID     string `json:"id" jsonschema:"the Session"`
 	Branch string `json:"branch"`
-	Commit string `json:"commit" jsonschema:"the commit that holds the work"`
+	Commit string `json:"commit,omitzero" jsonschema:"the commit that holds the work"`
+	Files  string `json:"files,omitzero" jsonschema:"the worktree, which stays when the repository is gone"`
 }

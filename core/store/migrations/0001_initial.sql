@@ -102,6 +102,7 @@ CREATE TABLE sessions (
     effort       TEXT    NOT NULL,
     read_only    INTEGER NOT NULL,
     containment  TEXT    NOT NULL CHECK (containment IN ('sandbox', 'none')),
+    search_path  TEXT    NOT NULL, -- the PATH of the shell that created it, which its toolchains come from
     branch       TEXT    NOT NULL,
     base         TEXT    NOT NULL,
     dirty_tree   TEXT    NOT NULL,
@@ -111,7 +112,6 @@ CREATE TABLE sessions (
     epoch        INTEGER NOT NULL DEFAULT 0,
     hold         TEXT    NOT NULL DEFAULT '' CHECK (hold IN ('', 'stopped', 'archived')),
     busy         TEXT    NOT NULL DEFAULT '', -- the effect that has the worktree
-    set_up       INTEGER NOT NULL DEFAULT 0, -- whether this worktree has had the Project's setup
     running_turn INTEGER NOT NULL DEFAULT 0,
     parked_turn  INTEGER NOT NULL DEFAULT 0,
     reviewed     INTEGER NOT NULL DEFAULT 0, -- the last turn that a person has seen

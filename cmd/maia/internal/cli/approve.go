@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"unicode/utf8"
 
 	"github.com/maiaos/maia/cmd/maia/internal/view"
 	"github.com/maiaos/maia/sdk/client"
@@ -30,7 +31,7 @@ func (inv *invocation) approve(ctx context.Context, executor string) error {
 		return op.Errorf(op.ConfirmationRequired, "the installed %s is not approved yet, and there is no terminal to ask at", executor).
 			About(executor).Next("add --yes, or see what would be approved: %s --dry-run", view.ApproveCommand(executor))
 	}
-	in := op.ExecutorApproveInput{Executor: executor, ExecutorSearch: searchPath()}
+	in := op.ExecutorApproveInput{Executor: executor, Surroundings: inv.surroundings()}
 	confirmation, err := inv.confirmation(op.ExecutorApprove.Spec, previewer(ctx, inv, op.ExecutorApprove, in))
 	if err != nil {
 		return err
@@ -44,4 +45,18 @@ func (inv *invocation) approve(ctx context.Context, executor string) error {
 	return err
 }
 
-func searchPath() op.ExecutorSearch { return op.ExecutorSearch{SearchPath: os.Getenv("PATH")} }
+// surroundings is the part of this shell's environment that the Node needs.
+func (inv *invocation) surroundings() (s op.Surroundings) {
+	names := append([]string{"PATH"}, op.UserVariables...)
+	for _, manifest := range inv.manifests() {
+		if manifest.Login != nil {
+			names = append(names, manifest.Login.HomeVariable)
+		}
+	}
+	for _, name := range names {
+		if value := os.Getenv(name); value != "" && utf8.ValidString(value) {
+			s.Shell = append(s.Shell, name+"="+value)
+		}
+	}
+	return s
+}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -16,13 +17,23 @@ import (
 )
 
 // bind fills a command's input from its flags, its arguments and standard input, and validates it.
-func (inv *invocation) bind(c *Command, parsed *urfave.Command) (reflect.Value, error) {
+func (inv *invocation) bind(ctx context.Context, c *Command, parsed *urfave.Command) (reflect.Value, error) {
 	input := reflect.New(c.In).Elem()
-	arguments, err := c.assign(parsed.Args().Slice())
+	arguments, rest, err := c.assign(parsed.Args().Slice())
 	if err != nil {
 		return input, err
 	}
 	for _, field := range c.Fields() {
+		if isList(field) {
+			list, err := inv.fieldList(ctx, field, parsed, rest)
+			if err != nil {
+				return input, err
+			}
+			if len(list) > 0 {
+				input.FieldByIndex(field.Index).Set(reflect.ValueOf(list))
+			}
+			continue
+		}
 		text, err := inv.fieldText(c, field, parsed, arguments)
 		if err == nil && text != "" {
 			err = setField(c, field, input.FieldByIndex(field.Index), text)
@@ -35,32 +46,55 @@ func (inv *invocation) bind(c *Command, parsed *urfave.Command) (reflect.Value, 
 }
 
 // assign gives each positional field its argument. A field that got none has no entry.
-func (c *Command) assign(args []string) (map[string]string, error) {
-	arguments := map[string]string{}
+func (c *Command) assign(args []string) (arguments map[string]string, rest []string, err error) {
+	arguments = map[string]string{}
 	for _, field := range c.positionals() {
 		switch {
+		case field.Source == op.FromRest:
+			rest, args = args, nil
 		case len(args) > 0 && field.Source == op.FromText:
 			arguments[field.Name], args = strings.Join(args, " "), nil
 		case len(args) > 0:
 			arguments[field.Name], args = args[0], args[1:]
 		case field.Required && field.Source == op.FromArg:
-			return nil, c.missing(strings.ToUpper(field.Name))
+			return nil, nil, c.missing(strings.ToUpper(field.Name))
 		}
 	}
 	if len(args) == 0 {
-		return arguments, nil
+		return arguments, rest, nil
 	}
 	if slices.ContainsFunc(c.Fields(), func(field op.Field) bool { return field.Source == op.FromSecret }) {
-		return nil, c.misused("too many arguments; a secret comes from standard input, never from an argument")
+		return nil, nil, c.misused("too many arguments; a secret comes from standard input, never from an argument")
 	}
-	return nil, c.misused("unexpected argument %.60q", args[0])
+	return nil, nil, c.misused("unexpected argument %.60q", args[0])
+}
+
+func (inv *invocation) fieldList(ctx context.Context, field op.Field, parsed *urfave.Command, rest []string) ([]string, error) {
+	switch field.Source {
+	case op.FromShell:
+		return inv.surroundings().Shell, nil
+	case op.FromRest:
+		if len(rest) == 0 {
+			return nil, nil
+		}
+		if !slices.Contains(os.Args, "--") { // a key that was typed here by mistake must not be stored as a command
+			return nil, op.Errorf(op.BadUsage, "too many arguments; a secret comes from standard input, never from an argument").
+				Next("put a program and its arguments after --")
+		}
+		var err error
+		if strings.Contains(rest[0], "/") {
+			rest[0], err = filepath.Abs(rest[0])
+		}
+		return rest, err
+	case op.FromFiles:
+		return inv.uploadAll(ctx, parsed.StringSlice(flagName(field)))
+	}
+	return parsed.StringSlice(flagName(field)), nil
 }
 
 func (inv *invocation) fieldText(c *Command, field op.Field, parsed *urfave.Command, arguments map[string]string) (string, error) {
 	text, given := arguments[field.Name]
 	switch name := flagName(field); field.Source {
-	case op.FromPath:
-		return os.Getenv("PATH"), nil
 	case op.FromSecret:
 		if parsed.Bool(name) {
 			return inv.readSecret(field.Name)
@@ -92,14 +126,14 @@ func (inv *invocation) fieldText(c *Command, field op.Field, parsed *urfave.Comm
 
 // namesFolder reports whether a field can hold a path, which the Node needs in absolute form.
 func namesFolder(field op.Field) bool {
-	return field.Source == op.FromFolder || field.Source == op.FromFolderArg || field.Name == "project"
+	return field.Source == op.FromFolder || field.Source == op.FromFolderArg || field.Name == "project" || field.Name == "path"
 }
 
 func folder(field op.Field, text string) (string, error) {
-	if field.Source != op.FromFlag {
+	if field.Source == op.FromFolder || field.Source == op.FromFolderArg {
 		text = cmp.Or(text, ".")
 	}
-	if field.Name != "path" && text != "." && text != ".." && !strings.Contains(text, "/") {
+	if text == "" || field.Name != "path" && text != "." && text != ".." && !strings.Contains(text, "/") {
 		return text, nil
 	}
 	path, err := filepath.Abs(text)

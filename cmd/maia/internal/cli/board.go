@@ -31,6 +31,9 @@ func (inv *invocation) watchAll(ctx context.Context, tasks []*view.Task) error {
 					if task.Note(record) && !live {
 						view.TaskLine(out, task)
 					}
+					if record.Approval != nil && record.Approval.State == op.Waiting && !live {
+						view.Approval(out, *record.Approval)
+					}
 				})
 			})
 			if err != nil {

@@ -43,6 +43,17 @@ func Commands() []*Command {
 func viewedCommands() []*Command {
 	return []*Command{
 		viewed(op.NodeStatus, view.Node),
+		viewed(op.NodeResources, view.Resources),
+		viewed(op.ApprovalList, view.Approvals),
+		viewed(op.ApprovalShow, view.Approval),
+		viewed(op.ApprovalApprove, view.Decided),
+		viewed(op.ApprovalDeny, view.Decided),
+		viewed(op.ApprovalAnswer, view.Decided),
+		viewed(op.SessionReview, view.Accepted("Reviewed")),
+		viewed(op.SessionWritable, view.Accepted("Allowed edits in")),
+		viewed(op.ProjectInit, view.Admitted),
+		viewed(op.ProjectAdmit, view.Admitted),
+		viewed(op.ProjectSync, view.Projects),
 		viewed(op.ProjectList, view.Projects),
 		viewed(op.ExecutorList, view.Executors),
 		viewed(op.ExecutorApprove, view.Approved),

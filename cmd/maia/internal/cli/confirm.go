@@ -97,7 +97,7 @@ func (inv *invocation) askAbout(preview func() (op.Preview, error)) (string, err
 		if err != nil {
 			return "", err
 		}
-		if agreed != nil && agreed.Summary == current.Summary && slices.Equal(agreed.Details, current.Details) {
+		if agreed != nil && agreed.Summary == current.Summary && agreed.Body == current.Body && slices.Equal(agreed.Details, current.Details) {
 			return current.Confirmation, nil
 		}
 		view.Preview(inv.err, current)

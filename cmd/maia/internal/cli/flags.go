@@ -15,6 +15,7 @@ type Flag struct {
 	Help        string
 	Choices     []string
 	Required    bool
+	Repeats     bool
 }
 
 // Label is the flag as it is typed.
@@ -59,12 +60,14 @@ func (c *Command) Flags() []Flag {
 func (c *Command) OwnFlags() []Flag {
 	var flags []Flag
 	for _, field := range c.Fields() {
-		flag := Flag{Name: flagName(field), Value: valueName(field), Help: fieldHelp(field), Choices: field.Values}
+		flag := Flag{Name: flagName(field), Value: valueName(field), Help: fieldHelp(field), Choices: field.Values, Repeats: isList(field)}
 		switch field.Source {
 		case op.FromFlag:
 			flag.Required = field.Required
 		case op.FromSecret:
 			flag.Value, flag.Help = "", "read "+field.Help+" from standard input"
+		case op.FromFiles:
+			flag.Value, flag.Help = "FILE", "an image to show the model; repeat it for more"
 		case op.FromFolder:
 		default:
 			continue
@@ -89,7 +92,7 @@ func (c *Command) positionals() []op.Field {
 		switch field.Source {
 		case op.FromArg, op.FromFolderArg:
 			words = append(words, field)
-		case op.FromText:
+		case op.FromText, op.FromRest:
 			text = append(text, field)
 		}
 	}
@@ -122,6 +125,8 @@ func flagName(field op.Field) string {
 	return name
 }
 
+func isList(field op.Field) bool { return field.Type == reflect.TypeFor[[]string]() }
+
 func valueName(field op.Field) string {
 	switch field.Type.Kind() {
 	case reflect.Bool:
@@ -130,6 +135,9 @@ func valueName(field op.Field) string {
 		return strings.ToUpper(field.Name[strings.LastIndexByte(field.Name, '_')+1:])
 	case reflect.Int, reflect.Int64:
 		return "N"
+	}
+	if isList(field) {
+		return "VALUE"
 	}
 	return "JSON"
 }

@@ -128,6 +128,7 @@ func (t ownTurn) diff(ctx context.Context, ended op.Turn) *op.Diff {
 	}
 	diff, err := attempt(&t.node, func(c *client.Client) (op.Diff, error) { return client.Call(ctx, c, op.SessionDiff, t.session) })
 	if err != nil {
+		t.note("The changes of Session %s could not be read: %v; %s", view.Short(t.session.Session), err, op.AsError(err).Hint)
 		return nil
 	}
 	return &diff
@@ -136,6 +137,7 @@ func (t ownTurn) diff(ctx context.Context, ended op.Turn) *op.Diff {
 // narrate shows the turn live, and then its outcome.
 func (t ownTurn) narrate(ctx context.Context) error {
 	timeline := view.Timeline{Screen: t.out, OwnTurn: true}
+	replies := inlineReplies{invocation: t.invocation}
 	explain := time.AfterFunc(2*time.Second, func() {
 		if session, err := query(ctx, t.invocation, op.SessionShow, t.session); err == nil && session.Waiting != "" {
 			t.note("Waiting: %s", session.Waiting)
@@ -150,6 +152,7 @@ func (t ownTurn) narrate(ctx context.Context) error {
 			explain.Stop()
 		}
 		timeline.Add(record)
+		replies.note(ctx, record)
 		return t.out.Flush()
 	})
 	if err != nil {

@@ -37,7 +37,7 @@ func (l *link) open() (*client.Client, error) {
 }
 
 // ensure returns once a Node is ready, and reports whether it had to start one.
-func (l *link) ensure(ctx context.Context) (started bool, err error) {
+func (l *link) ensure(ctx context.Context, flags ...string) (started bool, err error) {
 	dir, err := home.Locate()
 	if err != nil {
 		return false, err
@@ -45,7 +45,7 @@ func (l *link) ensure(ctx context.Context) (started bool, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.client = nil // the new Node may have a new token
-	return daemon.Ensure(ctx, dir)
+	return daemon.Ensure(ctx, dir, flags...)
 }
 
 // attempt makes one call, to whatever Node there is.

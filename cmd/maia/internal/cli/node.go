@@ -15,7 +15,8 @@ import (
 )
 
 type startInput struct {
-	Foreground bool `json:"foreground,omitzero" jsonschema:"be the Node, until it is stopped"`
+	Foreground    bool `json:"foreground,omitzero" jsonschema:"be the Node, until it is stopped"`
+	HostAuthority bool `json:"host_authority,omitzero" jsonschema:"allow one Session at a time to run as you, with no containment"`
 }
 
 func nodeCommands() []*Command {
@@ -27,13 +28,30 @@ func nodeCommands() []*Command {
 
 func startNode(ctx context.Context, inv *invocation, in startInput) error {
 	if in.Foreground {
-		return inv.beNode(ctx)
+		return inv.beNode(ctx, in.HostAuthority)
 	}
-	started, err := inv.node.ensure(ctx)
+	var flags []string
+	if in.HostAuthority {
+		flags = append(flags, "--host-authority")
+	}
+	var started bool
+	var running op.Node
+	var err error
+	for range 3 { // a Node that was just killed accepts connections for a moment longer
+		if started, err = inv.node.ensure(ctx, flags...); err != nil {
+			return err
+		}
+		if running, err = query(ctx, inv, op.NodeStatus, op.None{}); !op.Is(err, op.NoNode) {
+			break
+		}
+	}
 	if err != nil {
 		return err
 	}
-	return relay(ctx, inv, op.NodeStatus, op.None{}, func(s *screen.Screen, running op.Node) {
+	if in.HostAuthority && !running.HostAuthority {
+		return op.Errorf(op.Conflict, "a Node is running, and it does not allow host authority").Next("run `maia node stop` first")
+	}
+	return show(inv, running, func(s *screen.Screen, running op.Node) {
 		if started {
 			s.Line(screen.Plain.F("Started the Node, pid %d.", running.PID))
 		} else {
@@ -42,7 +60,7 @@ func startNode(ctx context.Context, inv *invocation, in startInput) error {
 	})
 }
 
-func (inv *invocation) beNode(ctx context.Context) error {
+func (inv *invocation) beNode(ctx context.Context, hostAuthority bool) error {
 	dir, err := home.Locate()
 	if err != nil {
 		return err
@@ -50,10 +68,13 @@ func (inv *invocation) beNode(ctx context.Context) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process
-	return node.Run(ctx, node.Config{Home: dir, Executors: inv.manifests()})
+	return node.Run(ctx, node.Config{Home: dir, Executors: inv.manifests(), HostAuthority: hostAuthority})
 }
 
 func stopNode(ctx context.Context, inv *invocation, in op.NodeStopInput) error {
+	// The executors of a Node that was killed are still running, and it takes a Node to end them.
+	dir, _ := home.Locate() // the call reports a home that cannot be found
+	inv.node.mayStart = daemon.WasKilled(dir)
 	stopping, err := perform(ctx, inv, op.NodeStop, in)
 	if op.Is(err, op.NoNode) {
 		return show(inv, stopping, func(s *screen.Screen, _ op.NodeStopping) {

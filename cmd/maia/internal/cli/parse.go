@@ -77,7 +77,7 @@ func (inv *invocation) group(name, noun string, commands []*Command) *urfave.Com
 func (inv *invocation) leaf(name string, c *Command) *urfave.Command {
 	flags := c.Flags()
 	return &urfave.Command{
-		Name: name, Flags: parserFlags(flags),
+		Name: name, Flags: parserFlags(flags), DisableSliceFlagSeparator: true,
 		OnUsageError: func(_ context.Context, _ *urfave.Command, err error, _ bool) error {
 			return flagError(err, c.Words(), append(flags, GlobalFlags()...))
 		},
@@ -92,7 +92,7 @@ func (inv *invocation) leaf(name string, c *Command) *urfave.Command {
 			case parsed.Bool("schema"):
 				return inv.printSchemas(c, parsed.Args().First(), parsed.Bool("json"))
 			}
-			input, err := inv.bind(c, parsed)
+			input, err := inv.bind(ctx, c, parsed)
 			if err = cmp.Or(err, checkCommandID(inv.commandID)); err != nil {
 				return err
 			}
@@ -104,9 +104,12 @@ func (inv *invocation) leaf(name string, c *Command) *urfave.Command {
 func parserFlags(flags []Flag) []urfave.Flag {
 	parsers := make([]urfave.Flag, len(flags))
 	for i, flag := range flags {
-		if flag.Value == "" {
+		switch {
+		case flag.Value == "":
 			parsers[i] = &urfave.BoolFlag{Name: flag.Name, Aliases: strings.Fields(flag.Short)}
-		} else {
+		case flag.Repeats:
+			parsers[i] = &urfave.StringSliceFlag{Name: flag.Name}
+		default:
 			parsers[i] = &urfave.StringFlag{Name: flag.Name}
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/maiaos/maia/cmd/maia/internal/view"
+	"github.com/maiaos/maia/host/projectconfig"
+	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -32,6 +34,9 @@ func run(ctx context.Context, inv *invocation, in runInput) error {
 	if err != nil {
 		return err
 	}
+	if err := inv.offerInit(ctx, in.Project); err != nil {
+		return err
+	}
 	inv.trapInterrupts()
 	tasks, unstarted := inv.createSessions(ctx, in.SessionCreateInput, lines)
 	if len(tasks) == 0 {
@@ -49,6 +54,24 @@ func run(ctx context.Context, inv *invocation, in runInput) error {
 		err = inv.own(tasks[0].Created.Accepted).narrate(ctx)
 	}
 	return cmp.Or(unstarted, err)
+}
+
+// offerInit proposes a configuration to a person who runs in a repository for the first time. --yes does not accept
+// it: nothing is written to a checkout unseen.
+func (inv *invocation) offerInit(ctx context.Context, project string) error {
+	if inv.json || inv.yes || !inv.canAsk() {
+		return nil
+	}
+	ref := op.ProjectRef{Project: project}
+	if _, err := query(ctx, inv, op.ProjectShow, ref); !op.Is(err, op.NotFound) || projectconfig.Recognize(project) == nil {
+		return nil // any real fault shows in the next call
+	}
+	confirmation, err := inv.askAbout(previewer(ctx, inv, op.ProjectInit, ref))
+	if err != nil {
+		return nil // a no, or a file that is there already: the run goes on, and says what it lacks
+	}
+	_, err = call(ctx, inv, op.ProjectInit, ref, "", client.WithConfirmation(confirmation))
+	return err
 }
 
 // createSessions queues the tasks in their order. It stops at a refusal, and returns it with those that were queued.
@@ -80,7 +103,7 @@ func (inv *invocation) leaveRunning(ctx context.Context, tasks []*view.Task) err
 	for _, task := range tasks {
 		ref := op.SessionRef{Session: task.Created.ID}
 		if _, err := query(ctx, inv, op.SessionPath, ref); err != nil {
-			return err
+			return reworded(err, "Session %s was created, and has no worktree", view.Short(ref.Session))
 		}
 		if inv.json {
 			session, err := query(ctx, inv, op.SessionShow, ref)

@@ -32,6 +32,7 @@ func sessionCommands() []*Command {
 		command[op.Page[op.Session]](*op.SessionList.Spec, listSessions),
 		command[diffResult](*op.SessionDiff.Spec, printDiff),
 		command[op.Chunk](*op.SessionPatch.Spec, printPatch),
+		shellCommand(), blobCommand(),
 		command[op.Merged](*op.SessionMerge.Spec, merge),
 	}
 }
@@ -66,7 +67,11 @@ func printDiff(ctx context.Context, inv *invocation, in diffInput) error {
 	case in.Stat:
 		return relay(ctx, inv, op.SessionDiff, in.SessionRef, view.Diffstat)
 	case !inv.json:
-		return printPatch(ctx, inv, op.SessionPatchInput{SessionRef: in.SessionRef})
+		err := printPatch(ctx, inv, op.SessionPatchInput{SessionRef: in.SessionRef})
+		if err == nil && inv.out.Terminal() { // a person has it before them
+			_, err = call(ctx, inv, op.SessionReview, op.SessionTarget{SessionRef: in.SessionRef}, "")
+		}
+		return err
 	}
 	diff, err := query(ctx, inv, op.SessionDiff, in.SessionRef)
 	if err != nil {
@@ -105,6 +110,13 @@ func merge(ctx context.Context, inv *invocation, in op.SessionMergeInput) error 
 	if err != nil || merged.Landed {
 		return err
 	}
-	return op.Errorf(op.Conflict, "%s was not moved, and the result waits on %s", merged.Into, merged.WaitsOn).About(merged.WaitsOn).
-		Next("commit or stash your changes, then run: git -C %s merge %s", screen.Quote(merged.Checkout), screen.Quote(merged.WaitsOn))
+	waits := op.Errorf(op.Conflict, "%s was not moved, and the result waits on %s", merged.Into, merged.WaitsOn).About(merged.WaitsOn)
+	switch result := screen.Quote(merged.WaitsOn); merged.Obstacle {
+	case op.SessionInTheWay: // git must not be run in an agent's worktree
+		return waits.Next("that branch is a Session's, so run: maia session update %s --from %s", screen.Quote(merged.Into), result)
+	case op.RebaseInTheWay:
+		return waits.Next("finish your rebase, then run: git merge %s", result)
+	default:
+		return waits.Next("commit or stash your changes, then run: git -C %s merge %s", screen.Quote(merged.Checkout), result)
+	}
 }

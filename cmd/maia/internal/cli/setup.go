@@ -18,7 +18,7 @@ type setupResult struct {
 // connectionOf returns the Connection that an executor uses by default, or else any of its own, or nil.
 func (r setupResult) connectionOf(executor string) (found *op.Connection) {
 	for _, connection := range r.Connections {
-		if connection.Executor == executor && (found == nil || connection.Default) {
+		if (connection.Executor == executor || connection.Name == executor) && (found == nil || connection.Default) {
 			found = &connection
 		}
 	}
@@ -43,8 +43,8 @@ func setup(ctx context.Context, inv *invocation, _ op.None) error {
 	}
 	result := setupResult{executors, connections.Items}
 	for _, e := range executors {
-		if e.Ready && e.SignedIn && result.connectionOf(e.Name) == nil {
-			added, err := call(ctx, inv, op.ConnectionAdd, op.ConnectionAddInput{Name: e.Name, Executor: e.Name}, "")
+		if e.Ready && e.SignedIn && !e.LoginExposed && result.connectionOf(e.Name) == nil {
+			added, err := call(ctx, inv, op.ConnectionAdd, op.ConnectionAddInput{Name: e.Name, Executor: e.Name, Surroundings: inv.surroundings()}, "")
 			if err != nil {
 				return err
 			}
@@ -59,14 +59,16 @@ func setup(ctx context.Context, inv *invocation, _ op.None) error {
 	}
 	var tips []string
 	for _, e := range executors {
-		tips = append(tips, "`"+e.InstallTip+"`")
+		if e.InstallTip != "" {
+			tips = append(tips, "`"+e.InstallTip+"`")
+		}
 	}
 	return op.Errorf(op.NotInstalled, "no agent CLI is installed").Next("run %s, and then `maia setup`", strings.Join(tips, " or "))
 }
 
 // approveInstalled offers each agent CLI that is new or has changed, and returns the executors as they then stand.
 func (inv *invocation) approveInstalled(ctx context.Context) ([]op.Executor, error) {
-	found, err := query(ctx, inv, op.ExecutorList, searchPath())
+	found, err := query(ctx, inv, op.ExecutorList, inv.surroundings())
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +79,8 @@ func (inv *invocation) approveInstalled(ctx context.Context) ([]op.Executor, err
 			}
 		}
 	}
-	found, err = query(ctx, inv, op.ExecutorList, searchPath())
-	return found.Items, err
+	found, err = query(ctx, inv, op.ExecutorList, inv.surroundings())
+	return slices.DeleteFunc(found.Items, func(e op.Executor) bool { return e.PerConnection }), err
 }
 
 func showSetup(s *screen.Screen, result setupResult) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/cmd/maia/internal/view"
+	"github.com/maiaos/maia/host/daemon"
 	"github.com/maiaos/maia/host/doctor"
 	"github.com/maiaos/maia/host/node"
 	"github.com/maiaos/maia/sdk/home"
@@ -18,7 +19,7 @@ const recentSessions = 5
 type statusResult struct {
 	Node      op.Node       `json:"node"`
 	Executors []op.Executor `json:"executors"`
-	Sessions  []op.Session  `json:"sessions" jsonschema:"the running and the queued ones, then the newest others"`
+	Sessions  []op.Session  `json:"sessions" jsonschema:"those that need a person, the running and the queued ones, then the newest others"`
 }
 
 func statusCommand() *Command {
@@ -30,17 +31,17 @@ func statusCommand() *Command {
 func printStatus(ctx context.Context, inv *invocation, _ op.None) error {
 	running, err := query(ctx, inv, op.NodeStatus, op.None{})
 	if dir, _ := home.Locate(); op.Is(err, op.NoNode) && !inv.json { // the query has located it already
-		view.NoNode(inv.out, node.Version(), string(dir))
+		view.NoNode(inv.out, node.Version(), string(dir), daemon.WasKilled(dir))
 	}
 	if err != nil {
 		return err
 	}
-	executors, err := query(ctx, inv, op.ExecutorList, searchPath())
+	executors, err := query(ctx, inv, op.ExecutorList, inv.surroundings())
 	if err != nil {
 		return err
 	}
 	status := statusResult{Node: running, Executors: executors.Items}
-	for _, in := range []op.SessionListInput{{State: op.Running}, {State: op.Queued}, {Paging: op.Paging{Limit: recentSessions}}} {
+	for _, in := range []op.SessionListInput{{Attention: true}, {State: op.Running}, {State: op.Queued}, {Paging: op.Paging{Limit: recentSessions}}} {
 		page, err := query(ctx, inv, op.SessionList, in)
 		if err != nil {
 			return err
@@ -52,11 +53,11 @@ func printStatus(ctx context.Context, inv *invocation, _ op.None) error {
 		}
 	}
 	return show(inv, status, func(s *screen.Screen, status statusResult) {
+		view.Sessions(s, op.Page[op.Session]{Items: status.Sessions})
+		s.Line()
 		view.Node(s, status.Node)
 		s.Line()
 		view.Executors(s, executors)
-		s.Line()
-		view.Sessions(s, op.Page[op.Session]{Items: status.Sessions})
 	})
 }
 

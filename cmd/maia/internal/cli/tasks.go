@@ -21,6 +21,8 @@ func (inv *invocation) taskLines(in runInput) ([]taskLine, error) {
 		return nil, usageError("run", "give a prompt or --from-file, not both")
 	case in.FromFile != "" && in.Title != "":
 		return nil, usageError("run", "--title names one Session, so it cannot go with --from-file")
+	case in.FromFile != "" && in.HostAuthority:
+		return nil, usageError("run", "--host-authority is for one Session, so it cannot go with --from-file")
 	case in.FromFile != "":
 		return inv.readTasks(in.FromFile)
 	case in.Prompt != "":

@@ -32,7 +32,11 @@ type logInput struct {
 func turnCommands() []*Command {
 	return []*Command{
 		command[op.Session](*op.SessionSend.Spec, func(ctx context.Context, inv *invocation, in sendInput) error {
-			return queueTurn(ctx, inv, op.SessionSend, in.SessionSendInput, in.Detach, "Queued a turn in")
+			phrase := "Queued a turn in"
+			if in.Steer {
+				phrase = "Steering"
+			}
+			return queueTurn(ctx, inv, op.SessionSend, in.SessionSendInput, in.Detach || in.Steer, phrase)
 		}),
 		command[op.Session](*op.SessionResume.Spec, func(ctx context.Context, inv *invocation, in resumeInput) error {
 			return queueTurn(ctx, inv, op.SessionResume, in.SessionResumeInput, in.Detach || in.Prompt == "", "Resumed")
@@ -72,6 +76,9 @@ func waitForSession(ctx context.Context, inv *invocation, in op.SessionWaitInput
 	if err != nil {
 		return err
 	}
+	if in.Attention && session.Turn != nil && !session.Turn.State.Ended() {
+		return show(inv, session, view.Session)
+	}
 	return inv.showEnded(session)
 }
 
@@ -82,7 +89,11 @@ func (inv *invocation) showEnded(session op.Session) error {
 
 func attach(ctx context.Context, inv *invocation, in op.SessionAttachInput) error {
 	timeline := view.Timeline{Screen: inv.out}
-	return relay(ctx, inv, op.SessionAttach, in, func(_ *screen.Screen, record op.Record) { timeline.Add(record) })
+	replies := inlineReplies{invocation: inv}
+	return relay(ctx, inv, op.SessionAttach, in, func(_ *screen.Screen, record op.Record) {
+		timeline.Add(record)
+		replies.note(ctx, record)
+	})
 }
 
 // printLog prints the whole timeline, or one page of it when a limit is given.

@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/sdk/op"
@@ -20,9 +21,12 @@ func Executors(s *screen.Screen, page op.Page[op.Executor]) {
 		if e.Installed != nil {
 			cells[3] = plain.Of(e.Installed.Version)
 		}
-		if !e.Ready && e.Installed == nil {
+		switch {
+		case e.PerConnection:
+			cells = row{cells[0], dim.Of("named by a Connection"), {}, {}, {}}
+		case !e.Ready && e.Installed == nil:
 			cells[1] = dim.Of("not installed")
-		} else if !e.Ready {
+		case !e.Ready:
 			cells[1] = yellow.Of("not approved")
 		}
 		return cells
@@ -33,7 +37,7 @@ func Executors(s *screen.Screen, page op.Page[op.Executor]) {
 			s.Line(yellow.F("The installed %s has changed, and the approved one still runs. To switch: ", e.Title), plain.Of(ApproveCommand(e.Name)))
 		case !e.Ready && e.Installed != nil:
 			s.Line(dim.F("To use %s: ", e.Title), plain.Of(ApproveCommand(e.Name)))
-		case !e.Ready:
+		case !e.Ready && e.InstallTip != "":
 			s.Line(dim.F("To install %s: ", e.Title), plain.Of(e.InstallTip))
 		}
 	}
@@ -65,6 +69,9 @@ func Setup(s *screen.Screen, e op.Executor, connection *op.Connection) {
 	} else if e.LoginTip != "" {
 		details = append(details, fact("Login", "not signed in"))
 	}
+	if connection == nil && e.SignedIn && e.LoginExposed {
+		details = append(details, fact("Use it", "the model could read it; to accept that: maia connection add "+e.Name+" --executor "+e.Name+" --expose-login"))
+	}
 	if connection != nil {
 		details = append(details, fact("Connection", connection.Name+" ("+account(*connection)+")"))
 	} else if e.LoginTip != "" {
@@ -76,7 +83,9 @@ func Setup(s *screen.Screen, e op.Executor, connection *op.Connection) {
 	facts(s, "  ", details...)
 }
 
-func account(c op.Connection) string { return cmp.Or(c.Gateway, "the CLI's own login") }
+func account(c op.Connection) string {
+	return cmp.Or(joined(", ", strings.Join(c.Command, " "), c.Gateway), when(c.Login != "", "the CLI's own login"))
+}
 
 // Connections is a table of Connections.
 func Connections(s *screen.Screen, page op.Page[op.Connection]) {
@@ -95,7 +104,12 @@ func ConnectionChanged(word string) func(*screen.Screen, op.Connection) {
 
 // Projects is a table of Projects.
 func Projects(s *screen.Screen, page op.Page[op.Project]) {
-	list(s, page, "No Projects. Add one with: maia project add", []string{"NAME", "ID", "PATH"}, func(p op.Project) row {
-		return row{bold.Of(p.Name), dim.Of(Short(p.ID)), plain.Of(p.Path)}
+	list(s, page, "No Projects. Add one with: maia project add", []string{"NAME", "ID", "WORKSPACE", "PATH"}, func(p op.Project) row {
+		return row{bold.Of(p.Name), dim.Of(Short(p.ID)), plain.Of(p.Workspace), plain.Of(p.Path)}
 	})
+}
+
+// Admitted confirms a Project's configuration.
+func Admitted(s *screen.Screen, p op.Project) {
+	s.Line(plain.Of("Admitted the configuration of "), bold.Of(p.Name), plain.F(" (%s).", cmp.Or(p.ConfigDigest, "the defaults")))
 }

@@ -21,14 +21,16 @@ func Node(s *screen.Screen, node op.Node) {
 		fact("Version", node.Version),
 		fact("Home", node.Home),
 		fact("Tier", string(node.Tier)),
+		fact("Host authority", when(node.HostAuthority, "allowed")),
 		fact("Slots", fmt.Sprintf("%d of %d in use", node.Live, node.Slots)),
 		fact("Turns", fmt.Sprintf("%d running, %d queued", node.Running, node.Queued)),
 	)
 }
 
 // NoNode shows what is known without a Node.
-func NoNode(s *screen.Screen, version, home string) {
-	facts(s, "", fact("Node", "not running"), fact("Version", version), fact("Home", home))
+func NoNode(s *screen.Screen, version, home string, killed bool) {
+	left := when(killed, "; it was killed, so agents may still run: `maia node start` adopts them, and `maia node stop` ends them")
+	facts(s, "", fact("Node", "not running"+left), fact("Version", version), fact("Home", home))
 }
 
 // Checks shows the doctor's findings, each with its fix.
@@ -70,6 +72,7 @@ func Event(s *screen.Screen, e op.Event) {
 func Preview(s *screen.Screen, preview op.Preview) {
 	s.Line(bold.Of(preview.Summary))
 	facts(s, "  ", preview.Details...)
+	s.Block("  | ", plain.Of(preview.Body))
 }
 
 // Error shows a cause and the next step.

@@ -30,6 +30,9 @@ func (t *Task) Note(record op.Record) bool {
 		}
 		t.Activity = cmp.Or(activity(*item), t.Activity)
 	}
+	if a := record.Approval; a != nil {
+		t.Activity = when(a.State == op.Waiting, "needs you: maia approval show "+Short(a.ID))
+	}
 	if record.Ended != nil {
 		t.Turn = *record.Ended
 	}
@@ -65,7 +68,7 @@ func (t *Task) detail() string {
 // TasksStarted says what the tasks start from.
 func TasksStarted(s *screen.Screen, tasks []*Task) {
 	s.Line(plain.F("%s from %s", Count(len(tasks), "Session"), base(tasks[0].Created)))
-	dirty(s, tasks[0].Created)
+	notices(s, tasks[0].Created)
 	s.Line()
 }
 

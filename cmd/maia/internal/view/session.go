@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/sdk/op"
@@ -12,17 +13,28 @@ import (
 // Sessions is a table of Sessions. It names their Projects when they differ.
 func Sessions(s *screen.Screen, page op.Page[op.Session]) {
 	mixed := slices.ContainsFunc(page.Items, func(session op.Session) bool { return session.Project != page.Items[0].Project })
-	heading := []string{"ID", "STATE", "LAST TURN", when(mixed, "PROJECT"), "TITLE", "UPDATED"}
+	pressing := slices.ContainsFunc(page.Items, func(session op.Session) bool { return session.Attention != "" })
+	heading := []string{when(pressing, "NEEDS"), "ID", "STATE", "LAST TURN", when(mixed, "PROJECT"), "TITLE", "UPDATED"}
 	list(s, page, `No Sessions. Start one with: maia run "what to do"`, heading, func(session op.Session) row {
 		var last screen.Span
 		if session.Turn != nil && session.Turn.State.Ended() {
 			last = state(session.Turn.State)
 		}
 		return row{
-			bold.Of(Short(session.ID)), state(session.State), last, plain.Of(when(mixed, session.Project)),
-			plain.Of(session.Title), dim.Of(ago(session.UpdatedAt)),
+			attention(session), bold.Of(Short(session.ID)), state(session.State), last, plain.Of(when(mixed, session.Project)),
+			plain.Of(when(session.Containment == op.Uncontained, "[containment: none] ") + session.Title), dim.Of(ago(session.UpdatedAt)),
 		}
 	})
+}
+
+func attention(session op.Session) screen.Span {
+	switch session.Attention {
+	case op.HasFinished:
+		return green.Of("review")
+	case op.HasFailed:
+		return red.Of("turn failed")
+	}
+	return yellow.Of(string(session.Attention))
 }
 
 // LocalSessions is Sessions for the Project of the current folder.
@@ -48,12 +60,14 @@ func Waited(s *screen.Screen, session op.Session) {
 func Session(s *screen.Screen, session op.Session) {
 	s.Line(bold.Of(cmp.Or(session.Title, Short(session.ID))))
 	facts(s, "  ",
+		fact("Needs", attention(session).Text),
 		fact("ID", session.ID),
 		fact("State", joined(", ", string(session.State), session.Waiting, when(session.Queued > 0, Count(session.Queued, "turn")+" in the queue"))),
 		fact("Project", session.Project),
 		fact("Agent", joined(", ", session.Executor, session.Model, when(session.Effort != "", string(session.Effort)+" effort"), when(session.ReadOnly, "read-only"))),
 		fact("Connection", session.Connection),
 		fact("Tier", string(session.Tier)),
+		fact("Containment", string(session.Containment)),
 		fact("Branch", session.Branch),
 		fact("Base", joined(" on ", Short(session.Base), session.Target)),
 		fact("Merged", Short(session.Merged)),
@@ -107,7 +121,7 @@ func Stopped(s *screen.Screen, accepted op.Accepted) {
 // Started names a new Session and what it starts from.
 func Started(s *screen.Screen, created op.Created) {
 	s.Line(plain.Of("Session "), bold.Of(Short(created.ID)), plain.F(" on %s, from %s", created.Branch, base(created)))
-	dirty(s, created)
+	notices(s, created)
 }
 
 // Created is Started for a Session that is not followed.
@@ -130,7 +144,19 @@ func base(created op.Created) string {
 	return commit + when(created.BaseName != "" && Short(created.BaseName) != commit, " ("+created.BaseName+")")
 }
 
-func dirty(s *screen.Screen, created op.Created) {
+func notices(s *screen.Screen, created op.Created) {
+	if created.Containment == op.Uncontained {
+		s.Line(red.Of("containment: none. The agent runs as you."))
+	}
+	switch created.Config {
+	case op.ConfigUnadmitted:
+		s.Line(yellow.Of(".maia/config.jsonc is not as it was admitted, so its changes do not apply; see `maia project admit`."))
+	case op.ConfigSuggested:
+		s.Line(yellow.Of("The agent has no network for dependencies; `maia project init` proposes what a build needs."))
+	}
+	if len(created.LeftOff) > 0 {
+		s.Line(dim.F("Left off until .maia/config.jsonc names them: %s.", strings.Join(created.LeftOff, ", ")))
+	}
 	if created.DirtyLeftOut {
 		s.Line(yellow.Of("Your uncommitted changes are left out; --include-dirty carries them."))
 	} else if created.DirtyIncluded {

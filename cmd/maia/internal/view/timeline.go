@@ -47,6 +47,11 @@ func (t *Timeline) Add(record op.Record) {
 	case record.Item != nil:
 		t.finished(*record.Item)
 		delete(t.open, record.Item.ID)
+	case record.Approval != nil && record.Approval.State == op.Waiting:
+		t.paragraph("")
+		request(t.Screen, *record.Approval)
+	case record.Approval != nil:
+		settled(t.Screen, *record.Approval)
 	case record.Ended != nil:
 		t.open, t.missed = nil, false
 		t.Screen.EndLine()

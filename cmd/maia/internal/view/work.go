@@ -113,5 +113,9 @@ func paths(s *screen.Screen, files []string) {
 
 // Kept says where an archived Session's work is.
 func Kept(s *screen.Screen, kept op.Kept) {
+	if kept.Files != "" {
+		s.Line(plain.F("Archived Session %s. Its files stay in %s.", Short(kept.ID), kept.Files))
+		return
+	}
 	s.Line(plain.Of("Archived Session "), bold.Of(Short(kept.ID)), plain.F(". Its work is on %s, at %s.", kept.Branch, Short(kept.Commit)))
 }
