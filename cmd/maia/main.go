@@ -8,6 +8,6 @@ import (
 	"github.com/maiaos/maia/plugins/codex"
 )
 
-//go:generate go run ./internal/reference ../../docs/reference.md
+//go:generate go run ./internal/reference ../../docs
 
 func main() { os.Exit(cli.Main(codex.New())) }

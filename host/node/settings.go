@@ -18,10 +18,11 @@ const (
 
 // Settings is the home's config.jsonc. The Node reads it when it starts.
 type Settings struct {
-	Slots           int `json:"slots"`
-	IdleSeconds     int `json:"idle_seconds"`
-	ApprovalSeconds int `json:"approval_seconds"`
-	StallSeconds    int `json:"stall_seconds"`
+	jsonc.Header
+	Slots           int `json:"slots,omitzero" jsonschema:"live agents at once (default 16)"`
+	IdleSeconds     int `json:"idle_seconds,omitzero" jsonschema:"before an idle agent is unloaded, or a question parked (default 600)"`
+	ApprovalSeconds int `json:"approval_seconds,omitzero" jsonschema:"before an approval is denied (default 600)"`
+	StallSeconds    int `json:"stall_seconds,omitzero" jsonschema:"before a silent turn asks for attention (default 600)"`
 }
 
 // ReadSettings returns the defaults when there is no file.

@@ -31,6 +31,7 @@ const (
 
 // Config is what a Project's Sessions get beyond the defaults.
 type Config struct {
+	jsonc.Header
 	Executor   string                `json:"executor,omitzero" jsonschema:"the executor, or the Connection, to use when none is named"`
 	Copy       []string              `json:"copy,omitzero" jsonschema:"git-ignored files or folders to copy from the checkout into each worktree; globs work"`
 	Setup      string                `json:"setup,omitzero" jsonschema:"a shell command that runs in the sandbox before the first turn"`

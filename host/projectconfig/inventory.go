@@ -11,6 +11,7 @@ import (
 
 // Inventory is a projects.jsonc: the Projects that a Node should have.
 type Inventory struct {
+	jsonc.Header
 	Projects []Entry `json:"projects"`
 }
 

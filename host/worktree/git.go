@@ -92,9 +92,10 @@ func (g git) command(ctx context.Context, args ...string) *exec.Cmd {
 	user, _ := ctx.Value(userKey{}).([]string)
 	fixed := []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1"}
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout = g.dir, slices.Concat(inherited, user, fixed, g.env), g.stdin, g.stdout
-	// On SIGTERM git removes its lock files from the user's repository.
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay, cmd.SysProcAttr = 5*time.Second, g.process
+	// On SIGTERM git removes its lock files from the user's repository. Its filters are in its group, and end too.
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	cmd.WaitDelay, cmd.SysProcAttr = 5*time.Second, new(*cmp.Or(g.process, &syscall.SysProcAttr{}))
+	cmd.SysProcAttr.Setpgid = true
 	return cmd
 }
 

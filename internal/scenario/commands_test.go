@@ -23,8 +23,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/maiaos/maia/host/daemon"
+	"github.com/maiaos/maia/host/durable"
 	"github.com/maiaos/maia/internal/rig"
 	"github.com/maiaos/maia/sdk/home"
+	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/socket"
 	"github.com/maiaos/maia/sdk/testkit/model"
 )
@@ -110,6 +112,35 @@ var commands = map[string]command{
 		pid := int(lookUp(ts, "result.pid").Int())
 		ts.Check(syscall.Kill(pid, syscall.SIGKILL))
 		ts.Check(daemon.AwaitExit(context.Background(), pid))
+	},
+
+	// asked SESSION VARIABLE: waits until the Session needs a person, and keeps the ID of its newest request.
+	"asked": func(ts *testscript.TestScript, _ bool, args []string) {
+		ts.Check(ts.Exec("maia", "session", "wait", args[0], "--attention", "--timeout", patience.String()))
+		ts.Check(ts.Exec("maia", "approval", "list", "--session", args[0], "--json"))
+		newest := lookUp(ts, "result.items|@reverse|0")
+		if newest.Get("state").Str != "waiting" {
+			ts.Fatalf("no request waits")
+		}
+		ts.Setenv(args[1], newest.Get("id").Str)
+	},
+
+	// await-request TEXT: waits until the model has had a prompt with the text.
+	"await-request": func(ts *testscript.TestScript, _ bool, args []string) {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		_, err := scriptedModel(ts).AwaitRequest(ctx, args[0])
+		ts.Check(err)
+	},
+
+	// coordinator: sets $TOKEN to the coordinator's credential.
+	"coordinator": func(ts *testscript.TestScript, _ bool, _ []string) {
+		ts.Setenv("TOKEN", op.CoordinatorToken(strings.TrimSpace(ts.ReadFile(home.Dir(ts.Getenv("MAIA_HOME")).Token()))))
+	},
+
+	// settings JSON: writes the Node's config.jsonc.
+	"settings": func(ts *testscript.TestScript, _ bool, args []string) {
+		ts.Check(durable.WriteFile(filepath.Join(ts.Getenv("MAIA_HOME"), "config.jsonc"), []byte(args[0])))
 	},
 
 	// processes: prints what runs from, or in, the Node's home.

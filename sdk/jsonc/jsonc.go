@@ -17,6 +17,11 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
+// Header lets a file name its schema, for an editor. Maia does not read it.
+type Header struct {
+	Schema string `json:"$schema,omitzero"`
+}
+
 // Decode fills a struct, and leaves alone the fields that the text does not set.
 // Its errors name the file, the line and, for a mistyped key, the nearest valid one.
 func Decode[T any](file string, text []byte, into *T) error {

@@ -82,7 +82,7 @@ type ConnectionAddInput struct {
 	Executor string `json:"executor" jsonschema:"the executor that uses it"`
 	ConnectionSettings
 	Command     []string `json:"command,omitzero" cli:"rest" jsonschema:"for acp and command: the program and its arguments, after --"`
-	Env         []string `json:"env,omitzero" jsonschema:"NAME=VALUE for that program, in which {gateway}, {key} and {model} are filled in. Never a secret"`
+	Env         []string `json:"env,omitzero" jsonschema:"a list of NAME=VALUE for that program, in which {gateway}, {key} and {model} are filled in. Never a secret"`
 	ExposeLogin bool     `json:"expose_login,omitzero" jsonschema:"use the CLI's own login although the model's commands can read it"`
 	Surroundings
 }

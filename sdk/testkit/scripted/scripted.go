@@ -7,6 +7,11 @@
 //	say TEXT       a message, streamed word by word
 //	stream N EVERY N deltas, one per EVERY (as in 5ms), each holding the Unix nanoseconds at which it was sent
 //	run COMMAND    a shell command in the worktree. It runs in the cell, with no sandbox around it
+//	confined CMD   a shell command in the sdk's sandbox
+//	ask TEXT|A|B   asks a question with options, and says the answer. A parked turn says its new prompt instead
+//	escalate TEXT  asks for an approval, and says "allowed" or "refused"
+//	steered        waits for a steer, and says it
+//	launch         says the instructions and the images that it was given
 //	model SCRIPT   sends one step to the Connection's gateway, a model.Server, and waits for the whole answer
 //	call OP JSON   calls the Node with the Session's credential, and says the result or the error
 //	stall          waits for an interrupt
@@ -41,7 +46,9 @@ type Executor struct{}
 
 // Manifest implements executor.Executor.
 func (Executor) Manifest() executor.Manifest {
-	return executor.Manifest{Name: "scripted", Title: "Scripted"}
+	return executor.Manifest{Name: "scripted", Title: "Scripted", Capabilities: []op.Capability{
+		op.CanResume, op.CanSteer, op.CanAsk, op.CanEscalate, op.CanSeeImages, op.CanRunUnconfined,
+	}}
 }
 
 // Open implements executor.Executor.
@@ -55,23 +62,53 @@ func (conversation) Done() <-chan struct{} { return nil }
 func (conversation) Close() error          { return nil }
 
 func (c conversation) Run(ctx context.Context, turn executor.Turn, report executor.Reporter) error {
-	for _, step := range strings.Split(turn.Prompt, ";;")[1:] {
+	steps := strings.Split(turn.Prompt, ";;")[1:]
+	if len(steps) == 0 {
+		say(report, "Heard: "+turn.Prompt)
+	}
+	for _, step := range steps {
 		verb, rest, _ := strings.Cut(strings.TrimSpace(step), " ")
-		if err := cmp.Or(c.perform(ctx, verb, rest, report), ctx.Err()); err != nil {
+		if err := cmp.Or(c.perform(ctx, turn, verb, rest, report), ctx.Err()); err != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
 	}
 	return nil
 }
 
-func (c conversation) perform(ctx context.Context, verb, rest string, report executor.Reporter) error {
+func (c conversation) perform(ctx context.Context, turn executor.Turn, verb, rest string, report executor.Reporter) error {
 	switch verb {
 	case "say":
 		say(report, rest)
 	case "stream":
 		return stream(ctx, rest, report)
 	case "run":
-		c.run(ctx, rest, report)
+		shell := exec.CommandContext(ctx, "/bin/sh", "-c", rest)
+		shell.Dir, shell.Env, shell.WaitDelay = c.Worktree, c.Env, time.Second
+		run(shell, rest, report)
+	case "confined":
+		box, err := c.Sandbox(false)
+		if err != nil {
+			return err
+		}
+		defer box.Close()
+		run(box.Command(ctx, "/bin/sh", "-c", rest), rest, report)
+	case "ask":
+		parts := strings.Split(rest, "|")
+		if answer := report.Ask(ctx, op.Request{Question: true, Text: parts[0], Options: parts[1:]}); ctx.Err() == nil {
+			say(report, cmp.Or(answer.Text, "declined"))
+		}
+	case "escalate":
+		allowed := report.Ask(ctx, op.Request{Text: rest, LeavesSandbox: true}).Given
+		say(report, map[bool]string{true: "allowed", false: "refused"}[allowed])
+	case "steered":
+		select {
+		case steer := <-turn.Steering:
+			report.Steered(steer.ID)
+			say(report, steer.Text)
+		case <-ctx.Done():
+		}
+	case "launch":
+		say(report, fmt.Sprintf("%s\nimages: %v\ntoken: %t", c.Instructions, turn.Images, c.Token != ""))
 	case "model":
 		return c.askModel(ctx, rest)
 	case "call":
@@ -80,7 +117,7 @@ func (c conversation) perform(ctx context.Context, verb, rest string, report exe
 		<-ctx.Done()
 	case "deaf":
 		verb, rest, _ = strings.Cut(rest, " ")
-		return c.perform(context.WithoutCancel(ctx), verb, rest, report)
+		return c.perform(context.WithoutCancel(ctx), turn, verb, rest, report)
 	case "fail":
 		return &op.Failure{Reason: op.Reason(rest), Message: "the script failed the turn"}
 	case "crash":
@@ -116,11 +153,9 @@ func stream(ctx context.Context, arguments string, report executor.Reporter) err
 	return nil
 }
 
-func (c conversation) run(ctx context.Context, command string, report executor.Reporter) {
+func run(shell *exec.Cmd, command string, report executor.Reporter) {
 	item := op.Item{ID: rand.Text(), Kind: op.CommandItem, Command: command}
 	report.Began(item)
-	shell := exec.CommandContext(ctx, "/bin/sh", "-c", command)
-	shell.Dir, shell.Env, shell.WaitDelay = c.Worktree, c.Env, time.Second
 	output, err := shell.CombinedOutput()
 	item.Text, item.ExitCode, item.Failed = string(output), new(shell.ProcessState.ExitCode()), err != nil
 	report.Item(item)

@@ -49,15 +49,18 @@ func bound(t *testing.T, name, stdin string, args ...string) string {
 
 func TestBinding(t *testing.T) {
 	t.Setenv("PATH", "/bin")
+	for _, name := range op.UserVariables {
+		t.Setenv(name, "")
+	}
 	t.Chdir("/")
 	for _, c := range []struct {
 		name, stdin string
 		args        []string
 		want        string
 	}{
-		{"run", "", []string{"fix", "--read-only", "a,b"}, `{"project":"/","prompt":"fix a,b","read_only":true,"search_path":"/bin"}`},
-		{"run", "", []string{"--project", "shop", "--", "--json", "help"}, `{"project":"shop","prompt":"--json help","search_path":"/bin"}`},
-		{"session.create", "unread", []string{"--project", "a/b"}, `{"project":"/a/b","search_path":"/bin"}`},
+		{"run", "", []string{"fix", "--read-only", "a,b"}, `{"project":"/","prompt":"fix a,b","read_only":true,"shell":["PATH=/bin"]}`},
+		{"run", "", []string{"--project", "shop", "--", "--json", "help"}, `{"project":"shop","prompt":"--json help","shell":["PATH=/bin"]}`},
+		{"session.create", "unread", []string{"--project", "a/b"}, `{"project":"/a/b","shell":["PATH=/bin"]}`},
 		{"session.send", "\ufeffone\ntwo\r\n", []string{"3fa8"}, `{"session":"3fa8","prompt":"one\ntwo"}`},
 		{"session.resume", "go on\n", []string{"3fa8", "-"}, `{"session":"3fa8","prompt":"go on"}`},
 		{"session.list", "", []string{"--project", ".", "--limit=5"}, `{"project":"/","limit":5}`},
@@ -155,7 +158,7 @@ func TestCompletion(t *testing.T) {
 		"--json node st":            "start\nstatus\nstop\n",
 		"run fix --re":              "--read-only\n",
 		"run --effort m":            "minimal\nmedium\nmax\n",
-		"call --command-id x node.": "node.status\nnode.stop\n",
+		"call --command-id x node.": "node.resources\nnode.status\nnode.stop\n",
 		"completion ":               "bash\nzsh\nfish\n",
 		"run --yes -- fix --":       "",
 		"session archive --yes ":    "",

@@ -1,10 +1,12 @@
-// Reference writes the reference page from the declarations of the commands and the operations.
+// Reference writes the reference page, and the schemas of the files that users write, from their declarations.
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,14 +16,14 @@ import (
 
 func main() {
 	if len(os.Args) != 2 {
-		log.Fatal("usage: reference FILE")
+		log.Fatal("usage: reference DOCS-FOLDER")
 	}
 	var p page
 	p.conventions()
 	p.commands()
 	p.operations()
 	p.exits()
-	if err := os.WriteFile(os.Args[1], []byte(p.String()), 0o644); err != nil {
+	if err := errors.Join(os.WriteFile(filepath.Join(os.Args[1], "reference.md"), []byte(p.String()), 0o644), writeSchemas(os.Args[1])); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/maiaos/maia/host/node"
+	"github.com/maiaos/maia/host/projectconfig"
+	"github.com/maiaos/maia/sdk/schema"
+)
+
+func writeSchemas(docs string) error {
+	folder := filepath.Join(docs, "schemas")
+	for name, t := range map[string]reflect.Type{
+		"settings.json":  reflect.TypeFor[node.Settings](),
+		"project.json":   reflect.TypeFor[projectconfig.Config](),
+		"inventory.json": reflect.TypeFor[projectconfig.Inventory](),
+	} {
+		described, err := schema.Input(t)
+		if err != nil {
+			return err
+		}
+		text, err := json.Marshal(described, jsontext.WithIndent("  "))
+		if err := errors.Join(err, os.MkdirAll(folder, 0o755), os.WriteFile(filepath.Join(folder, name), append(text, '\n'), 0o644)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
