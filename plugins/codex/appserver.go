@@ -21,10 +21,12 @@ type appServer struct {
 	resetsAt    time.Time
 }
 
-// event is a reply or a notification.
+// event is a reply, a notification or a request.
 type event struct {
 	// replyTo is the ID of the request that this answers, or zero.
 	replyTo int64
+	// request is the ID of a request from Codex, which waits until it is answered.
+	request jsontext.Value
 	method  string
 	// body is the result or the parameters.
 	body gjson.Result
@@ -49,7 +51,7 @@ func call[P any](ctx context.Context, s *appServer, method string, params P) (gj
 			if !open {
 				return gjson.Result{}, s.child.Failure()
 			}
-			if reply := s.receive(frame); reply.replyTo == id {
+			if reply := s.receiveIdle(frame); reply.replyTo == id {
 				return reply.body, reply.refusal
 			}
 		}
@@ -61,8 +63,7 @@ func (s *appServer) receive(frame gjson.Result) event {
 	id, method := frame.Get("id"), frame.Get("method").Str
 	switch {
 	case id.Exists() && method != "":
-		agentio.Send(s.child, decline(jsontext.Value(id.Raw), method))
-		return event{}
+		return event{request: jsontext.Value(id.Raw), method: method, body: frame.Get("params")}
 	case id.Type == gjson.Number:
 		reply := event{replyTo: id.Int(), body: frame.Get("result")}
 		if refusal := frame.Get("error"); refusal.IsObject() {
@@ -85,15 +86,11 @@ func (s *appServer) receive(frame gjson.Result) event {
 	return event{method: method, body: params}
 }
 
-// decline answers a request from Codex, which would otherwise wait for ever.
-func decline(id jsontext.Value, method string) response {
-	switch method {
-	case "item/commandExecution/requestApproval", "item/fileChange/requestApproval":
-		return response{ID: id, Result: jsontext.Value(`{"decision":"decline"}`)}
-	case "mcpServer/elicitation/request":
-		return response{ID: id, Result: jsontext.Value(`{"action":"decline"}`)}
-	case "item/tool/requestUserInput":
-		return response{ID: id, Result: jsontext.Value(`{"answers":{}}`)}
+// receiveIdle is receive outside a turn, when there is nobody to ask.
+func (s *appServer) receiveIdle(frame gjson.Result) event {
+	e := s.receive(frame)
+	if e.request != nil {
+		agentio.Send(s.child, decline(e))
 	}
-	return response{ID: id, Error: jsontext.Value(`{"code":-32601,"message":"Maia declines this request"}`)}
+	return e
 }

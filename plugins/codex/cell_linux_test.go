@@ -1,6 +1,8 @@
 package codex
 
 import (
+	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -8,18 +10,20 @@ import (
 	"github.com/maiaos/maia/sdk/testkit/need"
 )
 
+// The plugin is in the cell too, so this runs other tests there.
 func TestInACell(t *testing.T) {
 	t.Parallel()
-	need.Program(t, "bwrap")
-	withBothToolSets(t, func(s *session) {
-		s.Readable = []string{s.mkdir("granted")}
-		cell, err := sandbox.Bubblewrap(sandbox.Spec{Dir: s.Worktree, Mounts: []sandbox.Mount{
-			{Path: s.AgentRoot}, {Path: s.Readable[0]},
-			{Path: filepath.Dir(s.Worktree), Writable: true}, {Path: s.VendorHome, Writable: true},
-		}}, "--die-with-parent")
-		check(s.T, err)
-		s.wrap("exec " + shellQuote(append(cell, s.AgentProgram)...) + ` "$@"`)
-		s.wantConfined()
-		s.wantKeyHidden()
-	})
+	need.Sandbox(t)
+	self, err := os.Executable()
+	check(t, err)
+	root := need.ModuleRoot(t)
+	tools, err := filepath.EvalSymlinks(filepath.Join(root, ".tools"))
+	check(t, err)
+	cell, err := sandbox.Bubblewrap(sandbox.Spec{Dir: root, Mounts: []sandbox.Mount{{Path: root}, {Path: tools}, {Path: self}}}, "--die-with-parent")
+	check(t, err)
+	cmd := exec.CommandContext(t.Context(), cell[0], append(cell[1:], self, "-test.run=^Test(Profiles|Grants)$")...)
+	cmd.Env = []string{"PATH=/usr/bin:/bin", "CI=true"}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
 }

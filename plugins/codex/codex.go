@@ -2,16 +2,17 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/sandbox"
 )
 
 const (
@@ -30,15 +31,15 @@ func New() executor.Executor { return codex{} }
 
 // Open implements executor.Executor.
 func (codex) Open(ctx context.Context, launch executor.Launch) (executor.Conversation, error) {
-	child, err := agentio.Start(title, Command(launch))
-	if err != nil {
+	c := &conversation{launch: launch, turns: make(chan *turn), ended: make(chan struct{})}
+	if err := c.start(); err != nil {
+		c.closeBoxes()
 		return nil, err
 	}
-	c := &conversation{launch: launch, server: appServer{child: child}, turns: make(chan *turn), ended: make(chan struct{})}
 	bounded, cancel := context.WithTimeoutCause(ctx, startLimit, errors.New("it did not answer within a minute"))
 	defer cancel()
 	if err := c.openThread(bounded); err != nil {
-		child.Close()
+		c.Close()
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -48,21 +49,44 @@ func (codex) Open(ctx context.Context, launch executor.Launch) (executor.Convers
 	return c, nil
 }
 
+func (c *conversation) start() (err error) {
+	if !c.launch.HostAuthority && sandbox.CanIsolateNetwork {
+		c.network, err = sandbox.OpenNetwork(c.launch.Exits())
+	}
+	if err == nil && !c.launch.HostAuthority && len(c.launch.ToolServers) > 0 {
+		c.tools, err = c.launch.Sandbox(false)
+	}
+	if err != nil {
+		problem := op.AsError(err)
+		return &op.Failure{Reason: op.SandboxFailed, Message: problem.Message, Hint: cmp.Or(problem.Hint, "run `maia doctor`")}
+	}
+	c.server.child, err = agentio.Start(title, command(c.launch, c.network))
+	return err
+}
+
 func (c *conversation) openThread(ctx context.Context) error {
 	launch := c.launch
-	instructions := agentio.Instructions(launch, "AGENTS.override.md", "AGENTS.md")
+	instructions := agentio.Instructions(launch, "AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
 	if _, err := call(ctx, &c.server, "initialize", newInitializeParams()); err != nil {
 		return err
 	}
 	agentio.Send(c.server.child, notification{Method: "initialized"})
-	servers, err := c.disabledMCPServers(ctx)
+	servers, err := c.mcpServers(ctx)
 	if err != nil {
 		return err
 	}
 
 	method, params := "thread/start", threadParams{
-		Cwd: launch.Worktree, Model: launch.Model, ApprovalPolicy: never, Permissions: profileName(launch),
+		Cwd: launch.Worktree, Model: launch.Model, ApprovalPolicy: approvalPolicy(launch), ApprovalsReviewer: person,
 		DeveloperInstructions: instructions, Config: threadConfig{servers},
+	}
+	switch {
+	case !launch.HostAuthority:
+		params.Permissions = profileName(launch)
+	case launch.ReadOnly:
+		params.Sandbox = "read-only"
+	default:
+		params.Sandbox = "danger-full-access"
 	}
 	if launch.Gateway != nil {
 		params.ModelProvider = gatewayProvider
@@ -77,7 +101,9 @@ func (c *conversation) openThread(ctx context.Context) error {
 	if c.thread, c.resumable = reply.Get("thread.id").Str, launch.Thread != ""; c.thread == "" {
 		return agentio.Violation(title, "a thread with no ID")
 	}
-	if reply.Get("activePermissionProfile.id").Str != params.Permissions || reply.Get("approvalPolicy").Str != never {
+	confirmed := reply.Get("activePermissionProfile.id").Str == params.Permissions &&
+		reply.Get("approvalPolicy").Str == params.ApprovalPolicy && reply.Get("approvalsReviewer").Str == person
+	if !confirmed && !launch.HostAuthority {
 		return &op.Failure{
 			Reason:  op.SandboxFailed,
 			Message: "Codex did not confirm Maia's permission profile, so its commands might not be confined",
@@ -85,19 +111,6 @@ func (c *conversation) openThread(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// disabledMCPServers names each configured server, since Codex has no switch for them all.
-func (c *conversation) disabledMCPServers(ctx context.Context) (map[string]mcpServer, error) {
-	if c.launch.Gateway != nil && absent(filepath.Join(c.launch.VendorHome, "config.toml")) && absent("/etc/codex") {
-		return nil, nil
-	}
-	reply, err := call(ctx, &c.server, "config/read", struct{}{})
-	servers := map[string]mcpServer{}
-	for name := range reply.Get("config.mcp_servers").Map() {
-		servers[name] = mcpServer{Enabled: false}
-	}
-	return servers, err
 }
 
 func absent(path string) bool {

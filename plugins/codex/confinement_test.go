@@ -60,7 +60,7 @@ func (s *session) wantKeyHidden() {
 	s.wantNoFileWith(testKey)
 	check(s.T, s.agent.Close())
 	s.wantNoFileWith(testKey)
-	if arguments := Command(s.Launch).String(); strings.Contains(arguments, testKey) {
+	if arguments := command(s.Launch, nil).String(); strings.Contains(arguments, testKey) {
 		s.Errorf("the key is in %s", arguments)
 	}
 }
@@ -113,7 +113,7 @@ func TestThePinnedCodexKnowsEverySetting(t *testing.T) {
 
 // hookApproval is what config.toml says once the user has approved its hook, without which it would never run.
 func (s *session) hookApproval() string {
-	cmd := Command(s.Launch)
+	cmd := command(s.Launch, nil)
 	cmd.Args = append(cmd.Args, "-c", "features.hooks=true")
 	child, err := agentio.Start(title, cmd)
 	check(s.T, err)

@@ -4,13 +4,16 @@ import (
 	"context"
 
 	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/sandbox"
 )
 
 // conversation is one Codex process with one thread. After Open, only the serve goroutine changes it.
 type conversation struct {
 	launch executor.Launch
 	server appServer
-	thread string
+	// network holds Codex and its commands, and tools its MCP servers. Each is nil when it is not needed.
+	network, tools *sandbox.Box
+	thread         string
 	// resumable is set once Codex has stored the thread, and the Node knows its ID.
 	resumable bool
 
@@ -29,30 +32,45 @@ func (c *conversation) serve() {
 			if !open {
 				return
 			}
-			c.server.receive(frame)
+			c.server.receiveIdle(frame)
 		}
 	}
 }
 
-// Run implements executor.Conversation.
+// Run implements executor.Conversation. Codex ends its turn to have some questions answered, so one Run may take several.
 func (c *conversation) Run(ctx context.Context, prompt executor.Turn, report executor.Reporter) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
+	next := inputOf(prompt.Prompt, prompt.Images...)
+	for ctx.Err() == nil {
+		t := &turn{
+			conversation: c, ctx: ctx, input: next, steering: prompt.Steering, outcome: make(chan error, 1),
+			items: itemReporter{report: report, worktree: c.launch.Worktree},
+		}
+		select {
+		case c.turns <- t:
+		case <-c.ended:
+			return c.server.child.Failure()
+		}
+		if err := <-t.outcome; err != nil || len(t.items.questions) == 0 {
+			return err
+		}
+		next = inputOf(answerAsPrompt(ctx, report, t.items.questions))
 	}
-	t := &turn{
-		conversation: c, ctx: ctx, prompt: prompt.Prompt, outcome: make(chan error, 1),
-		items: itemReporter{report: report, worktree: c.launch.Worktree},
-	}
-	select {
-	case c.turns <- t:
-		return <-t.outcome
-	case <-c.ended:
-		return c.server.child.Failure()
-	}
+	return ctx.Err()
 }
 
 // Done implements executor.Conversation.
 func (c *conversation) Done() <-chan struct{} { return c.server.child.Done() }
 
 // Close implements executor.Conversation.
-func (c *conversation) Close() error { return c.server.child.Close() }
+func (c *conversation) Close() error {
+	defer c.closeBoxes()
+	return c.server.child.Close()
+}
+
+func (c *conversation) closeBoxes() {
+	for _, box := range []*sandbox.Box{c.network, c.tools} {
+		if box != nil {
+			box.Close()
+		}
+	}
+}

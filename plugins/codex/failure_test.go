@@ -108,7 +108,7 @@ func TestLaunchFailures(t *testing.T) {
 func (s *session) fake(script string) {
 	s.wrap(`read -r _; echo '{"id":1,"result":{}}'; read -r _; read -r request
 case $request in *config/read*) echo '{"id":2,"result":{}}'; read -r _; n=3;; *) n=2;; esac
-echo '{"id":'$n',"result":{"thread":{"id":"T"},"approvalPolicy":"never","activePermissionProfile":{"id":"` + profileName(s.Launch) + `"}}}'
+echo '{"id":'$n',"result":{"thread":{"id":"T"},"approvalPolicy":"on-request","approvalsReviewer":"user","activePermissionProfile":{"id":"` + profileName(s.Launch) + `"}}}'
 read -r _; reply() { echo '{"id":'$((n+1))',"result":'$1'}'; }
 ` + script + "\nwhile read -r _; do :; done")
 }

@@ -209,6 +209,9 @@ type recorder struct {
 	thread       string
 	items, began []op.Item
 	deltas       []op.Delta
+	steered      []string
+	asked        []op.Request
+	answer       op.Answer
 	onThread     func()
 	onDelta      func(op.Delta)
 }
@@ -216,8 +219,12 @@ type recorder struct {
 func (r *recorder) Began(item op.Item) { r.began = append(r.began, item) }
 func (r *recorder) Item(item op.Item)  { r.items = append(r.items, item) }
 
-func (r *recorder) Steered(string)                            {}
-func (r *recorder) Ask(context.Context, op.Request) op.Answer { return op.Answer{} }
+func (r *recorder) Steered(id string) { r.steered = append(r.steered, id) }
+
+func (r *recorder) Ask(_ context.Context, request op.Request) op.Answer {
+	r.asked = append(r.asked, request)
+	return r.answer
+}
 
 func (r *recorder) Thread(id string) {
 	if r.thread = id; r.onThread != nil {

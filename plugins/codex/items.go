@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -42,6 +43,8 @@ func itemOf(vendor gjson.Result, worktree string) (item op.Item, ok bool) {
 		item.Text = cmp.Or(field("error.message"), strings.Join(texts(vendor.Get("result.content.#.text")), "\n"))
 	case "imageView":
 		item.Kind, item.Tool, item.Arguments = op.ToolCallItem, "view_image", relative(field("path"), worktree)
+	case "webSearch":
+		item.Kind, item.Tool, item.Arguments = op.ToolCallItem, "web_search", field("query")
 	case "contextCompaction":
 		item.Kind, item.Tool = op.ToolCallItem, "compact_context"
 	}
@@ -69,6 +72,20 @@ func fileChangeOf(vendor gjson.Result, worktree string) op.FileChange {
 		}
 	}
 	return change
+}
+
+// patchOf lists every file of a change, and then what is written to each, so that no content can hide a name.
+func patchOf(vendor gjson.Result) string {
+	var files, diffs strings.Builder
+	for _, change := range vendor.Get("changes").Array() {
+		fmt.Fprintf(&files, "%s %q", change.Get("kind.type").Str, change.Get("path").Str)
+		if moved := change.Get("kind.move_path").Str; moved != "" {
+			fmt.Fprintf(&files, ", moved to %q", moved)
+		}
+		files.WriteString("\n")
+		fmt.Fprintf(&diffs, "\n--- %q\n%s", change.Get("path").Str, change.Get("diff").Str)
+	}
+	return files.String() + diffs.String()
 }
 
 func usageOf(vendor gjson.Result) op.Usage {

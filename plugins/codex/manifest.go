@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/op"
 )
 
 // Manifest implements executor.Executor.
@@ -13,6 +14,17 @@ func (codex) Manifest() executor.Manifest {
 		Name:  "codex",
 		Title: title,
 		Agent: &executor.Agent{Command: "codex", Install: "npm install -g @openai/codex", Layouts: layouts(runtime.GOOS, runtime.GOARCH)},
+		Capabilities: []op.Capability{
+			op.CanResume, op.CanSteer, op.CanAsk, op.CanEscalate, op.CanSeeImages, op.CanSetEffort, op.CanReportUsage,
+			op.CanUseMCP, op.CanSearchWeb, op.CanRunUnconfined,
+		},
+		Extras: []executor.Extra{
+			{Glob: ".codex/config.toml", Table: "mcp_servers"},
+			{Glob: "config.toml", InLogin: true, Table: "mcp_servers"},
+			{Skill: true, Glob: ".agents/skills/*/SKILL.md"},
+			{Skill: true, Glob: ".codex/skills/*/SKILL.md"},
+			{Skill: true, Glob: "skills/*/SKILL.md", InLogin: true},
+		},
 		Login: &executor.Login{HomeVariable: homeVariable, HomeFolder: ".codex", Marker: loginFile, Command: "codex login"},
 	}
 }

@@ -1,6 +1,10 @@
 package codex
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/maiaos/maia/sdk/executor"
+)
 
 // What Maia sends. The protocol is JSON-RPC without the "jsonrpc" field.
 
@@ -16,8 +20,24 @@ type notification struct {
 
 type response struct {
 	ID     jsontext.Value `json:"id"`
-	Result jsontext.Value `json:"result,omitzero"`
-	Error  jsontext.Value `json:"error,omitzero"`
+	Result *verdict       `json:"result,omitzero"`
+	Error  *rpcError      `json:"error,omitzero"`
+}
+
+// verdict answers one of Codex's requests. Each kind reads one field.
+type verdict struct {
+	Decision string             `json:"decision,omitzero"`
+	Action   string             `json:"action,omitzero"`
+	Answers  map[string]answers `json:"answers,omitzero"`
+}
+
+type answers struct {
+	Answers []string `json:"answers"`
+}
+
+type rpcError struct {
+	Code    int    `json:"code"`
+	Message string `json:"message"`
 }
 
 type initializeParams struct {
@@ -39,15 +59,17 @@ func newInitializeParams() (params initializeParams) {
 	return params
 }
 
-// threadParams has no "sandbox" field, which would silently replace the permission profile.
 type threadParams struct {
-	ThreadID              string       `json:"threadId,omitzero"`
-	ExcludeTurns          bool         `json:"excludeTurns,omitzero"`
-	Cwd                   string       `json:"cwd"`
-	Model                 string       `json:"model,omitzero"`
-	ModelProvider         string       `json:"modelProvider,omitzero"`
-	ApprovalPolicy        string       `json:"approvalPolicy"`
-	Permissions           string       `json:"permissions"`
+	ThreadID          string `json:"threadId,omitzero"`
+	ExcludeTurns      bool   `json:"excludeTurns,omitzero"`
+	Cwd               string `json:"cwd"`
+	Model             string `json:"model,omitzero"`
+	ModelProvider     string `json:"modelProvider,omitzero"`
+	ApprovalPolicy    string `json:"approvalPolicy"`
+	ApprovalsReviewer string `json:"approvalsReviewer"`
+	Permissions       string `json:"permissions,omitzero"`
+	// Sandbox would silently replace the permission profile, so it is for host authority alone.
+	Sandbox               string       `json:"sandbox,omitzero"`
 	DeveloperInstructions string       `json:"developerInstructions,omitzero"`
 	Config                threadConfig `json:"config,omitzero"`
 }
@@ -57,17 +79,34 @@ type threadConfig struct {
 }
 
 type mcpServer struct {
-	Enabled bool `json:"enabled"`
+	Enabled       bool     `json:"enabled"`
+	Required      bool     `json:"required,omitzero"`
+	Command       string   `json:"command,omitzero"`
+	Args          []string `json:"args,omitzero"`
+	ToolsApproval string   `json:"default_tools_approval_mode,omitzero"`
+	OmitToolsFrom []string `json:"omit_tools_from,omitzero"`
 }
 
 type turnParams struct {
-	ThreadID string      `json:"threadId"`
-	TurnID   string      `json:"turnId,omitzero"`
-	Input    []textInput `json:"input,omitzero"`
-	Effort   string      `json:"effort,omitzero"`
+	ThreadID string  `json:"threadId"`
+	TurnID   string  `json:"turnId,omitzero"`
+	Input    []input `json:"input,omitzero"`
+	Effort   string  `json:"effort,omitzero"`
+	// These two make a steer.
+	ExpectedTurnID string `json:"expectedTurnId,omitzero"`
+	MessageID      string `json:"clientUserMessageId,omitzero"`
 }
 
-type textInput struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
+type input struct {
+	Type string  `json:"type"`
+	Text *string `json:"text,omitzero"`
+	Path string  `json:"path,omitzero"`
+}
+
+func inputOf(text string, images ...executor.Image) []input {
+	all := []input{{Type: "text", Text: &text}}
+	for _, image := range images {
+		all = append(all, input{Type: "localImage", Path: image.Path})
+	}
+	return all
 }

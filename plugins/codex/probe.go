@@ -1,19 +1,15 @@
 package codex
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
-
-	"golang.org/x/net/http/httpproxy"
 
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/sandbox"
 )
 
 const probeLimit = 8 * time.Second
@@ -23,19 +19,19 @@ const probeLimit = 8 * time.Second
 //
 // A refused connection counts only while Codex too is failing, since a draining server still finishes its answers.
 func probeGateway(ctx context.Context, launch executor.Launch, failing bool) <-chan *op.Failure {
-	verdict := make(chan *op.Failure, 1)
+	found := make(chan *op.Failure, 1)
 	go func() {
-		defer close(verdict)
+		defer close(found)
 		err := get(ctx, launch.Gateway.URL+"/v1/models", launch.Env)
 		broken, isNetwork := errors.AsType[*net.OpError](err)
 		switch dead := "the gateway at " + launch.Gateway.URL; {
 		case errors.Is(err, context.DeadlineExceeded):
-			verdict <- &op.Failure{Reason: op.Unreachable, Message: dead + " does not answer", Hint: unreachableHint}
+			found <- &op.Failure{Reason: op.Unreachable, Message: dead + " does not answer", Hint: unreachableHint}
 		case failing && isNetwork && broken.Op == "dial":
-			verdict <- &op.Failure{Reason: op.Unreachable, Message: dead + " cannot be reached: " + broken.Err.Error(), Hint: unreachableHint}
+			found <- &op.Failure{Reason: op.Unreachable, Message: dead + " cannot be reached: " + broken.Err.Error(), Hint: unreachableHint}
 		}
 	}()
-	return verdict
+	return found
 }
 
 // get sends no key, and takes the route that Codex does.
@@ -46,17 +42,8 @@ func get(ctx context.Context, address string, env []string) error {
 	if err != nil {
 		return err
 	}
-	variables := map[string]string{}
-	for _, entry := range env {
-		name, value, _ := strings.Cut(entry, "=")
-		variables[strings.ToUpper(name)] = value
-	}
-	proxy := (&httpproxy.Config{
-		HTTPProxy:  cmp.Or(variables["HTTP_PROXY"], variables["ALL_PROXY"]),
-		HTTPSProxy: cmp.Or(variables["HTTPS_PROXY"], variables["ALL_PROXY"]),
-		NoProxy:    variables["NO_PROXY"],
-	}).ProxyFunc()
-	transport := &http.Transport{DisableKeepAlives: true, Proxy: func(r *http.Request) (*url.URL, error) { return proxy(r.URL) }}
+	transport := sandbox.Transport(env)
+	transport.DisableKeepAlives = true
 	answer, err := transport.RoundTrip(request)
 	if err != nil {
 		return err

@@ -15,12 +15,16 @@ type itemReporter struct {
 	report   executor.Reporter
 	worktree string
 	open     []*openItem
+	// questions are those that Codex does not wait for. It expects their answers as the next prompt.
+	questions []op.Request
 }
 
 type openItem struct {
 	op.Item
 	// output is a command's so far, in case it never reports its end.
 	output []byte
+	// patch is a file change in full, in case it needs an approval.
+	patch string
 }
 
 // notice reports whether the notification was about an item.
@@ -28,7 +32,7 @@ func (r *itemReporter) notice(method string, params gjson.Result) bool {
 	switch method {
 	case "item/started":
 		if item, ok := itemOf(params.Get("item"), r.worktree); ok {
-			r.open = append(r.open, &openItem{Item: item})
+			r.open = append(r.open, &openItem{Item: item, patch: patchOf(params.Get("item"))})
 			r.report.Began(item)
 		}
 	case "item/completed":
@@ -55,6 +59,13 @@ func (r *itemReporter) notice(method string, params gjson.Result) bool {
 }
 
 func (r *itemReporter) complete(vendor gjson.Result) {
+	if steer := vendor.Get("clientId").Str; steer != "" {
+		r.open = slices.DeleteFunc(r.open, (*openItem).streamed) // a steer cuts the stream
+		r.report.Steered(steer)
+	}
+	for _, question := range vendor.Get("questions").Array() {
+		r.questions = append(r.questions, op.Request{Question: true, Text: question.Get("title").Str, Options: texts(question.Get("options"))})
+	}
 	item, ok := itemOf(vendor, r.worktree)
 	r.open = slices.DeleteFunc(r.open, func(open *openItem) bool { return open.ID == item.ID })
 	if ok && (item.Kind != op.ReasoningItem || item.Text != "") {
@@ -79,6 +90,16 @@ func (r *itemReporter) retrying(failure *op.Failure) {
 }
 
 func (o *openItem) streamed() bool { return o.Kind == op.MessageItem || o.Kind == op.ReasoningItem }
+
+// patch is empty unless that file change is under way.
+func (r *itemReporter) patch(id string) string {
+	for _, open := range r.open {
+		if open.ID == id {
+			return open.patch
+		}
+	}
+	return ""
+}
 
 func (r *itemReporter) idle() bool { return len(r.open) == 0 }
 

@@ -1,13 +1,23 @@
 package codex
 
-import "strings"
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
 
 // withoutShell returns what the model wrote, given Codex's quoted form of it: /bin/bash -c 'SCRIPT'.
+// The model may name the shell, so any but the system's own stays in sight.
 func withoutShell(command string) string {
-	if words := shellWords(command); len(words) == 3 && (words[1] == "-c" || words[1] == "-lc") {
+	if words := shellWords(command); len(words) == 3 && systemShell(words[0]) && (words[1] == "-c" || words[1] == "-lc") {
 		return words[2]
 	}
 	return command
+}
+
+func systemShell(path string) bool {
+	folder, name := filepath.Split(path)
+	return (folder == "/bin/" || folder == "/usr/bin/") && slices.Contains([]string{"sh", "bash", "zsh"}, name)
 }
 
 // shellWords undoes POSIX quoting. It returns nothing when a quote is left open.

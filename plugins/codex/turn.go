@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/maiaos/maia/sdk/agentio"
+	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -22,10 +23,12 @@ const (
 // turn follows one prompt to its end.
 type turn struct {
 	*conversation
-	ctx     context.Context
-	prompt  string
-	outcome chan error
-	items   itemReporter
+	ctx      context.Context
+	input    []input
+	steering <-chan executor.Steer
+	outcome  chan error
+	items    itemReporter
+	requests requests
 
 	startID, cleanID int64 // the requests that it awaits
 	id               string
@@ -45,16 +48,17 @@ type turn struct {
 
 func (t *turn) run() error {
 	defer t.items.flush()
+	defer t.requests.withdrawAll()
 	probing, endProbe := context.WithCancel(t.ctx)
 	defer endProbe()
 	quiet := time.NewTimer(patience)
 	defer quiet.Stop()
 
 	t.startID = send(&t.server, "turn/start", turnParams{
-		ThreadID: t.thread, Input: []textInput{{Type: "text", Text: t.prompt}}, Effort: string(t.launch.Effort),
+		ThreadID: t.thread, Input: t.input, Effort: string(t.launch.Effort),
 	})
 	cancelled := t.ctx.Done()
-	var verdict <-chan *op.Failure
+	var probed <-chan *op.Failure
 	for !t.finished() {
 		select {
 		case frame, open := <-t.server.child.Frames():
@@ -62,19 +66,21 @@ func (t *turn) run() error {
 				return cmp.Or(t.result, error(t.server.child.Failure()))
 			}
 			if t.handle(t.server.receive(frame)) {
-				t.retrying, verdict = nil, nil
+				t.retrying, probed = nil, nil
 				quiet.Reset(patience)
 			}
+		case steer := <-t.steerable():
+			send(&t.server, "turn/steer", turnParams{ThreadID: t.thread, ExpectedTurnID: t.id, MessageID: steer.ID, Input: inputOf(steer.Text)})
 		case <-cancelled:
 			cancelled = nil
 			t.stop(t.ctx.Err())
 		case <-quiet.C:
 			quiet.Reset(patience)
-			if t.launch.Gateway != nil && (t.retrying != nil || t.items.idle()) {
-				verdict = probeGateway(probing, t.launch, t.retrying != nil)
+			if t.launch.Gateway != nil && len(t.requests.open) == 0 && (t.retrying != nil || t.items.idle()) {
+				probed = probeGateway(probing, t.launch, t.retrying != nil)
 			}
-		case failure := <-verdict:
-			if verdict = nil; failure != nil {
+		case failure := <-probed:
+			if probed = nil; failure != nil {
 				t.stop(failure)
 			}
 		case <-t.overdue:
@@ -86,6 +92,14 @@ func (t *turn) run() error {
 		}
 	}
 	return t.result
+}
+
+// steerable is nil while Codex would refuse a steer. One that it takes comes back as an item, with its ID.
+func (t *turn) steerable() <-chan executor.Steer {
+	if !t.started || t.interrupted {
+		return nil
+	}
+	return t.steering
 }
 
 // finished waits, in a stopped turn, for each command to report its end.
@@ -109,6 +123,10 @@ func (t *turn) interrupt() {
 // handle reports whether the event shows the model or its tools at work.
 func (t *turn) handle(e event) (progress bool) {
 	switch {
+	case e.request != nil:
+		t.consider(e)
+	case e.method == "serverRequest/resolved":
+		t.requests.withdraw(e.body.Get("requestId").Raw)
 	case e.replyTo == t.startID:
 		t.begin(e)
 	case e.replyTo != 0 && e.replyTo == t.cleanID:

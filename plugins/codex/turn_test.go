@@ -74,10 +74,12 @@ func TestATurnReportsItsWork(t *testing.T) {
 	})
 }
 
+const gif = "GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;"
+
 func TestQuestionsAndToolCalls(t *testing.T) {
 	t.Parallel()
 	s := newSession(t)
-	s.write(s.Worktree, "dot.gif", "GIF89a\x01\x00\x01\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02D\x01\x00;")
+	s.write(s.Worktree, "dot.gif", gif)
 	r := s.run(`;; call view_image {"path":"dot.gif"} ;; call request_user_input_async {"questions":[{"title":"Which?","options":["a","b"]}]}`)
 	if got := r.of(op.ToolCallItem); len(got) != 1 || got[0].Tool != "view_image" || got[0].Arguments != "dot.gif" {
 		t.Errorf("tool calls: %+v", got)

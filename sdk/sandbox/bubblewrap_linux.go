@@ -69,14 +69,15 @@ func (b *Box) confine(spec Spec, doors []door) ([]string, error) {
 	return slices.Concat(argv, []string{"--"}, helper, firstProcess), err
 }
 
-// isolate returns the start of a command line that changes nothing but the network.
+// isolate returns the start of a command line that changes the network, and no file but those of root.
 func (b *Box) isolate(doors []door) ([]string, error) {
 	argv, err := asInnerUser()
 	if err != nil {
 		return nil, err
 	}
 	program, socket, err := b.awaitListeners(doors)
-	return slices.Concat(argv, []string{"--unshare-net", "--die-with-parent", "--dev-bind", "/", "/", "--"}, helperArgv(program, socket, doors)), err
+	return slices.Concat(argv, []string{"--unshare-net", "--die-with-parent", "--dev-bind", "/", "/"}, asRoot(hideEtcSecrets),
+		[]string{"--"}, helperArgv(program, socket, doors)), err
 }
 
 func asInnerUser() ([]string, error) {
@@ -103,9 +104,7 @@ func view(spec Spec) ([]string, error) {
 			argv = append(argv, "--ro-bind-try", folder, folder)
 		}
 	}
-	if os.Getuid() == 0 {
-		argv = slices.Concat(argv, lockKernelSettings(), hidePrivate("/etc"))
-	}
+	argv = slices.Concat(argv, asRoot(lockKernelSettings), asRoot(hideEtcSecrets))
 	for _, mount := range spec.Mounts {
 		flag := "--ro-bind"
 		if mount.Writable {

@@ -7,7 +7,15 @@ import (
 	"strings"
 )
 
-// Root's commands have no capabilities inside, but still own root's files. This file takes those away.
+// asRoot returns the flags for root alone, whose commands have no capabilities inside, but still own root's files.
+func asRoot(flags func() []string) []string {
+	if os.Getuid() != 0 {
+		return nil
+	}
+	return flags()
+}
+
+func hideEtcSecrets() []string { return hidePrivate("/etc") }
 
 // hidePrivate returns the flags that cover whatever in a folder is not for everyone to read.
 func hidePrivate(folder string) (flags []string) {
@@ -36,14 +44,22 @@ func lockKernelSettings() (flags []string) {
 	return flags
 }
 
-// procFlags borrows the caller's /proc where part of it is covered, since the kernel then refuses a new one.
-// Other processes show there, but their environment, memory and files are closed to another user namespace.
-func procFlags() []string {
+// MustBorrowProc reports whether the kernel would refuse a sandbox a new /proc, because part of the caller's is covered.
+// That is so in a cell when the Node is root. In a borrowed /proc other processes show, but their environment, memory
+// and files are closed to another user namespace.
+func MustBorrowProc() bool {
 	mounts, _ := os.ReadFile("/proc/self/mounts") // without it, bwrap says what is wrong
 	for line := range strings.Lines(string(mounts)) {
 		if fields := strings.Fields(line); len(fields) > 1 && strings.HasPrefix(fields[1], "/proc/") && !alwaysEmpty(fields[1]) {
-			return []string{"--bind", "/proc", "/proc"}
+			return true
 		}
+	}
+	return false
+}
+
+func procFlags() []string {
+	if MustBorrowProc() {
+		return []string{"--bind", "/proc", "/proc"}
 	}
 	return []string{"--proc", "/proc"}
 }

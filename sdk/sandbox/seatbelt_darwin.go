@@ -33,6 +33,9 @@ const baseProfile = `(version 1)
 (allow signal (target same-sandbox))
 `
 
+// MustBorrowProc is false, since macOS has no /proc.
+func MustBorrowProc() bool { return false }
+
 // SameOwners is nil, since Seatbelt does not change who owns a file.
 func SameOwners() *syscall.SysProcAttr { return nil }
 
