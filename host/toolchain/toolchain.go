@@ -39,7 +39,8 @@ type finder struct {
 }
 
 func (f *finder) addPathEntry(folder string) {
-	if !f.addPrograms(folder) {
+	// Of the system's folders, only this one is where people put links to what they have installed elsewhere.
+	if !f.addPrograms(folder) && folder != "/usr/local/bin" {
 		return
 	}
 	entries, _ := os.ReadDir(folder) // an unreadable folder has no links to follow
