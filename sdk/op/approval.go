@@ -42,7 +42,7 @@ type Request struct {
 // Reach says in a sentence how far an approval would go.
 func (r Request) Reach() string {
 	if r.LeavesSandbox {
-		return "It leaves the sandbox: it can reach the network and the agent's own key or login."
+		return "It leaves the sandbox, so it may reach the network and the agent's own files."
 	}
 	return "It has the same reach as the rest of the Session."
 }

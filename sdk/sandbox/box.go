@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"syscall"
 )
 
 // Exits are a sandbox's only ways out. The process that opens the Box serves them.
@@ -70,8 +71,12 @@ func (b *Box) Argv(argv ...string) []string { return slices.Concat(b.prefix, arg
 
 // Command prepares argv to run confined. It ends, with all its children, when the context or the caller does.
 func (b *Box) Command(ctx context.Context, argv ...string) *exec.Cmd {
-	line := b.Argv(argv...)
+	// The new process session is made here, not inside. One signal to its group then ends a sandbox that is still being
+	// built, which would not yet die with its parent.
+	line := slices.Concat(slices.DeleteFunc(slices.Clone(b.prefix), func(word string) bool { return word == "--new-session" }), argv)
 	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.Env = []string{} // nil would inherit the caller's
 	return cmd
 }

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,10 +33,7 @@ type Spec struct {
 
 // Shows reports whether a command could reach path, which has its links resolved.
 func (s Spec) Shows(path string) bool {
-	within := func(folder string) bool {
-		rest, err := filepath.Rel(folder, path)
-		return err == nil && filepath.IsLocal(rest)
-	}
+	within := func(folder string) bool { return Within(path, folder) }
 	return slices.ContainsFunc(systemFolders, within) ||
 		slices.ContainsFunc(s.Mounts, func(m Mount) bool { return within(cmp.Or(m.Source, m.Path)) })
 }
