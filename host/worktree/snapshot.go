@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path"
 	"slices"
@@ -121,6 +122,7 @@ func (j jail) scan(ctx context.Context, restart bool) (changes staging, restarte
 		if err != nil {
 			return changes, false, err
 		}
+		entries = slices.DeleteFunc(entries, func(entry statusEntry) bool { return isMountPoint(root, entry) })
 		if !restart && slices.ContainsFunc(entries, func(entry statusEntry) bool { return altersTracking(root, entry) }) {
 			restart, first = true, script{text: restartIndex}
 			continue
@@ -133,6 +135,16 @@ func (j jail) scan(ctx context.Context, restart bool) (changes staging, restarte
 			git update-index -z --index-info`}
 	}
 	return changes, false, j.tampered("repositories are nested too deeply")
+}
+
+// isMountPoint recognizes what bubblewrap leaves while an agent's sandbox covers a dotfile that does not exist:
+// a new, empty file that nobody may write. One that is gone already would be back with the next command.
+func isMountPoint(root *os.Root, entry statusEntry) bool {
+	if entry.unstaged != '?' || !strings.HasPrefix(entry.path, ".") {
+		return false
+	}
+	info, err := root.Lstat(entry.path)
+	return errors.Is(err, os.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0 && info.Mode()&0o222 == 0
 }
 
 // altersTracking reports whether the last snapshot's index may track a file that is now ignored,

@@ -27,6 +27,17 @@ func TestSnapshotMovesNothing(t *testing.T) {
 	w.refused(errorOf(s.Diff(ctx, "--output=x")), op.Invalid)
 }
 
+func TestSnapshotLeavesOutMountPoints(t *testing.T) {
+	w := newWorld(t)
+	s := w.session()
+	s.sh(`mkdir .tool; touch .bashrc .tool/hooks; chmod 444 .bashrc .tool/hooks`)
+	equal(w, s.snapshot(), s.Base)
+	s.sh(`rm -f .bashrc; echo real >.bashrc; touch .keep empty; chmod 444 .bashrc empty`)
+	equal(w, must(s.Diff(ctx, s.snapshot())).Files, []op.FileChange{
+		{Path: ".bashrc", Change: op.Added, Additions: 1}, {Path: ".keep", Change: op.Added}, {Path: "empty", Change: op.Added},
+	})
+}
+
 func TestDiffAndPatch(t *testing.T) {
 	w := newWorld(t)
 	w.user(`git config diff.noprefix true; git config diff.renames false; git config color.ui always; git config diff.context 0
