@@ -5,9 +5,10 @@ import (
 	"os"
 
 	"github.com/maiaos/maia/cmd/maia/internal/cli"
+	"github.com/maiaos/maia/plugins/claude"
 	"github.com/maiaos/maia/plugins/codex"
 )
 
 //go:generate go run ./internal/reference ../../docs
 
-func main() { os.Exit(cli.Main(codex.New())) }
+func main() { os.Exit(cli.Main(codex.New(), claude.New())) }
