@@ -5,64 +5,14 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
+	"strings"
 
 	"github.com/maiaos/maia/host/durable"
-	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/wire"
 )
-
-// file is one member of a package.
-type file struct {
-	name       string // within the package
-	path       string
-	link       string // the target, for a symbolic link
-	executable bool
-	// identity changes whenever the content may have: no program can set ctime back.
-	identity string
-}
-
-func list(p Package) (files []file, err error) {
-	add := func(name, path string) error {
-		var stat unix.Stat_t
-		if err := unix.Stat(path, &stat); err != nil {
-			return &fs.PathError{Op: "stat", Path: path, Err: err}
-		}
-		identity := fmt.Sprint(stat.Dev, stat.Ino, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano())
-		files = append(files, file{name: name, path: path, executable: stat.Mode&0o100 != 0, identity: identity})
-		return nil
-	}
-	if info, err := os.Stat(p.Path); err != nil {
-		return nil, err
-	} else if !info.IsDir() {
-		err := add(p.Entry, p.Path)
-		return files, err
-	}
-	err = fs.WalkDir(os.DirFS(p.Path), ".", func(name string, entry fs.DirEntry, err error) error {
-		path := filepath.Join(p.Path, name)
-		switch {
-		case err != nil || entry.IsDir():
-			return err
-		case entry.Type().IsRegular():
-			return add(name, path)
-		}
-		target, err := os.Readlink(path)
-		if err != nil || filepath.IsAbs(target) || !filepath.IsLocal(filepath.Join(filepath.Dir(name), target)) {
-			return op.Errorf(op.Invalid, "%s is neither a file nor a link within its package, so it cannot be pinned", path).
-				Next("install the agent CLI again")
-		}
-		files = append(files, file{name: name, link: target})
-		return nil
-	})
-	return files, err
-}
 
 // Digest covers the names, contents and execute bits of a package. Each file is read once per identity.
 func (s *Store) Digest(p Package) (string, error) { return s.digest(p, p.Path) }
@@ -75,19 +25,20 @@ func (s *Store) digest(p Package, home string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	seal := sealOf(files)
+	saved, _ := os.ReadFile(s.sealFile(home)) // without it, the sums decide
+	if digest, unchanged := strings.CutPrefix(string(saved), seal); unchanged {
+		return digest, nil
+	}
 	known := s.remembered(home)
 	sums := make([]string, len(files))
-	var group errgroup.Group
-	group.SetLimit(runtime.NumCPU())
-	for i, f := range files {
-		if sums[i] = known[f.identity]; sums[i] == "" && f.link == "" {
-			group.Go(func() (err error) {
-				sums[i], err = hashFile(f.path)
-				return err
-			})
+	err = inParallel(len(files), func(i int) (err error) {
+		if sums[i] = known[files[i].identity]; sums[i] == "" && files[i].link == "" {
+			sums[i], err = hashFile(files[i].path)
 		}
-	}
-	if err := group.Wait(); err != nil {
+		return err
+	})
+	if err != nil {
 		return "", err
 	}
 
@@ -99,8 +50,21 @@ func (s *Store) digest(p Package, home string) (string, error) {
 	if !maps.Equal(known, current) {
 		s.remember(home, current)
 	}
-	return digestPrefix + hex.EncodeToString(whole.Sum(nil)), nil
+	digest := digestPrefix + hex.EncodeToString(whole.Sum(nil))
+	_ = durable.WriteFile(s.sealFile(home), []byte(seal+digest)) // it only saves time
+	return digest, nil
 }
+
+// sealOf changes whenever the digest may have. It spares a launch the reading of every file's remembered sum.
+func sealOf(files []file) string {
+	seal := sha256.New()
+	for _, f := range files {
+		io.WriteString(seal, f.name+"\x00"+f.link+"\x00"+f.identity+"\x00")
+	}
+	return hex.EncodeToString(seal.Sum(nil))
+}
+
+func (s *Store) sealFile(home string) string { return s.cacheFile(home) + ".seal" }
 
 func hashFile(path string) (string, error) {
 	content, err := os.Open(path)

@@ -1,7 +1,6 @@
 package pin
 
 import (
-	"bytes"
 	"cmp"
 	"os"
 	"os/exec"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/shebang"
 )
 
 const unknownVersion = "unknown"
@@ -22,39 +22,68 @@ type Package struct {
 	// Path is its folder, or the program itself when that is one file.
 	Path string
 	// Entry is the program, relative to the snapshot.
-	Entry   string
-	Version string
+	Entry string
+	// Interpreter runs an Entry that is a script. It too is relative to the snapshot.
+	Interpreter string
+	Version     string
+
+	// parts are what the snapshot holds, when that is not just Path.
+	parts []part
 }
 
 // Find resolves an agent's command to its whole package. It runs nothing.
 func Find(agent *executor.Agent, searchPath string) (Package, error) {
-	command := lookPath(agent.Command, cmp.Or(searchPath, os.Getenv("PATH")))
-	if command == "" {
-		return Package{}, op.Errorf(op.NotInstalled, "the agent CLI `%s` is not on PATH", agent.Command).
-			Next("install it with `%s`", agent.Install)
+	searchPath = cmp.Or(searchPath, os.Getenv("PATH"))
+	commands := lookPath(agent.Command, searchPath)
+	if len(commands) == 0 {
+		return Package{}, notFound(agent)
+	}
+	command := commands[0]
+	if len(agent.Layouts) == 0 {
+		return gather(agent, command, searchPath)
 	}
 	for _, layout := range agent.Layouts {
 		if found, ok := match(layout, filepath.Dir(command)); ok {
 			return found, nil
 		}
 	}
-	if isScript(command) {
-		return Package{}, op.Errorf(op.NotInstalled, "%s is a script, and the program behind it was not found", command).
-			Next("put the real `%s` first on PATH, or install it with `%s`", agent.Command, agent.Install)
+	if _, isScript := shebang.Read(command); isScript {
+		return Package{}, notTheRealOne(agent, "%s is a script, and the program behind it was not found", command)
 	}
 	return Package{Path: command, Entry: agent.Command, Version: unknownVersion}, nil
 }
 
-// lookPath skips relative folders, which would let a repository plant the command.
-func lookPath(name, searchPath string) string {
+func notFound(agent *executor.Agent) error {
+	where := "on PATH"
+	if filepath.IsAbs(agent.Command) {
+		where = "an executable file"
+	}
+	err := op.Errorf(op.NotInstalled, "the agent CLI `%s` is not %s", agent.Command, where)
+	if agent.Install == "" {
+		return err.Next("install it, or name it in the Connection by its absolute path")
+	}
+	return err.Next("install it with `%s`", agent.Install)
+}
+
+func notTheRealOne(agent *executor.Agent, cause, command string) error {
+	return op.Errorf(op.NotInstalled, cause, command).
+		Next("put the real `%s` first on PATH, or install it with `%s`", agent.Command, agent.Install)
+}
+
+// lookPath returns every program of that name, with links resolved.
+// It skips relative folders, which would let a repository plant the command.
+func lookPath(name, searchPath string) (programs []string) {
+	if filepath.IsAbs(name) {
+		searchPath = "/"
+	}
 	for _, dir := range filepath.SplitList(searchPath) {
 		if found, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
 			if resolved, err := filepath.EvalSymlinks(found); err == nil {
-				return resolved
+				programs = append(programs, resolved)
 			}
 		}
 	}
-	return ""
+	return programs
 }
 
 func match(layout executor.Layout, commandDir string) (Package, bool) {
@@ -68,7 +97,7 @@ func match(layout executor.Layout, commandDir string) (Package, bool) {
 			continue
 		}
 		if root, err := filepath.EvalSymlinks(root); err == nil {
-			return Package{root, layout.Program, cmp.Or(gjson.GetBytes(metadata, "version").Str, unknownVersion)}, true
+			return Package{Path: root, Entry: layout.Program, Version: cmp.Or(gjson.GetBytes(metadata, "version").Str, unknownVersion)}, true
 		}
 	}
 	return Package{}, false
@@ -76,17 +105,6 @@ func match(layout executor.Layout, commandDir string) (Package, bool) {
 
 func escapeGlob(path string) string {
 	return strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`).Replace(path)
-}
-
-func isScript(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start := make([]byte, 2)
-	_, _ = file.Read(start) // a shorter file is no script
-	return bytes.Equal(start, []byte("#!"))
 }
 
 // Self is the running binary, which serves the built-in plugins.

@@ -18,7 +18,11 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
-const digestPrefix = "sha256:"
+const (
+	digestPrefix = "sha256:"
+	// fewFiles are synced one by one. For more it is quicker to sync the file system, other programs' writes and all.
+	fewFiles = 32
+)
 
 // Store is the snapshots of one home.
 type Store struct {
@@ -79,7 +83,7 @@ func (s *Store) Prune(inUse []string, before time.Time) {
 			continue
 		}
 		root := filepath.Join(s.dir, entry.Name())
-		if err := errors.Join(os.RemoveAll(root), os.RemoveAll(s.cacheFile(root))); err != nil {
+		if err := errors.Join(os.RemoveAll(root), os.RemoveAll(s.cacheFile(root)), os.RemoveAll(s.sealFile(root))); err != nil {
 			slog.Warn("an unused snapshot was not removed", "error", err)
 		}
 	}
@@ -90,19 +94,18 @@ func copyPackage(p Package, to string) error {
 	if err != nil {
 		return err
 	}
-	for _, f := range files {
-		target := filepath.Join(to, f.name)
-		if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
-			return err
-		}
-		if err := f.copyTo(target); err != nil {
-			return err
-		}
+	syncEach := len(files) <= fewFiles
+	err = inParallel(len(files), func(i int) error { return files[i].copyTo(filepath.Join(to, files[i].name), syncEach) })
+	if err != nil || syncEach {
+		return err
 	}
-	return nil
+	return syncFileSystem(to)
 }
 
-func (f file) copyTo(target string) error {
+func (f file) copyTo(target string, synced bool) error {
+	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+		return err
+	}
 	if f.link != "" {
 		return os.Symlink(f.link, target)
 	}
@@ -119,6 +122,8 @@ func (f file) copyTo(target string) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(copied, source)
-	return errors.Join(err, copied.Sync(), copied.Close())
+	if _, err = io.Copy(copied, source); err == nil && synced {
+		err = copied.Sync()
+	}
+	return errors.Join(err, copied.Close())
 }

@@ -21,10 +21,15 @@ type Manifest struct {
 
 // Agent says how to find an agent CLI's whole package from the command on PATH.
 type Agent struct {
+	// Command is a name on PATH, or an absolute path.
 	Command string `json:"command"`
 	// Install is the command that a person installs it with.
 	Install string `json:"install"`
+	// Package is the npm package that the command must belong to, if any.
+	Package string `json:"package,omitzero"`
 	// Layouts are tried in order. When none fits and the command is a native program, it is pinned alone.
+	// With no Layouts, the command is pinned with whatever it is found to need: its npm package and that one's
+	// dependencies, its interpreter, and the shared libraries that lie beside either.
 	Layouts []Layout `json:"layouts"`
 }
 
