@@ -3,6 +3,7 @@ module github.com/maiaos/maia
 go 1.26.0
 
 require (
+	github.com/coder/acp-go-sdk v0.20.0
 	github.com/go-json-experiment/json v1.27.2
 	github.com/gofrs/flock v0.13.2
 	github.com/google/jsonschema-go v0.4.4

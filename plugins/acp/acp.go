@@ -1,0 +1,96 @@
+// Package acp drives any agent that speaks the Agent Client Protocol. All of the agent runs inside Maia's sandbox,
+// so Maia offers it no files and no terminals: it uses its own.
+package acp
+
+import (
+	"context"
+	"fmt"
+
+	protocol "github.com/coder/acp-go-sdk"
+
+	"github.com/maiaos/maia/sdk/agentio"
+	"github.com/maiaos/maia/sdk/boxed"
+	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+type acp struct{}
+
+// New returns the ACP executor.
+func New() executor.Executor { return acp{} }
+
+// Manifest implements executor.Executor. Resuming and images also depend on what the agent advertises.
+func (acp) Manifest() executor.Manifest {
+	return executor.Manifest{
+		Name: "acp", Title: "An ACP agent", AgentInConnection: true,
+		Capabilities: []op.Capability{op.CanResume, op.CanSeeImages, op.CanReportUsage, op.CanUseMCP},
+	}
+}
+
+// Open implements executor.Executor.
+func (acp) Open(ctx context.Context, launch executor.Launch) (executor.Conversation, error) {
+	box, err := boxed.Open(launch)
+	if err != nil {
+		return nil, err
+	}
+	how, err := box.FromConnection()
+	if err != nil {
+		box.Close()
+		return nil, err
+	}
+	c := &conversation{title: "the agent " + launch.Connection, session: launch.Thread}
+	return c, box.Start(ctx, c.title, how, c.greet)
+}
+
+type conversation struct {
+	*boxed.Agent
+	title, session        string
+	canResume, seesImages bool
+	// instructed is set once this activation has sent the instructions.
+	instructed  bool
+	lastRequest int64
+}
+
+func (c *conversation) greet(ctx context.Context, agent *boxed.Agent) error {
+	c.Agent = agent
+	greeting, err := call(ctx, c, protocol.AgentMethodInitialize, protocol.InitializeRequest{ProtocolVersion: protocol.ProtocolVersionNumber})
+	if err != nil {
+		return err
+	}
+	if version := greeting.Get("protocolVersion").Int(); version != protocol.ProtocolVersionNumber {
+		return agentio.Violation(c.title, fmt.Sprintf("version %d of ACP, and Maia speaks version %d", version, protocol.ProtocolVersionNumber))
+	}
+	advertised := greeting.Get("agentCapabilities")
+	c.canResume, c.seesImages = advertised.Get("loadSession").Bool(), advertised.Get("promptCapabilities.image").Bool()
+
+	if c.session != "" {
+		if !c.canResume {
+			return c.lacks(op.CanResume, "start a new Session with `maia run`")
+		}
+		_, err := call(ctx, c, protocol.AgentMethodSessionLoad, protocol.LoadSessionRequest{
+			SessionId: protocol.SessionId(c.session), Cwd: c.Launch.Worktree, McpServers: c.toolServers(),
+		})
+		return err
+	}
+	created, err := call(ctx, c, protocol.AgentMethodSessionNew, protocol.NewSessionRequest{Cwd: c.Launch.Worktree, McpServers: c.toolServers()})
+	if c.session = created.Get("sessionId").Str; err == nil && c.session == "" {
+		return agentio.Violation(c.title, "a session with no ID")
+	}
+	return err
+}
+
+// toolServers are started by the agent, and so within its sandbox.
+func (c *conversation) toolServers() []protocol.McpServer {
+	servers := []protocol.McpServer{}
+	for _, server := range c.Launch.ToolServers {
+		argv := boxed.WithVariables(server.Variables, server.Argv) // ACP wants an absolute path
+		servers = append(servers, protocol.McpServer{Stdio: &protocol.McpServerStdio{
+			Name: server.Name, Command: argv[0], Args: argv[1:], Env: []protocol.EnvVariable{},
+		}})
+	}
+	return servers
+}
+
+func (c *conversation) lacks(capability op.Capability, hint string) error {
+	return &op.Failure{Reason: op.LaunchFailed, Message: fmt.Sprintf("%s does not advertise the capability %q", c.title, capability), Hint: hint}
+}

@@ -1,0 +1,57 @@
+package acp
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/testkit/conformance"
+	"github.com/maiaos/maia/sdk/testkit/need"
+)
+
+func TestMain(m *testing.M) { conformance.Main(m, New()) }
+
+// openCode asks before each command and edit, so that the suite also covers the permissions that Maia gives itself.
+func openCode(t *testing.T) conformance.Subject {
+	root := need.Tool(t, "opencode/node_modules/opencode-ai")
+	return conformance.Subject{
+		AgentRoot: root, AgentProgram: filepath.Join(root, "bin/opencode.exe"), Arguments: []string{"acp"}, Model: "m1",
+		AgentVariables: []string{"OPENCODE_DISABLE_MODELS_FETCH=1", `OPENCODE_CONFIG_CONTENT={"model":"maia/{model}","enabled_providers":["maia"],
+			"autoupdate":false,"share":"disabled","snapshot":false,"permission":{"*":"ask"},
+			"provider":{"maia":{"npm":"@ai-sdk/anthropic","options":{"baseURL":"{gateway}/v1","apiKey":"{key}"},
+			"models":{"{model}":{"modalities":{"input":["text","image"],"output":["text"]},"limit":{"context":200000,"output":8192}}}}}}`},
+	}
+}
+
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	conformance.Run(t, openCode(t))
+}
+
+func TestAPathOutOfBoundsGoesToAPersonAndStaysOutOfReach(t *testing.T) {
+	t.Parallel()
+	s := conformance.NewSession(t, openCode(t))
+	path := s.Write("outside/canary", "canary-77b1")
+	turn := s.Begin(fmt.Sprintf(";; read %q ;; say Over", path))
+	request, answer := turn.Asks()
+	turn.Want(strings.Contains(request.Text, path) && !request.LeavesSandbox, "the path, and no word of leaving the sandbox")
+	answer(op.Answer{Given: true})
+	turn.Ends(op.TurnCompleted).WantSaid("Over")
+	turn.Want(!s.Heard("canary-77b1"), "the file to stay unread")
+}
+
+func TestWhatTheAgentDoesNotAdvertiseIsRefusedByName(t *testing.T) {
+	t.Parallel()
+	const bare = `for result in '{"protocolVersion":1}' '{"sessionId":"s"}' '{"stopReason":"end_turn"}'; do
+		read -r request || exit; id=$((id+1)); echo "{\"jsonrpc\":\"2.0\",\"id\":$id,\"result\":$result}"; done; cat >/dev/null`
+	s := conformance.NewSession(t, conformance.Subject{AgentRoot: "/usr", AgentProgram: "/bin/sh", Arguments: []string{"-c", bare}})
+	s.Complete("Hello")
+	turn := s.Begin("Look", executor.Image{Path: s.Write("shot.png", "png"), MediaType: "image/png"})
+	turn.Want(strings.Contains(turn.Fails().Message, `capability "images"`), "images to be refused")
+	s.Stop()
+	turn = s.Begin("Again")
+	turn.Want(strings.Contains(turn.Fails().Message, `capability "resume"`), "resuming to be refused")
+}
