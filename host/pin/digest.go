@@ -59,7 +59,7 @@ func (s *Store) digest(p Package, home string) (string, error) {
 func sealOf(files []file) string {
 	seal := sha256.New()
 	for _, f := range files {
-		io.WriteString(seal, f.name+"\x00"+f.link+"\x00"+f.identity+"\x00")
+		fmt.Fprint(seal, f.name, "\x00", f.link, "\x00", f.identity, "\x00")
 	}
 	return hex.EncodeToString(seal.Sum(nil))
 }
