@@ -7,7 +7,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 
+	"github.com/maiaos/maia/host/durable"
 	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/home"
 	"github.com/maiaos/maia/sdk/testkit/model"
@@ -20,7 +22,9 @@ type World struct {
 	Home  home.Dir
 	Env   []string
 	Model *model.Server
-	maia  string
+	// User, when set, is who commands run as.
+	User *syscall.Credential
+	maia string
 }
 
 // NewWorld makes a repository of these files. maiaFolder holds the binary, and agentFolders the pinned agent CLIs.
@@ -56,7 +60,7 @@ func (w *World) Write(name, content string) error {
 // Command prepares a program to run in the repository.
 func (w *World) Command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = w.Repo, w.Env
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = w.Repo, w.Env, &syscall.SysProcAttr{Credential: w.User}
 	return cmd
 }
 
@@ -69,7 +73,7 @@ func (w *World) Client() (*client.Client, error) { return client.Open(w.Home) }
 // Close stops the Node and the model, and removes everything.
 func (w *World) Close() error {
 	_, err := Output(w.Maia("node", "stop", "--now"))
-	return errors.Join(err, w.Model.Close(), os.RemoveAll(w.Dir))
+	return errors.Join(err, w.Model.Close(), durable.RemoveAll(w.Dir))
 }
 
 // Output runs a command, and puts what it printed in its error.

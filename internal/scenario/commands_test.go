@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -61,6 +62,13 @@ var commands = map[string]command{
 	"gateway": func(ts *testscript.TestScript, _ bool, args []string) {
 		add := `printf '%s\n' "$KEY" | maia connection add test --gateway "$MODEL/v1" --key-stdin --executor "$@"`
 		ts.Check(ts.Exec("sh", append([]string{"-c", add, "sh"}, args...)...))
+	},
+
+	// connect: adds the Connection of the agent that $AGENT names.
+	"connect": func(ts *testscript.TestScript, _ bool, _ []string) {
+		agents := rig.Agents()
+		agent := agents[slices.IndexFunc(agents, func(a rig.Agent) bool { return a.Name == ts.Getenv("AGENT") })]
+		ts.Check(ts.Exec("sh", append([]string{"-c", `echo "$KEY" | maia "$@"`, "sh"}, agent.AddArguments(ts.Getenv("MODEL"))...)...))
 	},
 
 	// json PATH REGEXP: the value at that path in stdout, or in stderr when stdout is empty, matches as a whole.

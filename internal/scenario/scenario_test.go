@@ -18,13 +18,13 @@ import (
 	"github.com/maiaos/maia/sdk/testkit/need"
 )
 
-// gatewayKey is the key that the scripted model wants.
-const gatewayKey = "sk-scenario-0123456789abcdef"
-
 var binaries rig.Binaries
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "maia-binaries")
+	if err == nil {
+		err = os.Chmod(dir, 0o755) // one test runs them as another user
+	}
 	if err == nil {
 		binaries, err = rig.Build(dir)
 	}
@@ -44,22 +44,43 @@ func TestCodex(t *testing.T) {
 	run(t, "codex", binaries.Released+":"+filepath.Dir(codex))
 }
 
+// TestEveryAgent runs the same scenarios with each pinned agent CLI, which $AGENT names.
+func TestEveryAgent(t *testing.T) {
+	t.Parallel()
+	for _, agent := range rig.Agents() {
+		t.Run(agent.Name, func(t *testing.T) {
+			run(t, "agents", strings.Join(append([]string{binaries.Released}, folders(t, agent)...), ":"), "AGENT="+agent.Name)
+		})
+	}
+}
+
+func folders(t *testing.T, agents ...rig.Agent) []string {
+	for _, agent := range agents {
+		for _, program := range agent.Programs {
+			need.Tool(t, program)
+		}
+	}
+	return rig.Folders(filepath.Join(need.ModuleRoot(t), ".tools"), agents...)
+}
+
 // TestNode runs the Node with the scripted executor, which can do what no real agent does on request.
 func TestNode(t *testing.T) { run(t, "node", binaries.Scripted) }
 
 type modelKey struct{}
 
-func run(t *testing.T, folder, path string) {
+func run(t *testing.T, folder, path string, variables ...string) {
 	t.Parallel()
 	need.Program(t, "git")
 	need.Sandbox(t)
 	root := need.ModuleRoot(t)
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join(root, "testdata", folder), Cmds: commands,
+		Condition: func(name string) (bool, error) { return slices.Contains(variables, "AGENT="+name), nil },
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("MODULE", root)
 			env.Setenv("BIN", strings.Split(path, ":")[0])
 			env.Setenv("PATH", path+":"+rig.SystemPath)
+			env.Vars = append(env.Vars, variables...)
 			return setUp(env)
 		},
 	})
@@ -71,12 +92,12 @@ func setUp(env *testscript.Env) error {
 	if err != nil {
 		return err
 	}
-	server.RequireKey(gatewayKey)
+	server.RequireKey(rig.Key)
 	env.Values[modelKey{}] = server
 	user := filepath.Join(env.WorkDir, "user")
 	maiaHome := filepath.Join(env.WorkDir, "mäia høme", strings.Repeat("long-", 20))
 	for name, value := range map[string]string{
-		"HOME": user, "MAIA_HOME": maiaHome, "MODEL": server.URL, "KEY": gatewayKey, "GIT_CONFIG_NOSYSTEM": "1",
+		"HOME": user, "MAIA_HOME": maiaHome, "MODEL": server.URL, "KEY": rig.Key, "GIT_CONFIG_NOSYSTEM": "1",
 	} {
 		env.Setenv(name, value)
 	}
