@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/maiaos/maia/internal/rig"
+	"github.com/maiaos/maia/sdk/sandbox"
 )
 
 // bench is what every measurement needs. A measurement that cannot go on panics, so that its deferred clean-ups run.
@@ -26,9 +27,11 @@ var measurements = []struct {
 	run  func(bench)
 }{
 	{"list", bench.list}, {"start", bench.start}, {"commands", bench.commands}, {"turns", bench.turns}, {"deltas", bench.deltas},
+	{"memory", bench.memory},
 }
 
 func main() {
+	sandbox.Enter()
 	log.SetFlags(0)
 	b := bench{ctx: context.Background(), tools: must(filepath.Abs(".tools"))}
 	wanted := map[string]bool{}

@@ -3,41 +3,71 @@ package main
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/maiaos/maia/host/pin"
 	"github.com/maiaos/maia/internal/rig"
+	"github.com/maiaos/maia/plugins/claude"
 	"github.com/maiaos/maia/plugins/codex"
+	"github.com/maiaos/maia/plugins/pi"
 	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
 
 const (
-	benchModel = "gpt-5.5"
-	prompt     = "Greet ;; say Hello there"
+	prompt = "Greet ;; say Hello there"
 	// pause lets what one contender does after its answer finish, so that it is not charged to the next.
 	pause = 150 * time.Millisecond
+	// The time that Maia may add, as a share of what Codex takes alone.
+	turnAllowance, launchAllowance = 0.1, 0.25
 )
 
-func (b bench) turns() {
-	agents := filepath.Join(b.tools, "codex", "node_modules", ".bin")
-	w := must(rig.NewWorld(project(), b.Released, agents))
-	defer w.Close()
-	must(rig.Output(w.Maia("connection", "add", "bench", "--executor", "codex", "--gateway", w.Model.URL, "--model", benchModel)))
-	must(rig.Output(w.Maia("executor", "approve", "codex", "--yes")))
-	c := must(w.Client())
-	reference := direct{b, w, codex.New(), must(pin.Find(codex.New().Manifest().Agent, agents))}
+// timings are an agent's medians: alone, through the API, and through the command line.
+type timings struct{ direct, api, cli float64 }
 
-	create := func() op.Accepted {
-		created := must(client.Call(b.ctx, c, op.SessionCreate, op.SessionCreateInput{Project: w.Repo, Prompt: prompt})).Accepted
-		b.await(c, created)
-		return created
+func (b bench) turns() {
+	turn, launch := b.timeAgent(codex.New())
+	report("A later turn, API", "ms", turn.api, "Codex directly", turn.direct, atMost(1+turnAllowance))
+	report("A later turn, `maia session send --json`", "ms", turn.cli, "Codex directly", turn.direct, atMost(1+turnAllowance))
+	const directly = "`git worktree add` and Codex directly"
+	report("A new Session to its first result, API", "ms", launch.api, directly, launch.direct, atMost(1+launchAllowance))
+	report("A new Session, `maia run` with its diffstat", "ms", launch.cli, directly, launch.direct, atMost(1+launchAllowance))
+
+	for _, e := range []executor.Executor{claude.New(), pi.New()} {
+		theirTurn, theirLaunch := b.timeAgent(e)
+		report(fmt.Sprintf("Added to a %s ms turn of %s, API", digits(theirTurn.direct), e.Manifest().Title), "ms",
+			theirTurn.api-theirTurn.direct, "Codex's turn", turn.direct, atMost(turnAllowance))
+		report(fmt.Sprintf("Added to a %s ms launch of %s, API", digits(theirLaunch.direct), e.Manifest().Title), "ms",
+			theirLaunch.api-theirLaunch.direct, "Codex's launch", launch.direct, atMost(launchAllowance))
 	}
-	viaAPI, viaCLI, conversation := create().ID, create().ID, reference.open()
+}
+
+// agentWorld returns a running Node with one pinned agent connected.
+func (b bench) agentWorld(name string) (*rig.World, *client.Client) {
+	agents := rig.Agents()
+	agent := agents[slices.IndexFunc(agents, func(a rig.Agent) bool { return a.Name == name })]
+	w := must(rig.NewWorld(project(), b.Released, rig.Folders(b.tools, agent)...))
+	check(w.Connect(agent))
+	return w, must(w.Client())
+}
+
+func (b bench) firstTurn(w *rig.World, c *client.Client) op.Accepted {
+	created := must(client.Call(b.ctx, c, op.SessionCreate, op.SessionCreateInput{Project: w.Repo, Prompt: prompt})).Accepted
+	b.await(c, created)
+	return created
+}
+
+func (b bench) timeAgent(e executor.Executor) (turn, launch timings) {
+	w, c := b.agentWorld(e.Manifest().Name)
+	defer w.Close()
+	reference := b.newDirect(w, c, e)
+	viaAPI, viaCLI, conversation := b.firstTurn(w, c).ID, b.firstTurn(w, c).ID, reference.open()
 	reference.turn(conversation)
 	took := medians(30,
 		paused(func() float64 { return timed(func() { reference.turn(conversation) }) }),
@@ -45,27 +75,24 @@ func (b bench) turns() {
 		paused(timedCommand(func() *exec.Cmd { return w.Maia("session", "send", viaCLI, "--json", prompt) })),
 	)
 	check(conversation.Close())
-	report("A later turn, API", "ms", took[1], "Codex directly", took[0], atMost(1.1))
-	report("A later turn, `maia session send --json`", "ms", took[2], "Codex directly", took[0], atMost(1.1))
+	turn = timings{took[0], took[1], took[2]}
 
 	stopNewest := func() {
 		newest := must(client.Call(b.ctx, c, op.SessionList, op.SessionListInput{})).Items[0]
 		must(client.Call(b.ctx, c, op.SessionStop, op.SessionTarget{SessionRef: op.SessionRef{Session: newest.ID}}))
 	}
-	took = medians(20,
+	took = medians(15,
 		paused(func() float64 {
 			defer func() { check(conversation.Close()) }()
 			return timed(func() { conversation = reference.open(); reference.turn(conversation) })
 		}),
-		paused(func() float64 { defer stopNewest(); return timed(func() { create() }) }),
+		paused(func() float64 { defer stopNewest(); return timed(func() { b.firstTurn(w, c) }) }),
 		paused(func() float64 {
 			defer stopNewest()
 			return timedCommand(func() *exec.Cmd { return w.Maia("run", prompt) })()
 		}),
 	)
-	const directly = "`git worktree add` and Codex directly"
-	report("A new Session to its first result, API", "ms", took[1], directly, took[0], atMost(1.25))
-	report("A new Session, `maia run` with its diffstat", "ms", took[2], directly, took[0], atMost(1.25))
+	return turn, timings{took[0], took[1], took[2]}
 }
 
 func paused(contender func() float64) func() float64 {
@@ -75,13 +102,28 @@ func paused(contender func() float64) func() float64 {
 	}
 }
 
-// direct drives an agent over its own stdio from this process, with the arguments that Maia gives it.
+// direct drives an agent over its own stdio from this process, with the arguments and the sandbox that Maia gives it.
 // There is no Node, store, cell, gRPC or snapshot.
 type direct struct {
 	bench
 	world    *rig.World
 	executor executor.Executor
-	agent    pin.Package
+	launch   executor.Launch
+}
+
+func (b bench) newDirect(w *rig.World, c *client.Client, e executor.Executor) direct {
+	name := e.Manifest().Name
+	executors := must(client.Call(b.ctx, c, op.ExecutorList, op.Surroundings{})).Items
+	approved := executors[slices.IndexFunc(executors, func(e op.Executor) bool { return e.Name == name })].Approved
+	root := w.Home.Path("pins", strings.TrimPrefix(approved.Digest, "sha256:"))
+	launch := executor.Launch{
+		AgentRoot: root, AgentProgram: filepath.Join(root, approved.Entry), Gateway: &executor.Gateway{URL: w.Model.URL, Key: rig.Key},
+		Model: must(client.Call(b.ctx, c, op.ConnectionShow, op.ConnectionRef{Connection: name})).Model,
+	}
+	if approved.Interpreter != "" {
+		launch.Interpreter = filepath.Join(root, approved.Interpreter)
+	}
+	return direct{b, w, e, launch}
 }
 
 func (d direct) open() executor.Conversation {
@@ -91,14 +133,12 @@ func (d direct) open() executor.Conversation {
 		check(os.MkdirAll(path, 0o700))
 		return path
 	}
-	worktree := folder(name)
-	must(rig.Output(d.world.Command("git", "worktree", "add", "-q", "-b", "direct/"+name, worktree)))
-	return must(d.executor.Open(d.ctx, executor.Launch{
-		Worktree: worktree, Grants: executor.Grants{Readable: []string{filepath.Join(d.world.Repo, ".git")}, Temp: folder(name + "-tmp")},
-		Env:       []string{"PATH=" + rig.SystemPath, "HOME=" + folder("home"), "TMPDIR=" + folder("tmp")},
-		AgentRoot: d.agent.Path, AgentProgram: filepath.Join(d.agent.Path, d.agent.Entry), VendorHome: folder("vendor"),
-		Gateway: &executor.Gateway{URL: d.world.Model.URL}, Model: benchModel,
-	}))
+	launch := d.launch
+	launch.Session, launch.Worktree, launch.VendorHome = name, folder(name), folder("vendor")
+	launch.Readable, launch.Temp = []string{filepath.Join(d.world.Repo, ".git")}, folder(name+"-tmp")
+	launch.Env = []string{"PATH=" + rig.SystemPath, "HOME=" + folder("home"), "TMPDIR=" + folder("tmp")}
+	must(rig.Output(d.world.Command("git", "worktree", "add", "-q", "-b", "direct/"+name, launch.Worktree)))
+	return must(d.executor.Open(d.ctx, launch))
 }
 
 func (d direct) turn(conversation executor.Conversation) {
