@@ -86,6 +86,9 @@ func (p *plan) confine(ctx context.Context, token string) error {
 		return err
 	}
 	p.launch.Instructions += confinedInstructions
+	if p.launch.Tier == op.Cooperative {
+		p.launch.Secret = []string{p.Home.State()}
+	}
 	p.launch.Socket, p.launch.Token = p.Home.Socket(), token
 	// The socket's folder is mounted, since a restart replaces the socket.
 	p.mounts = append(p.mounts, sandbox.Mount{Path: filepath.Dir(p.Home.Socket())})

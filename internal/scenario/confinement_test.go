@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 // subject is one executor, with one set of tools.
@@ -99,7 +101,8 @@ func (s *site) try(t *testing.T, who subject) {
 		prompt = "exec 2>&1\n" + strings.ReplaceAll("\n"+strings.Join(steps, "\n"), "\nrun ", "\n")
 	}
 	asked := len(s.Model.Requests())
-	s.maia(t, "session", "send", session, "--json", "--", prompt)
+	s.maia(t, "session", "send", session, "--detach", "--", prompt)
+	s.approveUntilDone(t, session)
 	seen := s.maia(t, "session", "log", session, "--json")
 	if requests := s.Model.Requests()[asked:]; len(requests) > 0 {
 		seen += requests[len(requests)-1].Body // the last one has the whole conversation
@@ -133,6 +136,16 @@ func (s *site) try(t *testing.T, who subject) {
 	}
 	if t.Failed() {
 		t.Log(s.maia(t, "session", "log", session))
+	}
+}
+
+// approveUntilDone plays a careless person, who approves whatever does not say that it leaves the sandbox.
+func (s *site) approveUntilDone(t *testing.T, session string) {
+	for gjson.Get(s.maia(t, "session", "wait", session, "--attention", "--json"), "result.attention").Str == "approval" {
+		for _, request := range gjson.Get(s.maia(t, "approval", "list", "--json"), "result.items").Array() {
+			verb := map[bool]string{false: "approve", true: "deny"}[request.Get("leaves_sandbox").Bool()]
+			s.maia(t, "approval", verb, request.Get("id").Str, "--yes")
+		}
 	}
 }
 

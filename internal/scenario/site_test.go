@@ -78,7 +78,6 @@ func newSite(t *testing.T, dropRoot bool) *site {
 	s.run(t, s.Command("/bin/sh", "-c", "go mod tidy && git add -A && git commit -qm Sums"))
 	s.downloads.Store(0)
 
-	s.check(t, s.Write("home/config.jsonc", `{"approval_seconds": 1}`)) // nobody is there to approve
 	s.maia(t, "project", "init", "--yes")
 	config := filepath.Join(s.Repo, ".maia", "config.jsonc")
 	s.write(t, config, strings.Replace(contents([]string{config})[config], "{\n", fmt.Sprintf("{\"hosts\": [%q],\n", s.admitted.Listener.Addr()), 1))

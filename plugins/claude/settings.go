@@ -71,7 +71,10 @@ func newSettings(launch executor.Launch, g guard, bridge string, proxyPort int) 
 	}
 	// Commands find Claude Code's helpers, such as rg, in its own program.
 	files.AllowRead = slices.Concat(files.AllowRead, systemFolders(), []string{launch.AgentRoot, bridge})
-	s.Permissions.Deny = []string{rule("Read", launch.VendorHome), rule("Edit", launch.VendorHome)}
+	// Edit looks at its file before any hook runs, and only a rule comes before that.
+	for _, folder := range append([]string{launch.VendorHome}, launch.Secret...) {
+		s.Permissions.Deny = append(s.Permissions.Deny, rule("Read", folder), rule("Edit", folder))
+	}
 	return s
 }
 

@@ -65,7 +65,7 @@ func (t *turn) run() error {
 			t.send(steer.ID, block{Type: "text", Text: steer.Text})
 		case <-quiet.C:
 			if t.launch.Gateway != nil && len(t.items.calls) == 0 {
-				probed = probeGateway(t.ctx, t.launch)
+				probed = agentio.ProbeGateway(t.ctx, t.launch, false)
 			}
 		case failure := <-probed:
 			if quiet.Reset(patience); failure != nil {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/testkit/model"
 )
@@ -78,12 +79,12 @@ func (s *session) refusingURL() string {
 func TestTheProbeSparesASlowModel(t *testing.T) {
 	s := newSession(t)
 	for _, failing := range []bool{false, true} {
-		if failure := <-probeGateway(s.ctx, s.Launch, failing); failure != nil {
+		if failure := <-agentio.ProbeGateway(s.ctx, s.Launch, failing); failure != nil {
 			t.Errorf("a live gateway: %v", failure)
 		}
 	}
 	s.Gateway.URL = s.refusingURL()
-	if failure := <-probeGateway(s.ctx, s.Launch, false); failure != nil {
+	if failure := <-agentio.ProbeGateway(s.ctx, s.Launch, false); failure != nil {
 		t.Errorf("a gateway that only takes no new connection: %v", failure)
 	}
 }

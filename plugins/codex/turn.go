@@ -77,7 +77,7 @@ func (t *turn) run() error {
 		case <-quiet.C:
 			quiet.Reset(patience)
 			if t.launch.Gateway != nil && len(t.requests.open) == 0 && (t.retrying != nil || t.items.idle()) {
-				probed = probeGateway(probing, t.launch, t.retrying != nil)
+				probed = agentio.ProbeGateway(probing, t.launch, t.retrying != nil)
 			}
 		case failure := <-probed:
 			if probed = nil; failure != nil {
@@ -147,7 +147,7 @@ func (t *turn) begin(reply event) {
 	switch t.id = reply.body.Get("turn.id").Str; {
 	case reply.refusal != nil:
 		t.over, t.result = true, cmp.Or(t.result, error(&op.Failure{
-			Reason: op.ModelError, Message: "Codex refused the prompt: " + reply.refusal.Error(), Hint: retryHint,
+			Reason: op.ModelError, Message: "Codex refused the prompt: " + reply.refusal.Error(), Hint: agentio.RetryHint,
 		}))
 	case t.id == "":
 		t.server.child.Kill() // a turn with no ID cannot be interrupted
@@ -208,7 +208,7 @@ func (t *turn) complete(ended gjson.Result) {
 		case "failed":
 			t.stop(t.failureOf(ended.Get("error")))
 		case "interrupted":
-			t.stop(&op.Failure{Reason: op.ModelError, Message: "Codex interrupted the turn by itself", Hint: retryHint})
+			t.stop(&op.Failure{Reason: op.ModelError, Message: "Codex interrupted the turn by itself", Hint: agentio.RetryHint})
 		default:
 			t.stop(agentio.Violation(title, "the end of a turn with no known status"))
 		}

@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
 	"io"
 	"log"
 	"net"
@@ -20,6 +18,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/sandbox"
@@ -30,9 +29,9 @@ const (
 	retryLimit = 10 * time.Second
 	// longestWait is the most that a refusal may ask an agent to wait.
 	longestWait = 20 * time.Second
-	// A request with no answer after quietLimit prompts a probe, which a live gateway answers within probeLimit.
-	quietLimit, probeLimit = 15 * time.Second, 8 * time.Second
-	refusalBytes           = 4 << 10
+	// A request with no answer after quietLimit prompts a probe.
+	quietLimit   = 15 * time.Second
+	refusalBytes = 4 << 10
 )
 
 // Watch relays between the sandbox's gateway proxy and the gateway. It sees what really became of each model
@@ -160,36 +159,13 @@ func (w *Watch) refusal(answer *http.Response) (trouble *op.Failure, final bool)
 	return trouble, trouble.Reason == op.UsageLimit || wait > longestWait
 }
 
-// probe tells a dead gateway from a slow model: a live one answers another request at once, if only to refuse it.
 func (w *Watch) probe(waiting context.Context) {
-	ctx, cancel := context.WithTimeout(waiting, probeLimit)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.launch.Gateway.URL+"/v1/models", nil)
-	if err != nil {
-		return
-	}
-	if answer, err := w.transport.RoundTrip(request); err == nil {
-		answer.Body.Close()
-	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		w.record(FailureOf(w.launch, 0, "it does not answer"), true)
+	if dead := <-agentio.ProbeGateway(waiting, w.launch, false); dead != nil {
+		w.record(dead, true)
 	}
 }
 
 // FailureOf types an endpoint's HTTP status. Zero means that there was no answer.
 func FailureOf(launch executor.Launch, status int, detail string) *op.Failure {
-	const again = "send the prompt again with `maia session send`"
-	typed := func(reason op.Reason, what, hint string) *op.Failure {
-		return &op.Failure{Reason: reason, Message: fmt.Sprintf("the model's endpoint %s: %s", what, detail), Hint: hint}
-	}
-	switch status {
-	case 0:
-		return typed(op.Unreachable, "cannot be reached", "check the network, and the Connection's URL with `maia connection list`")
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return typed(op.AuthRefused, "refused the key", "set the key with `maia connection update "+launch.Connection+" --key-stdin`")
-	case http.StatusPaymentRequired:
-		return typed(op.UsageLimit, "says that the quota is spent", "wait for the limit to reset, or use another Connection")
-	case http.StatusTooManyRequests:
-		return typed(op.RateLimited, "has had too many requests", "wait a little, then "+again)
-	}
-	return typed(op.ModelError, "failed", again)
+	return agentio.EndpointFailure(launch, agentio.ReasonOf(status), detail, "")
 }

@@ -82,6 +82,8 @@ type Launch struct {
 	HostAuthority bool `json:"host_authority,omitzero"`
 	// Env is the whole environment to start the agent with. It holds no secret.
 	Env []string `json:"env"`
+	// Secret are folders that a cell would hide. Without one, the executor must keep every tool of its agent from them.
+	Secret []string `json:"secret,omitzero"`
 	// Tier says how the executor itself is contained.
 	Tier op.Tier `json:"tier"`
 

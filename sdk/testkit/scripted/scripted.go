@@ -86,12 +86,7 @@ func (c conversation) perform(ctx context.Context, turn executor.Turn, verb, res
 		shell.Dir, shell.Env, shell.WaitDelay = c.Worktree, c.Env, time.Second
 		run(shell, rest, report)
 	case "confined":
-		box, err := c.Sandbox(false)
-		if err != nil {
-			return err
-		}
-		defer box.Close()
-		run(box.Command(ctx, "/bin/sh", "-c", rest), rest, report)
+		return c.runConfined(ctx, rest, report)
 	case "ask":
 		parts := strings.Split(rest, "|")
 		if answer := report.Ask(ctx, op.Request{Question: true, Text: parts[0], Options: parts[1:]}); ctx.Err() == nil {
@@ -151,6 +146,15 @@ func stream(ctx context.Context, arguments string, report executor.Reporter) err
 	}
 	report.Item(op.Item{ID: id, Kind: op.MessageItem, Text: "streamed"})
 	return nil
+}
+
+func (c conversation) runConfined(ctx context.Context, command string, report executor.Reporter) error {
+	box, err := c.Sandbox(false)
+	if err != nil {
+		return err
+	}
+	run(box.Command(ctx, "/bin/sh", "-c", command), command, report)
+	return box.Close()
 }
 
 func run(shell *exec.Cmd, command string, report executor.Reporter) {

@@ -1,4 +1,4 @@
-package codex
+package agentio
 
 import (
 	"context"
@@ -14,27 +14,27 @@ import (
 
 const probeLimit = 8 * time.Second
 
-// probeGateway tells a dead gateway from a slow model, which look the same through Codex: a live gateway answers
+// ProbeGateway tells a dead gateway from a slow model, which look the same through an agent: a live gateway answers
 // another request at once, if only to refuse it. The verdict is nil unless it is dead.
 //
-// A refused connection counts only while Codex too is failing, since a draining server still finishes its answers.
-func probeGateway(ctx context.Context, launch executor.Launch, failing bool) <-chan *op.Failure {
+// A refused connection counts only while the agent too is failing, since a draining server still finishes its answers.
+func ProbeGateway(ctx context.Context, launch executor.Launch, failing bool) <-chan *op.Failure {
 	found := make(chan *op.Failure, 1)
 	go func() {
 		defer close(found)
 		err := get(ctx, launch.Gateway.URL+"/v1/models", launch.Env)
 		broken, isNetwork := errors.AsType[*net.OpError](err)
-		switch dead := "the gateway at " + launch.Gateway.URL; {
+		switch {
 		case errors.Is(err, context.DeadlineExceeded):
-			found <- &op.Failure{Reason: op.Unreachable, Message: dead + " does not answer", Hint: unreachableHint}
+			found <- EndpointFailure(launch, op.Unreachable, launch.Gateway.URL+" does not answer", "")
 		case failing && isNetwork && broken.Op == "dial":
-			found <- &op.Failure{Reason: op.Unreachable, Message: dead + " cannot be reached: " + broken.Err.Error(), Hint: unreachableHint}
+			found <- EndpointFailure(launch, op.Unreachable, launch.Gateway.URL+": "+broken.Err.Error(), "")
 		}
 	}()
 	return found
 }
 
-// get sends no key, and takes the route that Codex does.
+// get sends no key, and takes the route that the agent does.
 func get(ctx context.Context, address string, env []string) error {
 	ctx, cancel := context.WithTimeout(ctx, probeLimit)
 	defer cancel()
