@@ -9,12 +9,11 @@ import (
 	protocol "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
+	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/boxed"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
-
-const retryHint = "send the prompt again with `maia session send`"
 
 type turn struct {
 	*conversation
@@ -134,9 +133,9 @@ func (t *turn) outcome(reply gjson.Result) error {
 	case trouble != nil && (refusal.IsObject() || !t.progressed): // some agents end such a turn as if all were well
 		return trouble
 	case refusal.IsObject():
-		return t.failureOf(refusal, op.ModelError, retryHint)
+		return t.failureOf(refusal, op.ModelError, agentio.RetryHint)
 	case reason != protocol.StopReasonEndTurn:
-		return &op.Failure{Reason: op.ModelError, Message: t.title + " stopped early, with the reason " + strconv.Quote(string(reason)), Hint: retryHint}
+		return &op.Failure{Reason: op.ModelError, Message: t.title + " stopped early, with the reason " + strconv.Quote(string(reason)), Hint: agentio.RetryHint}
 	}
 	return nil
 }
