@@ -83,7 +83,7 @@ func (p *plan) addGrants(config projectconfig.Config) error {
 	folders := p.Home.Session(p.work.ID)
 	grants := &p.launch.Grants
 	grants.Readable = slices.Concat(tools, certificates(), admitted, []string{folders.Attachments()})
-	grants.Writable, grants.Variables = []string{folders.Cache()}, append(variables, "XDG_CACHE_HOME="+folders.Cache())
+	grants.Writable, grants.Variables = []string{folders.Cache()}, slices.Concat(variables, []string{"XDG_CACHE_HOME=" + folders.Cache()})
 	for _, name := range config.Caches {
 		shared := p.Home.Cache(p.work.Project, name)
 		grants.Writable, grants.Variables = append(grants.Writable, shared), append(grants.Variables, name+"="+shared)

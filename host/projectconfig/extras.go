@@ -63,7 +63,7 @@ func (c Config) SkillIndex(worktree string) string {
 	if len(c.Skills) == 0 {
 		return ""
 	}
-	index := "\n\nYou have these Skills. When one fits the task, read its file and follow it."
+	index := []string{"\n\nYou have these Skills. When one fits the task, read its file and follow it."}
 	for _, skill := range c.Skills {
 		folder, name := worktree, path.Join(skill, "SKILL.md")
 		if isAnchored(skill) {
@@ -72,7 +72,7 @@ func (c Config) SkillIndex(worktree string) string {
 		text, _ := ReadWithin(folder, name, 4<<10) // one that is missing is listed with no description
 		_, description, _ := strings.Cut(string(text), "\ndescription:")
 		description, _, _ = strings.Cut(description, "\n")
-		index += "\n- " + path.Join(folder, name) + ": " + strings.TrimSpace(description)
+		index = append(index, path.Join(folder, name)+": "+strings.TrimSpace(description))
 	}
-	return index
+	return strings.Join(index, "\n- ")
 }

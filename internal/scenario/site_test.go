@@ -3,7 +3,6 @@ package scenario
 import (
 	"archive/zip"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -106,16 +105,16 @@ func (s *site) serveModule(w http.ResponseWriter, r *http.Request) {
 	const goMod = "module example.com/greeting\n"
 	switch path.Ext(r.URL.Path) {
 	case ".info":
-		io.WriteString(w, `{"Version":"v1.0.0"}`)
+		fmt.Fprint(w, `{"Version":"v1.0.0"}`)
 	case ".mod":
-		io.WriteString(w, goMod)
+		fmt.Fprint(w, goMod)
 	case ".zip":
 		s.downloads.Add(1)
 		archive := zip.NewWriter(w)
 		defer archive.Close()
 		for name, text := range map[string]string{"go.mod": goMod, "greeting.go": "package greeting\n\nconst Path = \"/hello\"\n"} {
 			if file, err := archive.Create("example.com/greeting@v1.0.0/" + name); err == nil {
-				io.WriteString(file, text)
+				fmt.Fprint(file, text)
 			}
 		}
 	default:

@@ -9,6 +9,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/wire"
@@ -24,6 +25,7 @@ type sender interface{ SendMsg(message any) error }
 type outbox struct {
 	epoch int64
 	acked atomic.Int64
+	heard chan struct{} // has a value after an acknowledgement
 
 	mu    sync.Mutex
 	spool *os.File
@@ -69,7 +71,27 @@ func (o *outbox) send(report op.Report) {
 }
 
 // acknowledge takes no lock, so that it cannot wait behind a send that waits for the Node.
-func (o *outbox) acknowledge(number int64) { o.acked.Store(number) }
+func (o *outbox) acknowledge(number int64) {
+	o.acked.Store(number)
+	select {
+	case o.heard <- struct{}{}:
+	default:
+	}
+}
+
+// linger gives the last reports a moment to arrive, since a send only queues them. The spool has them anyway.
+func (o *outbox) linger() {
+	o.mu.Lock()
+	last, attached := o.last, o.node != nil
+	o.mu.Unlock()
+	for limit := time.After(time.Second); attached && o.acked.Load() < last; {
+		select {
+		case <-o.heard:
+		case <-limit:
+			return
+		}
+	}
+}
 
 // serve sends a Node what it has not committed, and then every new report until the context ends.
 func (o *outbox) serve(ctx context.Context, after int64, node sender) error {

@@ -45,6 +45,7 @@ func Serve(e Executor) {
 		Logger: hclog.NewNullLogger(),
 	})
 	server.agent.run()
+	server.outbox.linger()
 	os.Exit(0)
 }
 
@@ -60,7 +61,7 @@ type server struct {
 }
 
 func newServer(e Executor, start Start, spool *os.File) *server {
-	out := &outbox{epoch: start.Epoch, spool: spool}
+	out := &outbox{epoch: start.Epoch, spool: spool, heard: make(chan struct{}, 1)}
 	s := &server{secret: start.Secret, outbox: out, agent: newAgent(e, start.Launch, out)}
 	s.lease = time.AfterFunc(lease, s.agent.finishAndExit)
 	return s
