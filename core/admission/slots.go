@@ -11,6 +11,8 @@ type Capacity struct {
 	IdleLimit time.Duration
 	// Draining starts nothing, and unloads whatever is idle.
 	Draining bool
+	// Paused starts nothing, for now.
+	Paused bool
 }
 
 // Slot is a live activation.
@@ -31,11 +33,12 @@ type Grants struct {
 	Revisit time.Time
 }
 
-// RevisitBy brings Revisit forward to a deadline. The zero time is no deadline.
-func (g *Grants) RevisitBy(deadline time.Time) {
-	if !deadline.IsZero() && (g.Revisit.IsZero() || deadline.Before(g.Revisit)) {
-		g.Revisit = deadline
+// Earlier returns the first of two deadlines. The zero time is no deadline.
+func Earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
 	}
+	return a
 }
 
 // Grant shares out the slots, first in, first out. waiting holds the Sessions with a turn ready, oldest turn first;
@@ -61,6 +64,10 @@ func Grant(capacity Capacity, slots []Slot, waiting []int64, now time.Time) Gran
 	}
 	if capacity.Draining {
 		return grants
+	}
+
+	if capacity.Paused {
+		waiting = nil
 	}
 
 	// Each waiting Session claims a slot, free now or free soon, so that no later one can pass it.
@@ -92,7 +99,7 @@ func Grant(capacity Capacity, slots []Slot, waiting []int64, now time.Time) Gran
 		if deadline := slot.IdleSince.Add(capacity.IdleLimit); !deadline.After(now) {
 			unload(slot.Session)
 		} else {
-			grants.RevisitBy(deadline)
+			grants.Revisit = Earlier(grants.Revisit, deadline)
 		}
 	}
 	return grants

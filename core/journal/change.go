@@ -1,4 +1,4 @@
-// Package journal keeps receipts and events: immutable, each in a gapless sequence, and free of content.
+// Package journal keeps receipts and events: immutable, each in a gapless hash chain, and free of content.
 package journal
 
 import (
@@ -13,7 +13,7 @@ import (
 // Appended is woken by every new receipt or event.
 const Appended store.Topic = "journal"
 
-var insertEvent = store.SQL(`INSERT INTO events (at, type, subject, detail, receipt) VALUES (?, ?, ?, ?, ?)`)
+var insertEvent = store.SQL(`INSERT INTO events (seq, link, at, type, subject, detail, receipt) VALUES (?, ?, ?, ?, ?, ?, ?)`)
 
 // Change is a write transaction that tells the journal what it did.
 type Change struct {
@@ -40,7 +40,10 @@ func Write(ctx context.Context, s *store.Store, fn func(*Change) error) error {
 			return err
 		}
 		for _, event := range c.events {
-			insertEvent.Exec(tx, tx.Now.UnixMilli(), event.Type, event.Subject, event.Detail, c.receipt)
+			at := EventChain.extend(tx, chained{
+				numbers: [2]int64{tx.Now.UnixMilli(), c.receipt}, texts: [7]string{event.Type, event.Subject, event.Detail},
+			})
+			insertEvent.Exec(tx, at.Seq, at.Link, tx.Now.UnixMilli(), event.Type, event.Subject, event.Detail, c.receipt)
 		}
 		if len(c.events) > 0 || c.receipt != 0 {
 			tx.Wake(Appended)

@@ -2,6 +2,9 @@ package journal
 
 import (
 	"context"
+	"fmt"
+	"iter"
+	"slices"
 
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/sdk/op"
@@ -31,6 +34,7 @@ var (
 	listEvents        = store.Select(eventRow+newest, eventColumns)
 	listEventsAbout   = store.Select(eventRow+newestAboutOne, eventColumns)
 	eventsFrom        = store.Select(eventRow+`WHERE seq >= ? ORDER BY seq LIMIT 256`, eventColumns)
+	eventsOfType      = store.Select(eventRow+`WHERE seq > 0 AND type = ?`, eventColumns)
 	nextEvent         = store.Scalar[int64](`SELECT coalesce(max(seq), 0) + 1 FROM events`)
 )
 
@@ -67,6 +71,11 @@ func Receipt(tx *store.Tx, actor, ref string) (op.Receipt, error) {
 	return receipt, nil
 }
 
+// OfType yields every kept event of one type. It reads them all.
+func OfType(tx *store.Tx, eventType string) iter.Seq[op.Event] {
+	return eventsOfType.Each(tx, eventType)
+}
+
 // Follow sends events from a sequence number on, or from the next one when it is zero, until the context ends.
 func Follow(ctx context.Context, s *store.Store, from int64, send func(op.Event) error) error {
 	for {
@@ -79,6 +88,10 @@ func Follow(ctx context.Context, s *store.Store, from int64, send func(op.Event)
 		})
 		if err != nil {
 			return err
+		}
+		if last := events[0].Seq - 1; last >= from {
+			gap := op.Event{Seq: last, At: events[0].At, Type: op.GapEvent, Subject: "node", Detail: fmt.Sprintf("events %d to %d were pruned", from, last)}
+			events = slices.Insert(events, 0, gap)
 		}
 		for _, event := range events {
 			if err := send(event); err != nil {

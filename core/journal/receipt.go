@@ -23,21 +23,23 @@ type Intent struct {
 	Command
 	Receipt int64
 	Subject string
+	Note    []byte
 }
 
 var (
 	insertReceipt = store.SQL(`
-		INSERT INTO receipts (at, actor, command_id, operation, input_digest, subject, outcome, settles, result)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+		INSERT INTO receipts (seq, link, at, actor, command_id, operation, input_digest, subject, outcome, settles, result)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 	selectPast = store.Select(`
 		SELECT input_digest, outcome, result FROM receipts WHERE actor = ? AND command_id = ? ORDER BY settles DESC LIMIT 1`,
 		func(p *Past) store.Columns { return store.Columns{&p.InputDigest, &p.Outcome, &p.Result} })
-	insertIntent  = store.SQL(`INSERT INTO intents (receipt) VALUES (?)`)
+	insertIntent  = store.SQL(`INSERT INTO intents (receipt, note) VALUES (?, ?)`)
+	oldestIntent  = store.Scalar[int64](`SELECT coalesce(min(receipt), ?) FROM intents`)
 	deleteIntent  = store.SQL(`DELETE FROM intents WHERE receipt = ?`)
 	selectIntents = store.Select(`
-		SELECT actor, command_id, operation, input_digest, seq, subject FROM intents CROSS JOIN receipts ON seq = receipt`,
+		SELECT actor, command_id, operation, input_digest, seq, subject, note FROM intents CROSS JOIN receipts ON seq = receipt`,
 		func(i *Intent) store.Columns {
-			return store.Columns{&i.Actor, &i.ID, &i.Operation, &i.InputDigest, &i.Receipt, &i.Subject}
+			return store.Columns{&i.Actor, &i.ID, &i.Operation, &i.InputDigest, &i.Receipt, &i.Subject, &i.Note}
 		})
 )
 
@@ -50,10 +52,10 @@ func Recall(tx *store.Tx, command Command) (Past, bool) {
 func (c *Change) Prove(command Command, result []byte) { c.append(command, op.Applied, 0, result) }
 
 // Intend writes the receipt of an effect that is about to be carried out.
-func (c *Change) Intend(command Command) Intent {
+func (c *Change) Intend(command Command, note []byte) Intent {
 	c.append(command, op.Intended, 0, nil)
-	insertIntent.Exec(c.Tx, c.receipt)
-	return Intent{command, c.receipt, c.subject}
+	insertIntent.Exec(c.Tx, c.receipt, note)
+	return Intent{command, c.receipt, c.subject, note}
 }
 
 // Settle appends the outcome of an effect.
@@ -63,17 +65,19 @@ func (c *Change) Settle(intent Intent, outcome op.Outcome, result []byte) {
 	deleteIntent.Exec(c.Tx, intent.Receipt)
 }
 
-// Abandon settles as unknown every intent that a former Node left open.
-func (c *Change) Abandon() {
-	for _, intent := range selectIntents.All(c.Tx) {
-		unknown := op.Errorf(op.OutcomeUnknown, "the Node stopped during %s, so its outcome is unknown", intent.Operation).
-			Next("look at %s; to finish the job, run the command again, with no command ID or a new one", intent.Subject)
-		c.Settle(intent, op.EffectUnknown, store.Encode(unknown))
-	}
-	c.receipt = 0 // what else this change does is the Node's own work
+// Intents lists the effects that are not settled.
+func Intents(tx *store.Tx) []Intent { return selectIntents.All(tx) }
+
+// PruneReceipts is ReceiptChain.Prune, but spares an effect that is under way.
+func PruneReceipts(tx *store.Tx, floor int64, batch int) (more bool) {
+	return ReceiptChain.Prune(tx, min(floor, oldestIntent.One(tx, floor)), batch)
 }
 
 func (c *Change) append(command Command, outcome op.Outcome, settles int64, result []byte) {
-	c.receipt = insertReceipt.Exec(c.Tx, c.Now.UnixMilli(), command.Actor, command.ID, command.Operation,
+	at := ReceiptChain.extend(c.Tx, chained{
+		numbers: [2]int64{c.Now.UnixMilli(), settles},
+		texts:   [7]string{command.Actor, command.ID, command.Operation, string(command.InputDigest), c.subject, string(outcome), string(result)},
+	})
+	c.receipt = insertReceipt.Exec(c.Tx, at.Seq, at.Link, c.Now.UnixMilli(), command.Actor, command.ID, command.Operation,
 		command.InputDigest, c.subject, outcome, settles, result)
 }

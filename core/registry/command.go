@@ -32,6 +32,14 @@ type Stages[In, Plan, Out any] struct {
 	// Settle, if set, records what Perform did. Its result is nil when Perform failed.
 	Settle func(*journal.Change, Plan, *Out)
 
+	// Note, if set, is stored with the intent, for Reconcile.
+	Note func(Plan) []byte
+	// Reconcile, if set, is for a new Node: it finds out what became of an effect that was cut off, and finishes one
+	// that is safe to. It returns the result, or the error that it failed with, or neither when it cannot tell.
+	Reconcile func(ctx context.Context, subject string, note []byte) (*Out, error)
+	// Recovered, if set, records a result that Reconcile found.
+	Recovered func(c *journal.Change, subject string, out Out)
+
 	pure bool // Prepare does no I/O, so the transaction's own check for a replay is enough
 }
 
@@ -52,6 +60,7 @@ func Staged[In, Plan, Out any](r *Registry, o op.Op[In, Out], stages Stages[In, 
 	if (o.Risk == op.Consequential) != (stages.Propose != nil) {
 		panic(o.Name + " needs a Propose stage exactly when it is consequential")
 	}
+	r.reconcilers[o.Name] = stages.reconciler()
 	register(r, o.Spec, kind, func(ctx context.Context, caller admission.Principal, in In, request Request) ([]byte, error) {
 		if len(request.CommandID) > op.MaxCommandIDBytes {
 			return nil, op.Errorf(op.TooLarge, "a command ID has at most %d bytes", op.MaxCommandIDBytes).Next("use a shorter one, such as a UUID")
@@ -121,9 +130,15 @@ func (c call[In, Plan, Out]) run(ctx context.Context, in In) ([]byte, error) {
 			return err
 		}
 		if c.stages.Perform != nil {
-			err := c.stages.Begin(change, c.caller, plan)
-			intent = change.Intend(c.command)
-			return err
+			if err := c.stages.Begin(change, c.caller, plan); err != nil {
+				return err
+			}
+			var note []byte
+			if c.stages.Note != nil {
+				note = c.stages.Note(plan)
+			}
+			intent = change.Intend(c.command, note)
+			return nil
 		}
 		out, err := c.stages.Apply(change, c.caller, plan)
 		if err == nil {

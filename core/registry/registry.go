@@ -16,10 +16,11 @@ import (
 
 // Registry holds the handlers of one Node.
 type Registry struct {
-	Store   *store.Store
-	gate    *admission.Gate
-	key     admission.Key
-	entries map[string]entry
+	Store       *store.Store
+	gate        *admission.Gate
+	key         admission.Key
+	entries     map[string]entry
+	reconcilers map[string]reconciler
 }
 
 type entry struct {
@@ -42,7 +43,7 @@ type Request struct {
 
 // New returns an empty registry.
 func New(s *store.Store, gate *admission.Gate, key admission.Key) *Registry {
-	return &Registry{Store: s, gate: gate, key: key, entries: map[string]entry{}}
+	return &Registry{Store: s, gate: gate, key: key, entries: map[string]entry{}, reconcilers: map[string]reconciler{}}
 }
 
 // Handle runs a call, and returns the JSON of its result. A stream that has ended returns nil.

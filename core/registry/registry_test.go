@@ -86,7 +86,7 @@ func TestAnEffectThatANodeLeftOpenIsUnknown(t *testing.T) {
 	var killed sync.WaitGroup
 	killed.Go(func() { _, _ = r.Handle(t.Context(), stopRequest(operatorToken, "same")) })
 	killed.Wait()
-	if err := journal.Write(t.Context(), r.Store, func(c *journal.Change) error { c.Abandon(); return nil }); err != nil {
+	if err := r.Reconcile(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := r.Handle(t.Context(), stopRequest(operatorToken, "same")); !op.Is(err, op.OutcomeUnknown) || performed != 1 {

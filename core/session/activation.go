@@ -27,21 +27,28 @@ type Orders struct {
 	Turn      string
 	Interrupt bool
 	Unload    bool
-	turn      int64
+	// Unsaved is the ID of an ended turn that has no snapshot yet, or empty.
+	Unsaved string
+	turn    int64
 }
 
 var (
 	nextEpoch        = store.Scalar[int64](`UPDATE sessions SET epoch = epoch + 1 WHERE seq = ? RETURNING epoch`)
 	insertActivation = store.SQL(`INSERT INTO activations (session, epoch) VALUES (?, ?)`)
 	deleteActivation = store.SQL(`DELETE FROM activations WHERE session = ?`)
-	setHandle        = store.SQL(`UPDATE activations SET handle = ? WHERE session = ?`)
-	selectLoaded     = store.Select(`SELECT id, title, handle FROM activations CROSS JOIN sessions ON seq = session WHERE handle IS NOT NULL`,
+	setSnapshot      = store.SQL(`
+		UPDATE turns SET snapshot = iif(id = ?2, ?3, '') WHERE session = ?1 AND snapshot IS NULL AND started_at > 0 AND (ended_at > 0 OR id = ?2)`)
+	forgetSnapshot = store.SQL(`UPDATE turns SET snapshot = NULL WHERE seq = ?`)
+	setHandle      = store.SQL(`UPDATE activations SET handle = ? WHERE session = ?`)
+	selectLoaded   = store.Select(`SELECT id, title, handle FROM activations CROSS JOIN sessions ON seq = session WHERE handle IS NOT NULL`,
 		func(l *Loaded) store.Columns { return store.Columns{&l.ID, &l.Title, &l.Handle} })
 	selectOrders = store.Select(`
-		SELECT s.id, a.epoch, handle, acked, coalesce(t.id, ''), coalesce(interrupt, 0), unloading, running_turn
+		SELECT s.id, a.epoch, handle, acked, coalesce(t.id, ''), coalesce(interrupt, 0), unloading, running_turn,
+			coalesce((SELECT id FROM turns INDEXED BY turns_unsaved
+				WHERE session = s.seq AND snapshot IS NULL AND started_at > 0 AND ended_at > 0 ORDER BY seq DESC LIMIT 1), '')
 		FROM sessions s JOIN activations a ON a.session = s.seq LEFT JOIN turns t ON t.seq = running_turn WHERE s.id = ?`,
 		func(o *Orders) store.Columns {
-			return store.Columns{&o.Session, &o.Epoch, &o.Handle, &o.Acked, &o.Turn, &o.Interrupt, &o.Unload, &o.turn}
+			return store.Columns{&o.Session, &o.Epoch, &o.Handle, &o.Acked, &o.Turn, &o.Interrupt, &o.Unload, &o.turn, &o.Unsaved}
 		})
 )
 
@@ -93,6 +100,11 @@ func Launched(c *journal.Change, a Activation, handle []byte, token, pluginDiges
 	return nil
 }
 
+// RecordSnapshot notes the worktree as a turn left it. An empty commit says that it could not be saved.
+func RecordSnapshot(tx *store.Tx, head Head, turn, commit string) {
+	setSnapshot.Exec(tx, head.Seq, turn, commit)
+}
+
 // Exit is how an activation ended.
 type Exit struct {
 	// Failure is the cause, for a turn that was running. It is nil after an orderly unload.
@@ -132,6 +144,7 @@ func (s *Service) Deactivate(c *journal.Change, a Activation, exit Exit) error {
 	case t.parking:
 		s.park(c, head, t)
 	case unsent && exit.Retry:
+		forgetSnapshot.Exec(c.Tx, t.seq)
 		activate(c, head)
 		return nil
 	case unsent:

@@ -49,6 +49,7 @@ var (
 
 // ask stores an executor's request.
 func (s *Service) ask(c *journal.Change, head Head, t turn, report op.Report) {
+	s.mask(&report.Asked.Text, &report.Asked.Reason)
 	request, expires := store.Encode(report.Asked), c.Now.Add(s.host.ApprovalLifetime).UnixMilli()
 	if report.Asked.Question {
 		expires = 0

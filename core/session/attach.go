@@ -103,7 +103,7 @@ func (a *attachment) drain(ctx context.Context) error {
 func (a *attachment) deliver(records []op.Record) error {
 	for _, record := range records {
 		repeated := record.Cursor != 0 && record.Cursor <= a.cursor
-		if repeated || a.scope.turn != nil && record.Turn != a.scope.turn.ID {
+		if repeated || a.scope.turn != nil && !record.Gap && record.Turn != a.scope.turn.ID {
 			continue
 		}
 		a.cursor = max(a.cursor, record.Cursor)

@@ -41,12 +41,15 @@ type Dispatched struct {
 	Active []Activation
 	// Revisit is when to step again if nothing wakes Queue first. It is zero when there is no such time.
 	Revisit time.Time
+	// Waiting means that some turn was ready.
+	Waiting bool
 }
 
 // Dispatch is one step of the only dispatcher: it grants slots, starts turns and unloads idle activations.
 func (s *Service) Dispatch(c *journal.Change, capacity admission.Capacity) Dispatched {
 	nextExpiry := s.expire(c)
-	grants := admission.Grant(capacity, selectSlots.All(c.Tx), selectReady.All(c.Tx, capacity.Slots), c.Now)
+	waiting := selectReady.All(c.Tx, capacity.Slots)
+	grants := admission.Grant(capacity, selectSlots.All(c.Tx), waiting, c.Now)
 	for _, seq := range grants.Unload {
 		markUnloading.Exec(c.Tx, seq)
 		head := headBySeq.One(c.Tx, seq)
@@ -59,8 +62,7 @@ func (s *Service) Dispatch(c *journal.Change, capacity admission.Capacity) Dispa
 	for _, seq := range append(grants.Launch, grants.Start...) {
 		s.start(c, headBySeq.One(c.Tx, seq))
 	}
-	grants.RevisitBy(nextExpiry)
-	return Dispatched{Active: selectActive.All(c.Tx), Revisit: grants.Revisit}
+	return Dispatched{Active: selectActive.All(c.Tx), Revisit: admission.Earlier(grants.Revisit, nextExpiry), Waiting: len(waiting) > 0}
 }
 
 // Retire has a Session's activation unloaded as soon as it is idle.

@@ -80,12 +80,12 @@ func (o Origin) clashes(branch string) bool {
 	})
 }
 
-func rename(c *journal.Change, caller admission.Principal, in op.SessionRenameInput) (op.Accepted, error) {
+func (s *Service) rename(c *journal.Change, caller admission.Principal, in op.SessionRenameInput) (op.Accepted, error) {
 	head, err := Target(c.Tx, caller, in.SessionTarget)
 	if err != nil {
 		return op.Accepted{}, err
 	}
-	setTitle.Exec(c.Tx, strings.TrimSpace(in.Title), c.Now.UnixMilli(), head.Seq)
+	setTitle.Exec(c.Tx, s.host.Mask(strings.TrimSpace(in.Title)), c.Now.UnixMilli(), head.Seq)
 	head.Revision++
 	c.Emit("session.renamed", head.ID, "")
 	return head.Accepted(), nil
@@ -104,7 +104,7 @@ func (s *Service) stop(c *journal.Change, head Head) {
 	changed(c.Tx, head.Seq)
 }
 
-func resume(c *journal.Change, caller admission.Principal, in op.SessionResumeInput) (op.Accepted, error) {
+func (s *Service) resume(c *journal.Change, caller admission.Principal, in op.SessionResumeInput) (op.Accepted, error) {
 	head, err := Target(c.Tx, caller, in.SessionTarget)
 	if err != nil {
 		return op.Accepted{}, err
@@ -126,7 +126,7 @@ func resume(c *journal.Change, caller admission.Principal, in op.SessionResumeIn
 	if in.Prompt == "" {
 		return head.Accepted(), nil
 	}
-	return sendTo(c, head, Prompt{Text: in.Prompt})
+	return sendTo(c, head, Prompt{Text: s.host.Mask(in.Prompt)})
 }
 
 // HasAny reports whether a Project has ever had a Session.

@@ -54,7 +54,7 @@ func TestSessionsKeepTheirPromisesInAnyOrderOfEvents(t *testing.T) {
 				return op.Accepted{}, nil
 			}),
 			"resume": command(func(c *journal.Change, id string) (op.Accepted, error) {
-				return resume(c, operator, op.SessionResumeInput{SessionTarget: target(id)})
+				return s.resume(c, operator, op.SessionResumeInput{SessionTarget: target(id)})
 			}),
 			"dispatch": func(*rapid.T) { s.dispatch() },
 			"work":     func(t *rapid.T) { s.dispatch(); s.work(s.pick(t), rapid.Bool().Draw(t, "finish")) },

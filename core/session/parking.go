@@ -14,7 +14,7 @@ import (
 var (
 	markParking     = store.SQL(`UPDATE turns SET parking = 1 WHERE seq = ?`)
 	markParked      = store.SQL(`UPDATE turns SET state = 'parked' WHERE seq = ?`)
-	markContinuing  = store.SQL(`UPDATE turns SET state = 'queued', parking = 0, sent = 0, stalled = 0 WHERE seq = ?`)
+	markContinuing  = store.SQL(`UPDATE turns SET state = 'queued', parking = 0, sent = 0, stalled = 0, snapshot = NULL WHERE seq = ?`)
 	resetAnswers    = store.SQL(`UPDATE prompts SET continuation = '' WHERE turn = ?`)
 	appendToAnswers = store.SQL(`UPDATE prompts SET continuation = continuation || ? WHERE turn = ?`)
 )

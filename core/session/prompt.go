@@ -22,7 +22,8 @@ var (
 		SELECT iif(continuation = '', text, continuation), iif(continuation = '', images, NULL)
 		FROM turns JOIN prompts ON turn = seq WHERE id = ?`,
 		func(p *Prompt) store.Columns { return store.Columns{&p.Text, store.JSON(&p.Images)} })
-	insertBlob = store.SQL(`INSERT OR IGNORE INTO blobs (digest, media_type, bytes) VALUES (?, ?, ?)`)
+	insertBlob = store.SQL(`INSERT OR REPLACE INTO blobs (digest, media_type, bytes, stored_at) VALUES (?, ?, ?, ?)`)
+	useBlob    = store.SQL(`INSERT OR IGNORE INTO blob_uses (turn, blob) VALUES (?, ?)`)
 	selectBlob = store.Select(`SELECT digest, media_type, bytes FROM blobs WHERE digest = ?`,
 		func(b *op.Blob) store.Columns { return store.Columns{&b.Digest, &b.MediaType, &b.Bytes} })
 	insertSteer  = store.SQL(`INSERT INTO steers (turn, text) VALUES (?, ?)`)
@@ -37,7 +38,7 @@ func PromptFor(tx *store.Tx, turn string) Prompt { return nextPrompt.One(tx, tur
 
 // AddBlob records bytes that the host has stored.
 func AddBlob(c *journal.Change, blob op.Blob) {
-	insertBlob.Exec(c.Tx, blob.Digest, blob.MediaType, blob.Bytes)
+	insertBlob.Exec(c.Tx, blob.Digest, blob.MediaType, blob.Bytes, c.Now.UnixMilli())
 	c.About(blob.Digest)
 }
 

@@ -101,7 +101,7 @@ func (s *Service) reply(c *journal.Change, caller admission.Principal, ref op.Ap
 	if n, _ := strconv.Atoi(answer); n >= 1 && n <= len(a.Options) && !slices.Contains(a.Options, answer) {
 		answer = a.Options[n-1]
 	}
-	a.State, a.Answer = to, answer
+	a.State, a.Answer = to, s.host.Mask(answer)
 	s.settle(c, a)
 	if t := turnBySeq.One(c.Tx, a.turn); t.parking {
 		keepAnswer(c.Tx, t, a)

@@ -73,6 +73,7 @@ func (s *Service) addItem(tx *store.Tx, head Head, t turn, item *op.Item) error 
 	if item.Kind == op.PromptItem || !slices.Contains(item.Kind.Values(), string(item.Kind)) {
 		return op.Errorf(op.Invalid, "an executor cannot report an item of kind %.40q", item.Kind)
 	}
+	s.mask(&item.Text, &item.Command, &item.Arguments)
 	cursor := s.record(tx, head, t, op.Record{Item: item})
 	if item.Kind == op.MessageItem {
 		setReply.Exec(tx, cursor, t.seq)

@@ -35,14 +35,27 @@ type Host struct {
 	Locate func(*op.Session)
 	// Require refuses a capability that an executor lacks.
 	Require func(executor string, capability op.Capability) error
-	// Key makes the digests of requests.
+	// Mask hides known secrets in text that is about to be stored.
+	Mask func(string) string
+	// Key makes the digests of requests and of content.
 	Key admission.Key
 	// ApprovalLifetime is how long an approval waits before it is denied.
 	ApprovalLifetime time.Duration
 }
 
 // New returns the service.
-func New(s *store.Store, host Host) *Service { return &Service{store: s, host: host} }
+func New(s *store.Store, host Host) *Service {
+	if host.Mask == nil {
+		host.Mask = func(text string) string { return text }
+	}
+	return &Service{store: s, host: host}
+}
+
+func (s *Service) mask(texts ...*string) {
+	for _, text := range texts {
+		*text = s.host.Mask(*text)
+	}
+}
 
 // Head is the part of a Session that decisions are made on.
 type Head struct {

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+	"encoding/hex"
 	"strconv"
 	"time"
 
@@ -26,59 +28,87 @@ type storedRecord struct {
 	turnID    string
 	at        time.Time
 	kind      recordKind
-	body      op.Record // its Item or its Approval
+	label     op.ItemKind
+	bytes     int
+	digest    []byte
+	body      []byte // a Record with its Item or its Approval; nil once purged
+	purged    bool
 }
 
-const recordRow = `SELECT r.seq, turn, t.id, at, kind, body FROM records r CROSS JOIN turns t ON t.seq = turn `
+const recordRow = `
+	SELECT r.seq, turn, t.id, at, kind, label, bytes, digest, body, kept <> 'content' FROM records r CROSS JOIN turns t ON t.seq = turn `
 
 func recordColumns(r *storedRecord) store.Columns {
-	return store.Columns{&r.seq, &r.turn, &r.turnID, store.Time(&r.at), &r.kind, store.JSON(&r.body)}
+	return store.Columns{&r.seq, &r.turn, &r.turnID, store.Time(&r.at), &r.kind, &r.label, &r.bytes, &r.digest, &r.body, &r.purged}
 }
 
 var (
-	insertRecord     = store.SQL(`INSERT INTO records (session, turn, at, kind, body) VALUES (?, ?, ?, ?, ?)`)
+	insertRecord     = store.SQL(`INSERT INTO records (session, turn, at, kind, label, bytes, digest, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`)
 	recordBySeq      = store.Select(recordRow+`WHERE r.seq = ?`, recordColumns)
 	recordsOfSession = store.Select(recordRow+`WHERE r.session = ? AND r.seq > ? ORDER BY r.seq`, recordColumns)
 	recordsOfTurn    = store.Select(recordRow+`WHERE turn = ? AND r.seq > ? ORDER BY r.seq`, recordColumns)
+	prunedTo         = store.Scalar[int64](`SELECT pruned_to FROM sessions WHERE seq = ?`)
 )
 
 // record appends an item or an approval to a Session's timeline.
 func (s *Service) record(tx *store.Tx, head Head, t turn, body op.Record) (cursor int64) {
-	kind := itemRecord
-	if body.Approval != nil {
-		kind = approvalRecord
+	r := storedRecord{turn: t.seq, turnID: t.ID, kind: approvalRecord, label: op.QuestionItem, body: store.Encode(body)}
+	if body.Item != nil {
+		r.kind, r.label = itemRecord, body.Item.Kind
 	}
-	return s.append(tx, head, storedRecord{turn: t.seq, turnID: t.ID, kind: kind, body: body})
+	return s.append(tx, head, r, body)
 }
 
 // recordTurn appends the start or the end of a turn.
 func (s *Service) recordTurn(tx *store.Tx, head Head, t turn, kind recordKind) {
-	s.append(tx, head, storedRecord{turn: t.seq, turnID: t.ID, kind: kind})
+	s.append(tx, head, storedRecord{turn: t.seq, turnID: t.ID, kind: kind, label: op.PromptItem}, op.Record{})
 }
 
 // append stores a record, and shows it to the Session's viewers after the commit.
-func (s *Service) append(tx *store.Tx, head Head, r storedRecord) (cursor int64) {
-	r.at = tx.Now
-	r.seq = insertRecord.Exec(tx, head.Seq, r.turn, r.at.UnixMilli(), r.kind, store.Encode(r.body))
-	shown := r.expand(tx)
+func (s *Service) append(tx *store.Tx, head Head, r storedRecord, body op.Record) (cursor int64) {
+	content := r.content(tx)
+	r.at, r.bytes, r.digest = tx.Now, len(content), recordDigest(s.host.Key, content)
+	r.seq = insertRecord.Exec(tx, head.Seq, r.turn, r.at.UnixMilli(), r.kind, r.label, r.bytes, r.digest, r.body)
+	shown := r.around(tx, body)
 	tx.After(func() { s.feed.publish(head.ID, shown) })
 	return r.seq
 }
 
+// content is what the record's digest covers.
+func (r storedRecord) content(tx *store.Tx) []byte {
+	if r.kind == promptRecord {
+		return []byte(firstPrompt.One(tx, r.turn))
+	}
+	return r.body
+}
+
 func (r storedRecord) expand(tx *store.Tx) op.Record {
-	record := op.Record{Cursor: r.seq, At: r.at, Turn: r.turnID, Item: r.body.Item, Approval: r.body.Approval}
-	switch r.kind {
-	case promptRecord:
-		record.Item = &op.Item{ID: r.turnID, Kind: op.PromptItem, Text: firstPrompt.One(tx, r.turn)}
-	case endedRecord:
+	var body op.Record
+	if r.body != nil {
+		tx.Decode(r.body, &body)
+	}
+	return r.around(tx, body)
+}
+
+// around completes a record from its trace, and from the rows that a start or an end stands for.
+func (r storedRecord) around(tx *store.Tx, record op.Record) op.Record {
+	record.Cursor, record.At, record.Turn = r.seq, r.at, r.turnID
+	if r.kind == endedRecord {
 		record.Ended = turnBySeq.One(tx, r.turn).withReply(tx)
+		return record
+	}
+	record.Bytes, record.Digest = r.bytes, "hmac-sha256:"+hex.EncodeToString(r.digest)
+	if r.purged {
+		record.Content, record.Item = op.ContentUnavailable, &op.Item{Kind: r.label}
+	} else if r.kind == promptRecord {
+		record.Item = &op.Item{ID: r.turnID, Kind: op.PromptItem, Text: firstPrompt.One(tx, r.turn)}
 	}
 	return record
 }
 
 func (t turn) withReply(tx *store.Tx) *op.Turn {
-	if reply := recordBySeq.One(tx, t.reply).body.Item; reply != nil {
-		t.Reply = reply.Text
+	if reply, found := recordBySeq.Find(tx, t.reply); found {
+		t.Reply = cmp.Or(reply.expand(tx).Item, &op.Item{}).Text
 	}
 	return &t.Turn
 }
@@ -116,6 +146,9 @@ func (sc scope) records(tx *store.Tx, after int64, limit int) op.Page[op.Record]
 	}
 	var page op.Page[op.Record]
 	size := 0
+	if gone := prunedTo.One(tx, sc.head.Seq); gone > after && (sc.turn == nil || sc.turn.kept == "summary") {
+		page.Items, after = append(page.Items, op.Record{Cursor: gone, Gap: true}), gone
+	}
 	for row := range rows {
 		if len(page.Items) == limit || size > maxPageBytes {
 			page.Next = new(strconv.FormatInt(after, 10))

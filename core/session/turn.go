@@ -16,16 +16,19 @@ type turn struct {
 	interrupt    bool
 	parking      bool
 	reply        int64
+	kept         string // content, trace or summary
 }
 
 const turnRow = `
-	SELECT seq, session, sent, interrupt, parking, reply, id, number, state, coalesce(summary, ''), failure, usage,
+	SELECT seq, session, sent, interrupt, parking, reply, kept, iif(kept = 'content', '', 'content_unavailable'), coalesce(snapshot, ''),
+		id, number, state, coalesce(summary, ''), failure, usage,
 		queued_at, started_at, ended_at
 	FROM turns LEFT JOIN prompts ON turn = seq `
 
 func turnColumns(t *turn) store.Columns {
 	return store.Columns{
-		&t.seq, &t.session, &t.sent, &t.interrupt, &t.parking, &t.reply, &t.ID, &t.Number, &t.State, &t.Summary,
+		&t.seq, &t.session, &t.sent, &t.interrupt, &t.parking, &t.reply, &t.kept, &t.Content, &t.Snapshot,
+		&t.ID, &t.Number, &t.State, &t.Summary,
 		store.JSON(&t.Failure), store.JSON(&t.Usage), store.Time(&t.QueuedAt), store.Time(&t.StartedAt), store.Time(&t.EndedAt),
 	}
 }
@@ -64,6 +67,7 @@ func (s *Service) send(c *journal.Change, caller admission.Principal, in op.Sess
 	if err != nil {
 		return op.Accepted{}, err
 	}
+	s.mask(&in.Prompt)
 	if in.Steer && head.State == op.Running && !turnBySeq.One(c.Tx, head.running).interrupt {
 		return s.steer(c, head, in.Prompt)
 	}
@@ -90,7 +94,11 @@ func sendTo(c *journal.Change, head Head, prompt Prompt) (op.Accepted, error) {
 
 func enqueue(c *journal.Change, head Head, prompt Prompt) (id string) {
 	id, summary := store.NewID("turn"), Summarize(prompt.Text)
-	insertPrompt.Exec(c.Tx, insertTurn.Exec(c.Tx, id, head.Seq, c.Now.UnixMilli()), summary, store.Encode(prompt.Images), prompt.Text)
+	seq := insertTurn.Exec(c.Tx, id, head.Seq, c.Now.UnixMilli())
+	insertPrompt.Exec(c.Tx, seq, summary, store.Encode(prompt.Images), prompt.Text)
+	for _, image := range prompt.Images {
+		useBlob.Exec(c.Tx, seq, image.Digest)
+	}
 	if head.Title == "" {
 		setTitle.Exec(c.Tx, summary, c.Now.UnixMilli(), head.Seq)
 	}
@@ -181,8 +189,12 @@ func (s *Service) start(c *journal.Change, head Head) {
 func (s *Service) end(c *journal.Change, head Head, t turn, state op.TurnState, failure *op.Failure) {
 	s.denyWaiting(c, t.seq, "turn_ended")
 	settleSteers(c, head, t, state)
+	if failure != nil {
+		s.mask(&failure.Message)
+	}
 	markEnded.Exec(c.Tx, state, store.Encode(failure), c.Now.UnixMilli(), t.seq)
 	setLastTurn.Exec(c.Tx, t.seq, head.Seq, false)
 	s.recordTurn(c.Tx, head, t, endedRecord)
+	c.Emit(contentEvent, head.ID, turnDigest(c.Tx, s.host.Key, t))
 	c.Emit("turn."+string(state), head.ID, t.ID)
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"time"
 
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // registers the driver
@@ -30,16 +31,20 @@ type Store struct {
 	writer  *connection
 	readers chan *connection // a nil entry is a connection that is not open yet
 	writes  chan *write
+	chores  chan func()
 	closing chan struct{}
 	closed  chan struct{}
 	signals signals
 }
 
 // Open opens or creates the database at path, and migrates it.
-func Open(ctx context.Context, path string) (*Store, error) {
+func Open(ctx context.Context, path string) (*Store, error) { return openWith(ctx, path, migrations) }
+
+func openWith(ctx context.Context, path string, migrations fs.FS) (*Store, error) {
 	// Pragmas go in the address so that every connection gets them.
 	address := url.URL{Scheme: "file", Path: path, RawQuery: url.Values{"_pragma": {
 		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(1)", "foreign_keys(1)", "temp_store(MEMORY)",
+		"secure_delete(1)",
 	}}.Encode()}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
@@ -47,9 +52,9 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	}
 	s := &Store{
 		db: db, readers: make(chan *connection, readers), writes: make(chan *write, maxBatch),
-		closing: make(chan struct{}), closed: make(chan struct{}),
+		chores: make(chan func()), closing: make(chan struct{}), closed: make(chan struct{}),
 	}
-	if err = migrate(ctx, db); err == nil {
+	if err = migrate(ctx, db, path, migrations); err == nil {
 		// A checkpoint writes each page once however often it changed, so fewer of them write less.
 		s.writer, err = connect(db, "PRAGMA wal_autocheckpoint = 8192", "PRAGMA cache_size = -16384")
 	}
@@ -63,25 +68,34 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	return s, nil
 }
 
-func migrate(ctx context.Context, db *sql.DB) error {
+// versions refuses a database from a newer Maia.
+func versions(ctx context.Context, db *sql.DB, migrations fs.FS) (provider *goose.Provider, stored, known int64, err error) {
 	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
+	if err == nil {
+		provider, err = goose.NewProvider(goose.DialectSQLite3, db, files, goose.WithDisableGlobalRegistry(true))
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files, goose.WithDisableGlobalRegistry(true))
-	if err != nil {
-		return err
+	if err == nil {
+		stored, known, err = provider.GetVersions(ctx)
 	}
-	stored, known, err := provider.GetVersions(ctx)
-	switch {
-	case err != nil:
-		return err
-	case stored > known:
-		return op.Errorf(op.VersionMismatch, "the database has format %d, from a newer Maia; this one reads up to %d", stored, known).
+	if err == nil && stored > known {
+		err = op.Errorf(op.VersionMismatch, "the database has format %d, from a newer Maia; this one reads up to %d", stored, known).
 			Next("upgrade maia")
-	case stored < known:
-		_, err = provider.Up(ctx)
 	}
+	return provider, stored, known, err
+}
+
+// migrate keeps a copy of the database as it was, beside it.
+func migrate(ctx context.Context, db *sql.DB, path string, migrations fs.FS) error {
+	provider, stored, known, err := versions(ctx, db, migrations)
+	if err != nil || stored == known {
+		return err
+	}
+	if stored > 0 {
+		if err := copyTo(ctx, db, fmt.Sprintf("%s.format-%d.%d", path, stored, time.Now().UnixMilli())); err != nil {
+			return fmt.Errorf("back it up before its migration: %w", err)
+		}
+	}
+	_, err = provider.Up(ctx)
 	return err
 }
 
@@ -114,6 +128,10 @@ func Read[T any](ctx context.Context, s *Store, fn func(*Tx) (T, error)) (result
 			return result, failed(err)
 		}
 	}
+	return view(reader, fn)
+}
+
+func view[T any](reader *connection, fn func(*Tx) (T, error)) (result T, err error) {
 	tx := newTx(reader)
 	beginRead.Exec(tx)
 	defer rollback.Exec(newTx(reader))

@@ -18,6 +18,7 @@ type Tx struct {
 	err         error
 	afterCommit []func()
 	topics      []Topic
+	memos       map[any]any
 }
 
 func newTx(conn *connection) *Tx {

@@ -45,3 +45,10 @@ func Encode[T any](message T) []byte {
 	}
 	return data
 }
+
+// Decode reads what Encode wrote. A failure sticks to the transaction, as a SQLite error does.
+func (tx *Tx) Decode(data []byte, into any) {
+	if err := json.Unmarshal(data, into); err != nil && tx.err == nil {
+		tx.err = err
+	}
+}

@@ -54,6 +54,8 @@ func (s *Store) writeLoop() {
 		select {
 		case first := <-s.writes:
 			s.commitBatch(first)
+		case chore := <-s.chores:
+			chore()
 		case <-s.closing:
 			return
 		}
@@ -99,6 +101,7 @@ func (w *write) runIn(tx *Tx) {
 		if w.err != nil {
 			undoToSavepoint.Exec(tx)
 			tx.afterCommit, tx.topics = tx.afterCommit[:hooks], tx.topics[:topics]
+			clear(tx.memos)
 		}
 		release.Exec(tx)
 	}()

@@ -25,6 +25,12 @@ const reportVariable = "MAIA_REPORT_START"
 
 // Ensure starts a Node unless one runs, and returns when it answers. Callers that race take turns, so one starts it.
 func Ensure(ctx context.Context, dir home.Dir, flags ...string) (started bool, err error) {
+	return Replace(ctx, dir, func() ([]string, error) { return flags, nil })
+}
+
+// Replace is Ensure, after retire has ended the running Node and returned the flags for the next. No other client can
+// start one in between, which might be of an older binary.
+func Replace(ctx context.Context, dir home.Dir, retire func() (flags []string, err error)) (started bool, err error) {
 	h, err := layout.Create(dir)
 	if err != nil {
 		return false, err
@@ -34,6 +40,10 @@ func Ensure(ctx context.Context, dir home.Dir, flags ...string) (started bool, e
 		return false, err
 	}
 	defer turn.Close()
+	flags, err := retire()
+	if err != nil {
+		return false, err
+	}
 	if Answers(ctx, dir) {
 		return false, nil
 	}

@@ -61,6 +61,15 @@ func (h Home) Log() string { return h.Path("state", "node.log") }
 // DigestKey holds the key of the journal's digests.
 func (h Home) DigestKey() string { return h.Path("state", "digest.key") }
 
+// SigningKey holds the secret that signs checkpoints.
+func (h Home) SigningKey() string { return h.Path("state", "signing.key") }
+
+// Checkpoints holds the journal's signed checkpoints.
+func (h Home) Checkpoints() string { return h.Path("state", "checkpoints.jsonl") }
+
+// Backups holds backups, and what a restore has replaced.
+func (h Home) Backups() string { return h.Path("state", "backups") }
+
 // Secrets holds gateway keys.
 func (h Home) Secrets() string { return h.Path("state", "secrets") }
 

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,8 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/durable"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
@@ -43,4 +46,19 @@ func (l *Local) Attach(work session.Work, blobs []op.Blob) (images []executor.Im
 		images = append(images, executor.Image{Path: path, MediaType: blob.MediaType})
 	}
 	return images, nil
+}
+
+// DropUnusedBlobs deletes the images that no kept prompt attaches. It is a retention.Chore.
+func (l *Local) DropUnusedBlobs(ctx context.Context) (next time.Time, err error) {
+	var unused []op.Blob
+	if err := l.Store.Write(ctx, func(tx *store.Tx) error { unused = session.ForgetBlobs(tx); return nil }); err != nil {
+		return next, err
+	}
+	for _, blob := range unused {
+		links, _ := filepath.Glob(filepath.Join(l.Home.Session("*").Attachments(), blobName(blob))) // an odd home matches none
+		for _, path := range append(links, filepath.Join(l.Home.Blobs(), blobName(blob))) {
+			err = errors.Join(err, os.RemoveAll(path))
+		}
+	}
+	return next, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/maiaos/maia/host/cell"
 	"github.com/maiaos/maia/host/layout"
 	"github.com/maiaos/maia/host/pin"
+	"github.com/maiaos/maia/host/resources"
 	"github.com/maiaos/maia/host/secret"
 	"github.com/maiaos/maia/host/worktree"
 	"github.com/maiaos/maia/sdk/op"
@@ -21,7 +22,10 @@ type Local struct {
 	Store     *store.Store
 	Pins      *pin.Store
 	Secrets   secret.Store
+	Mask      secret.Mask
 	Executors Catalog
+	// FreeSpaceFloor is the free space, in bytes, below which no turn starts.
+	FreeSpaceFloor uint64
 	// HostAuthority allows Sessions with no containment. Only the way that the Node was started sets it.
 	HostAuthority bool
 
@@ -78,12 +82,17 @@ func (l *Local) Prepare(ctx context.Context, work session.Work) error {
 }
 
 // Snapshot implements runner.Machine.
-func (l *Local) Snapshot(ctx context.Context, work session.Work) error {
+func (l *Local) Snapshot(ctx context.Context, work session.Work, turn string) (string, error) {
 	tree, release, err := l.Tree(ctx, work)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer release()
-	_, err = tree.Snapshot(ctx)
-	return err
+	return tree.Snapshot(ctx)
+}
+
+// HasRoom implements runner.Machine. A disk that cannot be measured holds nothing up.
+func (l *Local) HasRoom() bool {
+	disk, err := resources.Disk(l.Home.Work())
+	return err != nil || disk.Available >= l.FreeSpaceFloor
 }

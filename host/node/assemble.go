@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"errors"
-	"os"
 	"time"
 
 	"github.com/maiaos/maia/core/admission"
@@ -13,10 +12,12 @@ import (
 	"github.com/maiaos/maia/core/registry"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/host/checkpoint"
 	"github.com/maiaos/maia/host/layout"
 	"github.com/maiaos/maia/host/machine"
 	"github.com/maiaos/maia/host/operations"
 	"github.com/maiaos/maia/host/pin"
+	"github.com/maiaos/maia/host/retention"
 	"github.com/maiaos/maia/host/runner"
 	"github.com/maiaos/maia/host/secret"
 	"github.com/maiaos/maia/sdk/op"
@@ -28,6 +29,10 @@ type node struct {
 	registry *registry.Registry
 	machine  *machine.Local
 	runner   *runner.Runner
+	keeper   *checkpoint.Keeper
+	janitor  *retention.Janitor
+	// leave ends the Node, and not its executors.
+	leave context.CancelFunc
 }
 
 func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) {
@@ -35,27 +40,33 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 	if err != nil {
 		return nil, err
 	}
-	token, tokenErr := secret.Ensure(h.Token())
-	key, keyErr := secret.Ensure(h.DigestKey())
-	if err := errors.Join(tokenErr, keyErr); err != nil {
+	keys, err := secret.HomeKeys(h)
+	if err != nil {
 		return nil, err
 	}
 	n := &node{started: time.Now()}
 	if n.store, err = store.Open(ctx, h.Database()); err != nil {
 		return nil, err
 	}
+	if n.keeper, err = checkpoint.Open(ctx, n.store, h.Checkpoints(), checkpoint.SigningKey(keys.Signing)); err != nil {
+		return nil, errors.Join(err, n.store.Close())
+	}
 	n.machine = &machine.Local{
 		Home: h, Store: n.store, Pins: pin.NewStore(h), Secrets: secret.Store(h.Secrets()),
-		Executors: config.Executors, HostAuthority: config.HostAuthority,
+		Executors: config.Executors, HostAuthority: config.HostAuthority, FreeSpaceFloor: uint64(settings.FreeMebibytes) << 20,
 	}
+	n.machine.Mask.Add(keys.Token, op.CoordinatorToken(keys.Token), keys.Digest, keys.Signing)
 	sessions := session.New(n.store, session.Host{
-		Locate: n.locate, Require: n.machine.Executors.Require, Key: admission.Key(key), ApprovalLifetime: seconds(settings.ApprovalSeconds),
+		Locate: n.locate, Mask: n.machine.Mask.Apply, Require: n.machine.Executors.Require, Key: admission.Key(keys.Digest), ApprovalLifetime: seconds(settings.ApprovalSeconds),
 	})
 	n.runner = &runner.Runner{
 		Store: n.store, Sessions: sessions, Machine: n.machine, Capacity: settings.capacity(), StallLimit: seconds(settings.StallSeconds),
 	}
+	n.janitor = &retention.Janitor{
+		Store: n.store, Keeper: n.keeper, Policy: settings.Keep.policy(), Chores: []retention.Chore{n.machine.DropUnusedBlobs},
+	}
 
-	n.registry = registry.New(n.store, admission.NewGate(n.store, token), admission.Key(key))
+	n.registry = registry.New(n.store, admission.NewGate(n.store, keys.Token), admission.Key(keys.Digest))
 	registry.RegisterJournal(n.registry)
 	project.Register(n.registry)
 	connection.Register(n.registry)
@@ -73,6 +84,9 @@ func (n *node) locate(s *op.Session) {
 	if s.Tier = n.machine.Tier(); s.Containment == op.Uncontained {
 		s.Tier = op.Cooperative
 	}
+	if s.State == op.Queued && n.runner.Paused() {
+		s.Waiting = "free space on the disk; see `maia gc`"
+	}
 	if s.State == op.Queued && n.runner.Draining() {
 		s.Waiting = "the next Node, since this one is stopping"
 	}
@@ -83,42 +97,22 @@ func (n *node) locate(s *op.Session) {
 
 // reconcile closes what a killed Node left open. The runner does the same for activations.
 func (n *node) reconcile(ctx context.Context) error {
+	if err := n.registry.Reconcile(ctx); err != nil {
+		return err
+	}
 	var keys []string
 	err := journal.Write(ctx, n.store, func(c *journal.Change) error {
-		c.Abandon()
 		session.ReleaseAll(c)
 		keys = connection.Secrets(c.Tx)
 		return nil
 	})
-	if err == nil {
-		n.machine.Secrets.Sweep(keys)
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-func (n *node) register() {
-	registry.Query(n.registry, op.NodeStatus, func(tx *store.Tx, _ admission.Principal, _ op.None) (op.Node, error) {
-		load := session.Load(tx)
-		load.Slots = n.runner.Capacity.Slots
-		return op.Node{
-			PID: os.Getpid(), Version: Version(), Protocol: op.Protocol, Home: string(n.machine.Home.Dir), Tier: n.machine.Tier(),
-			StartedAt: n.started.UTC().Truncate(time.Millisecond), Stopping: n.runner.Draining(), Load: load,
-			HostAuthority: n.machine.HostAuthority,
-		}, nil
-	})
-	registry.SlowQuery(n.registry, op.NodeResources, func(ctx context.Context, _ admission.Principal, _ op.None) (op.Resources, error) {
-		var live int
-		loaded, err := store.Read(ctx, n.store, func(tx *store.Tx) ([]session.Loaded, error) {
-			live = session.Load(tx).Live
-			return session.AllLoaded(tx), nil
-		})
-		measured := n.machine.Resources(loaded)
-		measured.Slots, measured.FreeSlots = n.runner.Capacity.Slots, max(0, n.runner.Capacity.Slots-live)
-		return measured, err
-	})
-	registry.Command(n.registry, op.NodeStop, func(c *journal.Change, _ admission.Principal, in op.NodeStopInput) (op.NodeStopping, error) {
-		n.runner.Drain(c, in.Now)
-		c.Emit("node.stopping", "node", "")
-		return op.NodeStopping{PID: os.Getpid(), Running: session.Load(c.Tx).Running}, nil
-	})
+	n.machine.Secrets.Sweep(keys)
+	for _, name := range keys {
+		value, _ := n.machine.Secrets.Get(name) // one that cannot be read is reported by the turn that needs it
+		n.machine.Mask.Add(value)
+	}
+	return nil
 }

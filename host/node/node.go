@@ -91,17 +91,20 @@ func lockHome(ctx context.Context, h layout.Home) (*flock.Flock, error) {
 func (n *node) serve(interrupted context.Context, listener net.Listener) error {
 	alive := context.WithoutCancel(interrupted)
 	requests, endRequests := context.WithCancelCause(alive)
+	staying, leave := context.WithCancel(alive)
+	defer leave()
+	n.leave = leave
 	server := &http.Server{Handler: api.Handler(n.registry), BaseContext: func(net.Listener) context.Context { return requests }}
 	go func() { _ = server.Serve(listener) }() // it ends only with the Shutdown below
 
 	var chores sync.WaitGroup
-	defer chores.Wait()
 	chores.Go(func() {
 		n.machine.Support()
 		if err := n.machine.PrunePins(requests, n.started); err != nil && requests.Err() == nil {
 			slog.Warn("unused snapshots were not removed", "error", err)
 		}
 	})
+	chores.Go(func() { n.janitor.Run(requests) })
 	defer context.AfterFunc(interrupted, func() {
 		_ = journal.Insist(alive, n.store, func(c *journal.Change) error { // fails only once the Node has stopped anyway
 			n.runner.Drain(c, true)
@@ -109,7 +112,17 @@ func (n *node) serve(interrupted context.Context, listener net.Listener) error {
 		})
 	})()
 
-	err := n.runner.Run(alive)
-	endRequests(op.Errorf(op.Unavailable, "the Node was stopped").Next("queued turns go on after `maia node start`"))
-	return errors.Join(err, os.Remove(n.machine.Home.Socket()), server.Shutdown(alive)) // Shutdown waits for effects
+	err := n.runner.Run(staying)
+	if staying.Err() != nil {
+		// The socket's file stays, as after a kill: it says that executors may be running.
+		err = nil
+		endRequests(op.Errorf(op.NoNode, "the Node is restarting").Next("try again"))
+	} else {
+		endRequests(op.Errorf(op.Unavailable, "the Node was stopped").Next("queued turns go on after `maia node start`"))
+		err = errors.Join(err, os.Remove(n.machine.Home.Socket()))
+	}
+	err = errors.Join(err, server.Shutdown(alive)) // which waits for effects
+	chores.Wait()
+	_, unsealed := n.keeper.Seal(alive, "shutdown", nil)
+	return errors.Join(err, unsealed)
 }

@@ -102,6 +102,7 @@ func (h handlers) saveSettings(saved connection.Connection, settings op.Connecti
 			return saved, err
 		}
 	}
+	h.Mask.Add(settings.Key)
 	saved.Secret, err = h.Secrets.Put(settings.Key)
 	return saved, err
 }

@@ -60,6 +60,7 @@ func (h handlers) prepareCreation(ctx context.Context, caller admission.Principa
 	if n.project, err = h.identify(ctx, checkout.Repo); err != nil {
 		return n, err
 	}
+	in.Prompt, in.Title = h.Mask.Apply(in.Prompt), h.Mask.Apply(in.Title) // before a branch is named after them
 	n.origin = session.Origin{
 		Title: cmp.Or(strings.TrimSpace(in.Title), session.Summarize(in.Prompt)), Prompt: in.Prompt,
 		Model: in.Model, Effort: in.Effort, ReadOnly: in.ReadOnly, Attachments: in.Attachments, Containment: containment,

@@ -24,4 +24,5 @@ func Register(r *registry.Registry, local *machine.Local, sessions *session.Serv
 	h.registerCreate(r)
 	h.registerReview(r)
 	h.registerLanding(r)
+	h.registerPurge(r)
 }

@@ -21,7 +21,7 @@ type driver struct {
 	instance Instance
 	// launchedFor is the turn that this driver launched a plugin for. If that plugin cannot take it, no other is tried.
 	launchedFor string
-	// turn is the one that was last begun and has no snapshot yet.
+	// turn is the one that was last begun, by this Node or an earlier one.
 	turn string
 }
 
@@ -108,15 +108,21 @@ func (d *driver) setUp(ctx context.Context) error {
 	})
 }
 
-// snapshot saves the last turn's work. Its viewers have their answer already; only the next turn waits for this.
-func (d *driver) snapshot(ctx context.Context) {
-	if d.turn == "" {
-		return
+// snapshot saves a turn's work. Its viewers have their answer already; only the next turn waits for this.
+func (d *driver) snapshot(ctx context.Context, turn string) error {
+	if turn == "" {
+		return nil
 	}
-	if err := d.Machine.Snapshot(ctx, d.work); err != nil && ctx.Err() == nil {
-		slog.Warn("a turn has no snapshot", "session", d.Session, "turn", d.turn, "error", err)
+	commit, err := d.Machine.Snapshot(ctx, d.work, turn)
+	if ctx.Err() != nil {
+		return ctx.Err() // it is still owed, so the next Node takes it
+	} else if err != nil {
+		slog.Warn("a turn has no snapshot", "session", d.Session, "turn", turn, "code", op.AsError(err).Code)
 	}
-	d.turn = ""
+	return journal.Insist(ctx, d.Store, func(c *journal.Change) error {
+		session.RecordSnapshot(c.Tx, d.work.Head, turn, commit)
+		return nil
+	})
 }
 
 // settle ends the processes, takes what they left in the spool, and only then frees the slot.
@@ -131,7 +137,17 @@ func (d *driver) settle(ctx context.Context, cause error) error {
 			_, err := d.accept(ctx, []op.Report{report})
 			return err
 		})
-		d.snapshot(ctx)
+		// A turn that is still running here is about to end without its agent, or to start again with a snapshot to come.
+		last, err := d.readOrders(ctx, d.turn)
+		if err == nil {
+			err = d.snapshot(ctx, last.Unsaved)
+		}
+		if err == nil && last.Turn == d.turn {
+			err = d.snapshot(ctx, last.Turn)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	if cause != nil {
 		slog.Warn("an activation ended", "session", d.Session, "epoch", d.Epoch, "reason", exit.Failure.Reason)

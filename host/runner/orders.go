@@ -41,8 +41,8 @@ func (d *driver) obey(ctx context.Context, link *executor.Link, changed <-chan s
 		if err != nil {
 			return err
 		}
-		if o.Turn != d.turn {
-			d.snapshot(ctx)
+		if err := d.snapshot(ctx, o.Unsaved); err != nil {
+			return err
 		}
 		if o.Unload {
 			link.Stop()

@@ -29,8 +29,10 @@ type Machine interface {
 	Launch(ctx context.Context, a session.Activation, work session.Work, token string) (Instance, error)
 	// Adopt finds what an earlier Node launched. It may have ended since.
 	Adopt(a session.Activation, handle []byte) (Instance, error)
-	// Snapshot saves the worktree's files.
-	Snapshot(ctx context.Context, work session.Work) error
+	// Snapshot saves the worktree's files as a turn left them, and returns the commit.
+	Snapshot(ctx context.Context, work session.Work, turn string) (string, error)
+	// HasRoom reports whether there is enough free space to start work.
+	HasRoom() bool
 }
 
 // Progress shows a setup in the turn that waits for it.
@@ -62,6 +64,9 @@ type Instance interface {
 	Discard()
 }
 
+// roomCheck is how often free space is measured while work waits for it.
+const roomCheck = time.Second
+
 // Runner drives the activations of one Node.
 type Runner struct {
 	Store    *store.Store
@@ -71,7 +76,7 @@ type Runner struct {
 	// StallLimit is how long a turn may report nothing before it asks for attention.
 	StallLimit time.Duration
 
-	draining atomic.Bool
+	draining, paused atomic.Bool
 }
 
 // Drain makes the runner start no more turns, and end each activation as it falls idle.
@@ -86,6 +91,9 @@ func (r *Runner) Drain(c *journal.Change, interrupt bool) {
 // Draining reports whether Drain has taken effect.
 func (r *Runner) Draining() bool { return r.draining.Load() }
 
+// Paused reports whether new work waits for free space.
+func (r *Runner) Paused() bool { return r.paused.Load() }
+
 // Run returns when the runner has drained. If the context ends first, activations are left running for the next Node.
 func (r *Runner) Run(ctx context.Context) error {
 	woken, unwatch := r.Store.Watch(session.Queue)
@@ -98,6 +106,8 @@ func (r *Runner) Run(ctx context.Context) error {
 	driven := map[session.Activation]bool{}
 	for {
 		capacity := r.Capacity
+		capacity.Paused = !r.Machine.HasRoom()
+		r.paused.Store(capacity.Paused)
 		var step session.Dispatched
 		err := journal.Insist(ctx, r.Store, func(c *journal.Change) error {
 			capacity.Draining = r.Draining()
@@ -116,6 +126,9 @@ func (r *Runner) Run(ctx context.Context) error {
 		}
 		driven = active
 
+		if capacity.Paused && step.Waiting { // nothing announces free space
+			step.Revisit = admission.Earlier(step.Revisit, time.Now().Add(roomCheck))
+		}
 		var revisit <-chan time.Time
 		if !step.Revisit.IsZero() {
 			revisit = time.After(time.Until(step.Revisit))

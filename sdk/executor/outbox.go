@@ -3,6 +3,7 @@ package executor
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
 	"iter"
 	"math"
@@ -27,10 +28,10 @@ type outbox struct {
 	acked atomic.Int64
 	heard chan struct{} // has a value after an acknowledgement
 
-	mu    sync.Mutex
-	spool *os.File
-	last  int64
-	node  sender
+	mu         sync.Mutex
+	spool      *os.File
+	size, last int64
+	node       sender
 }
 
 // keep spools a report and sends it. It does not fsync: a machine that loses the file has lost the agent too, and
@@ -42,6 +43,7 @@ func (o *outbox) keep(report op.Report) (number int64, err error) {
 		if err := o.spool.Truncate(0); err != nil {
 			return 0, err
 		}
+		o.size = 0
 	}
 	report.Epoch, report.Number = o.epoch, o.last+1
 	line, err := wire.Marshal(report)
@@ -49,8 +51,9 @@ func (o *outbox) keep(report op.Report) (number int64, err error) {
 		return 0, err
 	}
 	if _, err := o.spool.Write(append(line, '\n')); err != nil {
-		return 0, err
+		return 0, errors.Join(err, o.spool.Truncate(o.size)) // half a line would hide all that follows
 	}
+	o.size += int64(len(line)) + 1
 	o.last++
 	o.send(report)
 	return o.last, nil

@@ -2,10 +2,13 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"log"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
+	"time"
 
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -15,8 +18,6 @@ const (
 	maxListed    = 1000
 	maxLineBytes = 1 << 10
 	maxOptions   = 32
-	// minSecretBytes keeps a placeholder key such as "x" from masking ordinary text.
-	minSecretBytes = 8
 )
 
 // reporter is the Reporter of one turn. Everything passes through it bounded, and with secrets masked.
@@ -38,8 +39,8 @@ func newReporter(ctx context.Context, out *outbox, turn string, launch Launch) *
 	}
 	var pairs []string
 	for _, secret := range secrets {
-		if len(secret) >= minSecretBytes {
-			pairs = append(pairs, secret, "[secret]")
+		if len(secret) >= op.MinSecretBytes {
+			pairs = append(pairs, secret, op.Masked)
 		}
 	}
 	return &reporter{ctx: ctx, outbox: out, waiting: map[int64]chan op.Answer{}, turn: turn, secrets: strings.NewReplacer(pairs...)}
@@ -118,12 +119,15 @@ func (r *reporter) postLocked(report op.Report) int64 {
 		r.outbox.show(report)
 		return 0
 	}
-	number, err := r.outbox.keep(report)
-	if err != nil {
-		// Going on would lose work silently. Ending makes the turn's outcome unknown, which is the truth.
-		log.Fatalf("cannot spool a report: %v", err)
+	// A full disk holds the turn up until there is room again. Dropping the report would lose work.
+	for {
+		if number, err := r.outbox.keep(report); err == nil {
+			return number
+		} else if !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
+			log.Fatalf("cannot spool a report: %v", err) // which makes the outcome unknown, as it is
+		}
+		time.Sleep(250 * time.Millisecond)
 	}
-	return number
 }
 
 func (r *reporter) clean(item op.Item) *op.Item {

@@ -63,6 +63,8 @@ func describe(t reflect.Type) string {
 		return "a list"
 	case reflect.String:
 		return "text in quotes"
+	case reflect.Float64:
+		return "a number"
 	case reflect.Bool:
 		return "true or false"
 	}

@@ -87,12 +87,19 @@ type Delta struct {
 	Text string   `json:"text"`
 }
 
+// ContentUnavailable stands where content was, once it has been purged or has expired.
+const ContentUnavailable = "content_unavailable"
+
 // Record is one step of a Session's timeline. Exactly one of the fields after Turn is set.
 // Item, Approval and Ended are stored, and have a cursor. The others are live only.
 type Record struct {
 	Cursor   int64     `json:"cursor,omitzero" jsonschema:"attach after this value to go on from here"`
 	At       time.Time `json:"at,omitzero"`
+	Digest   string    `json:"digest,omitzero" jsonschema:"a keyed digest of its content"`
+	Bytes    int       `json:"bytes,omitzero" jsonschema:"the size of its content"`
+	Content  string    `json:"content,omitzero" jsonschema:"content_unavailable when that is gone; the item then has only its kind"`
 	Turn     string    `json:"turn,omitzero" jsonschema:"the ID of the turn"`
+	Gap      bool      `json:"gap,omitzero" jsonschema:"retention has removed the records up to this cursor"`
 	Item     *Item     `json:"item,omitzero" jsonschema:"a finished item; a turn starts with its prompt"`
 	Approval *Approval `json:"approval,omitzero" jsonschema:"a request, when it is made and again when it is settled"`
 	Ended    *Turn     `json:"ended,omitzero" jsonschema:"the turn, as it ended"`

@@ -74,3 +74,48 @@ type ReceiptRef struct {
 type EventWatchInput struct {
 	From int64 `json:"from,omitzero" jsonschema:"start at this sequence number (default: the next event)"`
 }
+
+// GapEvent is the type of an event that stands for those which retention has removed. It is never stored. Its Seq is
+// that of the last one missed.
+const GapEvent = "gap"
+
+// ChainReport is the verdict on the receipts, or on the events.
+type ChainReport struct {
+	Verified int64  `json:"verified" jsonschema:"present, and proved by a signed checkpoint"`
+	Unsealed int64  `json:"unsealed" jsonschema:"present and linked, but newer than the last checkpoint"`
+	Purged   int64  `json:"purged" jsonschema:"removed with the authority of a signed checkpoint"`
+	Missing  int64  `json:"missing" jsonschema:"gone with no authority"`
+	Altered  int64  `json:"altered"`
+	FirstBad int64  `json:"first_bad,omitzero" jsonschema:"the sequence number of the first record that is missing or altered"`
+	Problem  string `json:"problem,omitzero"`
+}
+
+// ContentReport is the verdict on the stored conversations, counted in turns.
+type ContentReport struct {
+	Verified int64  `json:"verified" jsonschema:"the content has the digest that the journal holds"`
+	Purged   int64  `json:"purged" jsonschema:"the content is gone, and the trace has that digest"`
+	Altered  int64  `json:"altered"`
+	FirstBad string `json:"first_bad,omitzero" jsonschema:"the ID of the first turn that is altered"`
+}
+
+// Verification is the verdict on a whole journal.
+type Verification struct {
+	Receipts    ChainReport   `json:"receipts"`
+	Events      ChainReport   `json:"events"`
+	Content     ContentReport `json:"content"`
+	Checkpoints int           `json:"checkpoints"`
+	PublicKey   string        `json:"public_key" jsonschema:"the Ed25519 key that signed them, in hex"`
+}
+
+// Fault returns the first thing that is wrong, or nil.
+func (v Verification) Fault() *Error {
+	switch {
+	case v.Receipts.FirstBad != 0:
+		return Errorf(Conflict, "the journal fails at receipt %d: %s", v.Receipts.FirstBad, v.Receipts.Problem)
+	case v.Events.FirstBad != 0:
+		return Errorf(Conflict, "the journal fails at event %d: %s", v.Events.FirstBad, v.Events.Problem)
+	case v.Content.FirstBad != "":
+		return Errorf(Conflict, "the content of %s is not what the journal recorded", v.Content.FirstBad)
+	}
+	return nil
+}

@@ -27,5 +27,11 @@ const (
 	MaxViewerRecords = 256
 	MaxViewerBytes   = 2 << 20
 
+	// MinSecretBytes keeps a placeholder key such as "x" from masking ordinary text.
+	MinSecretBytes = 8
+
 	ConfirmationLifetime = 2 * time.Minute
 )
+
+// Masked stands where a secret was.
+const Masked = "[secret]"

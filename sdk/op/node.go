@@ -12,6 +12,10 @@ var (
 		Name: "node.resources", Summary: "Show the host's load, its disks, the free slots, and what each live Session uses",
 		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia node resources",
 	})
+	NodeRestart = declare[None, NodeStopping](Spec{
+		Name: "node.restart", Summary: "Replace the Node with one from this binary. Running turns go on",
+		Kind: Command, Risk: Reversible, Example: "maia node restart",
+	})
 	NodeStop = declare[NodeStopInput, NodeStopping](Spec{
 		Name: "node.stop", Summary: "Let running turns finish, end every executor, and stop the Node",
 		Kind: Command, Risk: Reversible, Example: "maia node stop --now",
@@ -56,8 +60,9 @@ type NodeStopInput struct {
 
 // NodeStopping says which process is stopping, and what it waits for.
 type NodeStopping struct {
-	PID     int `json:"pid"`
-	Running int `json:"running" jsonschema:"turns that were running"`
+	PID           int  `json:"pid"`
+	Running       int  `json:"running" jsonschema:"turns that were running"`
+	HostAuthority bool `json:"host_authority,omitzero" jsonschema:"whether it allowed that"`
 }
 
 // Resources is one measurement of a Node's machine. A value that cannot be measured is absent.

@@ -33,6 +33,10 @@ var (
 		Name: "session.writable", Summary: "Let a read-only Session change its worktree from its next turn on, with its history",
 		Kind: Command, Risk: Reversible, Example: "maia session writable 3fa8",
 	})
+	SessionPurge = declare[SessionTarget, Purged](Spec{
+		Name: "session.purge", Summary: "Remove a Session's conversation from the database, leaving its trace and digests",
+		Kind: Effect, Risk: Consequential, Example: "maia session purge 3fa8",
+	})
 	SessionStop = declare[SessionTarget, Accepted](Spec{
 		Name: "session.stop", Summary: "Interrupt a Session and end its processes. Queued turns wait for a resume",
 		Kind: Effect, Risk: Reversible, Callers: coordinator, Tool: "stop_session", Example: "maia session stop 3fa8",
@@ -190,6 +194,12 @@ func (in SessionListInput) validate() error {
 		return Errorf(Invalid, "a list is by state or by attention").Next("leave out one of the two")
 	}
 	return in.Paging.validate()
+}
+
+// Purged is the result of session.purge.
+type Purged struct {
+	ID    string `json:"id" jsonschema:"the Session"`
+	Turns int    `json:"turns"`
 }
 
 // SessionRenameInput is the input of session.rename.

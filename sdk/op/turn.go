@@ -68,6 +68,8 @@ type Turn struct {
 	State     TurnState `json:"state"`
 	Summary   string    `json:"summary,omitzero" jsonschema:"the start of the prompt"`
 	Reply     string    `json:"reply,omitzero" jsonschema:"the agent's last message; left out of lists"`
+	Content   string    `json:"content,omitzero" jsonschema:"content_unavailable when its prompt and items are gone"`
+	Snapshot  string    `json:"snapshot,omitzero" jsonschema:"the git commit of the worktree as it left it"`
 	Failure   *Failure  `json:"failure,omitzero"`
 	Usage     Usage     `json:"usage"`
 	QueuedAt  time.Time `json:"queued_at"`

@@ -13,12 +13,17 @@ CREATE TABLE receipts (
     subject      TEXT    NOT NULL,
     outcome      TEXT    NOT NULL,
     settles      INTEGER NOT NULL,
-    result       BLOB
+    result       BLOB,
+    link         BLOB    NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX receipts_by_command ON receipts (actor, command_id, settles);
 CREATE INDEX receipts_by_subject ON receipts (subject);
 
-CREATE TABLE intents (receipt INTEGER PRIMARY KEY REFERENCES receipts) STRICT;
+-- The note is what the effect needs to find out what became of it.
+CREATE TABLE intents (receipt INTEGER PRIMARY KEY REFERENCES receipts, note BLOB) STRICT;
+
+-- Only a backup has a row here.
+CREATE TABLE backup (checkpoints BLOB NOT NULL) STRICT;
 
 CREATE TABLE events (
     seq     INTEGER PRIMARY KEY,
@@ -26,7 +31,8 @@ CREATE TABLE events (
     type    TEXT    NOT NULL,
     subject TEXT    NOT NULL,
     detail  TEXT    NOT NULL,
-    receipt INTEGER NOT NULL
+    receipt INTEGER NOT NULL,
+    link    BLOB    NOT NULL
 ) STRICT;
 CREATE INDEX events_by_subject ON events (subject);
 
@@ -120,6 +126,7 @@ CREATE TABLE sessions (
     last_turn    INTEGER NOT NULL DEFAULT 0,
     state        TEXT    NOT NULL AS (CASE WHEN hold <> '' THEN hold WHEN running_turn THEN 'running'
                                            WHEN parked_turn THEN 'parked' WHEN next_turn THEN 'queued' ELSE 'idle' END) STORED,
+    pruned_to    INTEGER NOT NULL DEFAULT 0, -- the last record that retention has removed
     usage        BLOB,
     revision     INTEGER NOT NULL DEFAULT 0,
     created_at   INTEGER NOT NULL,
@@ -151,6 +158,8 @@ CREATE TABLE turns (
     parking    INTEGER NOT NULL DEFAULT 0, -- its activation is being unloaded while it waits for an answer
     stalled    INTEGER NOT NULL DEFAULT 0,
     reply      INTEGER NOT NULL DEFAULT 0, -- the record of the last message
+    snapshot   TEXT, -- the worktree as the turn left it; empty if that could not be saved
+    kept       TEXT    NOT NULL DEFAULT 'content' CHECK (kept IN ('content', 'trace', 'summary')),
     failure    BLOB,
     usage      BLOB,
     queued_at  INTEGER NOT NULL,
@@ -158,6 +167,8 @@ CREATE TABLE turns (
     ended_at   INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE UNIQUE INDEX turns_by_number ON turns (session, number);
+CREATE INDEX turns_by_age ON turns (kept, ended_at) WHERE ended_at > 0;
+CREATE INDEX turns_unsaved ON turns (session) WHERE snapshot IS NULL AND started_at > 0 AND ended_at > 0;
 CREATE INDEX turns_queued ON turns (session) WHERE state = 'queued';
 CREATE UNIQUE INDEX turns_running ON turns (session) WHERE state = 'running';
 CREATE UNIQUE INDEX turns_parked ON turns (session) WHERE state = 'parked';
@@ -207,12 +218,24 @@ CREATE TABLE records (
     turn    INTEGER NOT NULL REFERENCES turns,
     at      INTEGER NOT NULL,
     kind    TEXT    NOT NULL CHECK (kind IN ('prompt', 'item', 'approval', 'ended')),
+    label   TEXT    NOT NULL, -- the kind of its item
+    bytes   INTEGER NOT NULL,
+    digest  BLOB    NOT NULL,
     body    BLOB
 ) STRICT;
 CREATE INDEX records_by_session ON records (session);
 CREATE INDEX records_by_turn ON records (turn);
 
-CREATE TABLE blobs (digest TEXT PRIMARY KEY, media_type TEXT NOT NULL, bytes INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+CREATE TABLE blobs (
+    digest     TEXT PRIMARY KEY,
+    media_type TEXT    NOT NULL,
+    bytes      INTEGER NOT NULL,
+    stored_at  INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX blobs_by_age ON blobs (stored_at);
+
+CREATE TABLE blob_uses (turn INTEGER NOT NULL, blob TEXT NOT NULL, PRIMARY KEY (turn, blob)) STRICT, WITHOUT ROWID;
+CREATE INDEX blob_uses_by_blob ON blob_uses (blob);
 
 -- One row per Session is the fence: a second activation cannot exist until the first is proved gone.
 CREATE TABLE activations (

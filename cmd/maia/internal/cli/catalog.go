@@ -29,7 +29,7 @@ func Commands() []*Command {
 	commands := []*Command{
 		runCommand(), setupCommand(), statusCommand(), doctorCommand(), callCommand(), completionCommand(), versionCommand(),
 	}
-	verbs := slices.Concat(nodeCommands(), turnCommands(), sessionCommands(), viewedCommands())
+	verbs := slices.Concat(nodeCommands(), turnCommands(), sessionCommands(), journalCommands(), viewedCommands())
 	for _, spec := range op.All() {
 		if find(verbs, spec.Name) == nil {
 			verbs = append(verbs, genericCommand(spec))
@@ -49,6 +49,7 @@ func viewedCommands() []*Command {
 		viewed(op.ApprovalApprove, view.Decided),
 		viewed(op.ApprovalDeny, view.Decided),
 		viewed(op.ApprovalAnswer, view.Decided),
+		viewed(op.SessionPurge, view.Purged),
 		viewed(op.SessionReview, view.Accepted("Reviewed")),
 		viewed(op.SessionWritable, view.Accepted("Allowed edits in")),
 		viewed(op.ProjectInit, view.Admitted),

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/maiaos/maia/cmd/maia/internal/view"
+	"github.com/maiaos/maia/host/daemon"
 	"github.com/maiaos/maia/sdk/client"
+	"github.com/maiaos/maia/sdk/home"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -104,6 +106,11 @@ func (t ownTurn) outlast(ctx context.Context, try func() error) error {
 			t.note("The turn could not be interrupted: %v", err)
 		}
 	})()
+	return t.reconnecting(ctx, try)
+}
+
+// reconnecting calls again when the Node goes away. It starts another only for one that left its executors running.
+func (inv *invocation) reconnecting(ctx context.Context, try func() error) error {
 	const mostQuickLosses = 5
 	for quickLosses := 0; ; quickLosses++ {
 		began := time.Now()
@@ -111,11 +118,11 @@ func (t ownTurn) outlast(ctx context.Context, try func() error) error {
 		if time.Since(began) > time.Second {
 			quickLosses = 0
 		}
-		if !op.Is(err, op.NoNode) || quickLosses == mostQuickLosses {
+		if dir, _ := home.Locate(); !op.Is(err, op.NoNode) || quickLosses == mostQuickLosses || !daemon.WasKilled(dir) {
 			return err
 		}
 		time.Sleep(time.Duration(quickLosses) * 100 * time.Millisecond) // a Node that is going takes a moment to go
-		if _, err := t.node.ensure(ctx); err != nil {
+		if _, err := inv.node.ensure(ctx); err != nil {
 			return err
 		}
 	}

@@ -22,6 +22,7 @@ type startInput struct {
 func nodeCommands() []*Command {
 	return []*Command{
 		command[op.Node](op.Spec{Name: "node.start", Summary: "Start the Node, unless one runs", Example: "maia node start"}, startNode),
+		command[op.Node](*op.NodeRestart.Spec, restartNode),
 		command[op.NodeStopping](*op.NodeStop.Spec, stopNode),
 	}
 }
@@ -30,10 +31,7 @@ func startNode(ctx context.Context, inv *invocation, in startInput) error {
 	if in.Foreground {
 		return inv.beNode(ctx, in.HostAuthority)
 	}
-	var flags []string
-	if in.HostAuthority {
-		flags = append(flags, "--host-authority")
-	}
+	flags := nodeFlags(in.HostAuthority)
 	var started bool
 	var running op.Node
 	var err error
@@ -57,6 +55,36 @@ func startNode(ctx context.Context, inv *invocation, in startInput) error {
 		} else {
 			s.Line(screen.Plain.F("The Node is already running, pid %d.", running.PID))
 		}
+	})
+}
+
+func nodeFlags(hostAuthority bool) []string {
+	if hostAuthority {
+		return []string{"--host-authority"}
+	}
+	return nil
+}
+
+func restartNode(ctx context.Context, inv *invocation, _ op.None) error {
+	dir, err := home.Locate()
+	if err != nil {
+		return err
+	}
+	inv.node.mayStart = false // Replace holds the lock that a start would wait for
+	_, err = daemon.Replace(ctx, dir, func() ([]string, error) {
+		leaving, err := call(ctx, inv, op.NodeRestart, op.None{}, "")
+		if op.Is(err, op.NoNode) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		return nodeFlags(leaving.HostAuthority), daemon.AwaitExit(ctx, leaving.PID)
+	})
+	if err != nil {
+		return err
+	}
+	return relay(ctx, inv, op.NodeStatus, op.None{}, func(s *screen.Screen, running op.Node) {
+		s.Line(screen.Plain.F("Restarted the Node, pid %d, with %s running.", running.PID, view.Count(running.Running, "turn")))
 	})
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/cmd/maia/internal/view"
@@ -72,7 +73,14 @@ func queueTurn[In any](ctx context.Context, inv *invocation, o op.Op[In, op.Acce
 }
 
 func waitForSession(ctx context.Context, inv *invocation, in op.SessionWaitInput) error {
-	session, err := query(ctx, inv, op.SessionWait, in)
+	var session op.Session
+	deadline := time.Now().Add(in.Limit())
+	err := inv.reconnecting(ctx, func() (err error) {
+		if session, err = query(ctx, inv, op.SessionWait, in); in.Timeout != "" {
+			in.Timeout = max(time.Until(deadline), time.Millisecond).Round(time.Millisecond).String()
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -90,9 +98,15 @@ func (inv *invocation) showEnded(session op.Session) error {
 func attach(ctx context.Context, inv *invocation, in op.SessionAttachInput) error {
 	timeline := view.Timeline{Screen: inv.out}
 	replies := inlineReplies{invocation: inv}
-	return relay(ctx, inv, op.SessionAttach, in, func(_ *screen.Screen, record op.Record) {
-		timeline.Add(record)
-		replies.note(ctx, record)
+	return inv.reconnecting(ctx, func() error {
+		defer timeline.Add(op.Record{Resync: true}) // live text is lost until the next stream
+		return stream(ctx, inv, op.SessionAttach, in, func(record op.Record) error {
+			in.After = max(in.After, record.Cursor)
+			return show(inv, record, func(_ *screen.Screen, record op.Record) {
+				timeline.Add(record)
+				replies.note(ctx, record)
+			})
+		})
 	})
 }
 

@@ -79,7 +79,7 @@ func Session(s *screen.Screen, session op.Session) {
 		s.Line()
 		TurnLine(s, *turn)
 		failure(s, turn.Failure)
-		s.Block("  ", plain.Of(turn.Reply))
+		s.Block("  ", plain.Of(turn.Reply+turn.Content))
 	}
 }
 
@@ -88,7 +88,7 @@ func Turns(s *screen.Screen, page op.Page[op.Turn]) {
 	list(s, page, "No turns.", []string{"TURN", "STATE", "TIME", "TOKENS", "PROMPT"}, func(turn op.Turn) row {
 		return row{
 			bold.Of(strconv.FormatInt(turn.Number, 10)), state(turn.State), plain.Of(took(turn)),
-			plain.Of(number(turn.Usage.Tokens())), plain.Of(firstLine(turn.Summary)),
+			plain.Of(number(turn.Usage.Tokens())), plain.Of(firstLine(turn.Summary) + turn.Content),
 		}
 	})
 }

@@ -40,6 +40,14 @@ func (t *Timeline) Add(record op.Record) {
 		for _, item := range t.open {
 			item.broken = true
 		}
+	case record.Gap:
+		t.paragraph("")
+		t.Screen.Line(dim.Of("Earlier records have expired."))
+	case record.Content != "":
+		if record.Item.Kind != op.UsageItem {
+			t.paragraph("")
+			t.Screen.Line(dim.F("%s, %s: %s", record.Item.Kind, Count(record.Bytes, "byte"), record.Content))
+		}
 	case record.Began != nil:
 		t.began(*record.Began)
 	case record.Delta != nil && record.Delta.Kind == op.MessageItem:
