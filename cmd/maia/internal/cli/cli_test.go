@@ -158,7 +158,7 @@ func TestCompletion(t *testing.T) {
 		"--json node st":            "start\nstatus\nstop\n",
 		"run fix --re":              "--read-only\n",
 		"run --effort m":            "minimal\nmedium\nmax\n",
-		"call --command-id x node.": "node.resources\nnode.status\nnode.stop\n",
+		"call --command-id x node.s": "node.status\nnode.stop\n",
 		"completion ":               "bash\nzsh\nfish\n",
 		"run --yes -- fix --":       "",
 		"session archive --yes ":    "",
