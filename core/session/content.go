@@ -77,14 +77,21 @@ func Purge(c *journal.Change, head Head) (turns int) {
 type Retention struct{ Content, Trace time.Duration }
 
 // Expire removes one small batch of what is past its time. It returns when there will be more, or the zero time.
-func Expire(tx *store.Tx, keep Retention, batch int) (next time.Time) {
+func Expire(c *journal.Change, keep Retention, batch int) (next time.Time) {
+	tx := c.Tx
+	announce := func(eventType string, seq int64) {
+		t := turnBySeq.One(tx, seq)
+		c.Emit(eventType, headBySeq.One(tx, t.session).ID, t.ID)
+	}
 	for _, turn := range endedBefore.All(tx, "content", tx.Now.Add(-keep.Content).UnixMilli(), batch) {
 		purge(tx, turn)
+		announce("content.expired", turn)
 	}
 	for _, turn := range endedBefore.All(tx, "trace", tx.Now.Add(-keep.Trace).UnixMilli(), batch) {
 		for _, statement := range dropTrace {
 			statement.Exec(tx, turn)
 		}
+		announce("trace.expired", turn)
 	}
 	for kept, period := range map[string]time.Duration{"content": keep.Content, "trace": keep.Trace} {
 		if oldest := oldestEnded.One(tx, kept); !oldest.IsZero() {
@@ -100,12 +107,25 @@ func ForgetBlobs(tx *store.Tx) []op.Blob {
 	return unusedBlobs.All(tx, tx.Now.Add(-time.Hour).UnixMilli())
 }
 
-// VerifyContent checks each turn that the kept events commit to.
+// VerifyContent checks each turn that the kept events commit to. Content that is gone needs an event that says so,
+// and any such event is later than the turn's own, so it is kept too.
 func VerifyContent(tx *store.Tx, key admission.Key) (report op.ContentReport) {
+	removed := map[string]int64{} // by what was removed, of which turn or Session
+	for _, eventType := range []string{"content.expired", "trace.expired", "session.purged"} {
+		for event := range journal.OfType(tx, eventType) {
+			removed[eventType+cmp.Or(event.Detail, event.Subject)] = event.Seq
+		}
+	}
 	for event := range journal.OfType(tx, contentEvent) {
 		id, _, _ := strings.Cut(event.Detail, " ")
 		t := turnByID.One(tx, id)
-		intact := t.kept == "summary" || turnDigest(tx, key, t) == event.Detail
+		intact := turnDigest(tx, key, t) == event.Detail
+		switch t.kept {
+		case "trace":
+			intact = intact && max(removed["content.expired"+id], removed["session.purged"+event.Subject]) > event.Seq
+		case "summary":
+			intact = removed["trace.expired"+id] > event.Seq
+		}
 		for r := range recordsOfTurn.Each(tx, t.seq, 0) {
 			if t.kept == "content" && r.kind != endedRecord {
 				intact = intact && string(recordDigest(key, r.content(tx))) == string(r.digest)

@@ -1,12 +1,15 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
+	"testing/fstest"
 
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -149,7 +152,38 @@ func TestADatabaseFromANewerMaiaIsRefused(t *testing.T) {
 	if err := errors.Join(err, s.Close()); err != nil {
 		t.Fatal(err)
 	}
+	before, _ := os.ReadFile(path)
 	if _, err := Open(t.Context(), path); !op.Is(err, op.VersionMismatch) {
 		t.Errorf("error = %v", err)
+	}
+	if after, _ := os.ReadFile(path); len(before) == 0 || !bytes.Equal(before, after) {
+		t.Error("the file was changed")
+	}
+}
+
+func TestAMigrationTakesABackupFirst(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "maia.sqlite")
+	s, err := Open(t.Context(), path)
+	if err == nil {
+		err = errors.Join(s.Write(t.Context(), func(tx *Tx) error { addPin.Exec(tx, "kept"); return nil }), s.Close())
+	}
+	first, readErr := migrations.ReadFile("migrations/0001_initial.sql")
+	if err := errors.Join(err, readErr); err != nil {
+		t.Fatal(err)
+	}
+	s, err = openWith(t.Context(), path, fstest.MapFS{
+		"migrations/0001_initial.sql": {Data: first},
+		"migrations/0002_loss.sql":    {Data: []byte("-- +goose Up\nDELETE FROM pins;")},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	backups, _ := filepath.Glob(path + ".format-1.*")
+	if len(backups) != 1 || len(stored(t, s)) != 0 {
+		t.Fatalf("backups = %v, and the migrated database has %v", backups, stored(t, s))
+	}
+	if names, err := Inspect(t.Context(), backups[0], func(tx *Tx) ([]string, error) { return pinNames.All(tx), nil }); len(names) != 1 {
+		t.Errorf("the backup has %v: %v", names, err)
 	}
 }

@@ -140,8 +140,8 @@ func (j *Janitor) pruneJournal(ctx context.Context) (next time.Time, err error) 
 
 func (j *Janitor) expireTurns(ctx context.Context) (next time.Time, err error) {
 	for more := true; more && err == nil; more = !next.IsZero() && !next.After(time.Now()) {
-		err = j.Store.Write(ctx, func(tx *store.Tx) error {
-			next = session.Expire(tx, j.Policy.Turns, turnBatch)
+		err = journal.Write(ctx, j.Store, func(c *journal.Change) error {
+			next = session.Expire(c, j.Policy.Turns, turnBatch)
 			return nil
 		})
 	}

@@ -13,7 +13,7 @@ import (
 type Binaries struct {
 	// Released is the product, as `go install` makes it.
 	Released string
-	// Scripted has the scripted executor in place of the real ones.
+	// Scripted has the scripted executor, and of the real ones only Codex.
 	Scripted string
 }
 

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,10 +24,12 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
+	_ "modernc.org/sqlite" // registers the driver
 
 	"github.com/maiaos/maia/host/daemon"
 	"github.com/maiaos/maia/host/durable"
 	"github.com/maiaos/maia/internal/rig"
+	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/home"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/socket"
@@ -149,6 +153,37 @@ var commands = map[string]command{
 	// settings JSON: writes the Node's config.jsonc.
 	"settings": func(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(durable.WriteFile(filepath.Join(ts.Getenv("MAIA_HOME"), "config.jsonc"), []byte(args[0])))
+	},
+
+	// await-event TYPE: waits for such an event, past or future, and prints those up to it.
+	"await-event": func(ts *testscript.TestScript, _ bool, args []string) {
+		c, err := client.Open(home.Dir(ts.Getenv("MAIA_HOME")))
+		ts.Check(err)
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		out := ts.Stdout()
+		for event, err := range client.Stream(ctx, c, op.EventWatch, op.EventWatchInput{From: 1}) {
+			ts.Check(err)
+			if fmt.Fprintf(out, "%s: %s\n", event.Type, event.Detail); event.Type == args[0] {
+				return
+			}
+		}
+	},
+
+	// sql STATEMENTS: changes the database behind the Node's back.
+	"sql": func(ts *testscript.TestScript, _ bool, args []string) {
+		db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: filepath.Join(ts.Getenv("MAIA_HOME"), "state", "maia.sqlite")}).String())
+		ts.Check(err)
+		_, err = db.Exec(args[0])
+		ts.Check(errors.Join(err, db.Close()))
+	},
+
+	// small-disk MEBIBYTES: puts the Node's home on a file system of that size.
+	"small-disk": func(ts *testscript.TestScript, _ bool, args []string) {
+		dir := ts.Getenv("MAIA_HOME")
+		ts.Check(os.MkdirAll(dir, 0o700))
+		ts.Check(ts.Exec("mount", "-t", "tmpfs", "-o", "size="+args[0]+"m", "maia-test", dir))
+		ts.Defer(func() { ts.Check(errors.Join(ts.Exec("maia", "node", "stop", "--now"), ts.Exec("umount", "-l", dir))) })
 	},
 
 	// processes: prints what runs from, or in, the Node's home.

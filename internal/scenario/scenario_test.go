@@ -75,7 +75,9 @@ func run(t *testing.T, folder, path string, variables ...string) {
 	root := need.ModuleRoot(t)
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join(root, "testdata", folder), Cmds: commands,
-		Condition: func(name string) (bool, error) { return slices.Contains(variables, "AGENT="+name), nil },
+		Condition: func(name string) (bool, error) {
+			return name == "root" && os.Getuid() == 0 || slices.Contains(variables, "AGENT="+name), nil
+		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("MODULE", root)
 			env.Setenv("BIN", strings.Split(path, ":")[0])

@@ -154,14 +154,14 @@ func TestTaskFiles(t *testing.T) {
 
 func TestCompletion(t *testing.T) {
 	for line, want := range map[string]string{
-		"se":                        "setup\nsession\n",
-		"--json node st":            "start\nstatus\nstop\n",
-		"run fix --re":              "--read-only\n",
-		"run --effort m":            "minimal\nmedium\nmax\n",
+		"se":                         "setup\nsession\n",
+		"--json node st":             "start\nstatus\nstop\n",
+		"run fix --re":               "--read-only\n",
+		"run --effort m":             "minimal\nmedium\nmax\n",
 		"call --command-id x node.s": "node.status\nnode.stop\n",
-		"completion ":               "bash\nzsh\nfish\n",
-		"run --yes -- fix --":       "",
-		"session archive --yes ":    "",
+		"completion ":                "bash\nzsh\nfish\n",
+		"run --yes -- fix --":        "",
+		"session archive --yes ":     "",
 	} {
 		if got, _, status := maia(t, "", append([]string{completeArg}, strings.Split(line, " ")...)...); got != want || status != 0 {
 			t.Errorf("%q: got %q and exit %d, want %q", line, got, status, want)

@@ -5,7 +5,8 @@ import (
 	"os"
 
 	"github.com/maiaos/maia/cmd/maia/internal/cli"
+	"github.com/maiaos/maia/plugins/codex"
 	"github.com/maiaos/maia/sdk/testkit/scripted"
 )
 
-func main() { os.Exit(cli.Main(scripted.Executor{})) }
+func main() { os.Exit(cli.Main(scripted.Executor{}, codex.New())) }
