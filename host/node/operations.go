@@ -18,7 +18,7 @@ import (
 func (n *node) register() {
 	registry.Query(n.registry, op.NodeStatus, func(tx *store.Tx, _ admission.Principal, _ op.None) (op.Node, error) {
 		load := session.Load(tx)
-		load.Slots = n.runner.Capacity.Slots
+		load.Slots, load.Attached = n.runner.Capacity.Slots, n.runner.Attached()
 		return op.Node{
 			PID: os.Getpid(), Version: Version(), Protocol: op.Protocol, Home: string(n.machine.Home.Dir), Tier: n.machine.Tier(),
 			StartedAt: n.started.UTC().Truncate(time.Millisecond), Stopping: n.runner.Draining(), Load: load,

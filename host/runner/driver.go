@@ -62,6 +62,8 @@ func (d *driver) live(ctx context.Context) error {
 	if err != nil {
 		return errPluginGone
 	}
+	d.attached.Add(1)
+	defer d.attached.Add(-1)
 	reports := d.pump(ctx, link)
 	defer reports.stop()
 	return d.obey(ctx, link, changed, reports)

@@ -77,6 +77,7 @@ type Runner struct {
 	StallLimit time.Duration
 
 	draining, paused atomic.Bool
+	attached         atomic.Int32
 }
 
 // Drain makes the runner start no more turns, and end each activation as it falls idle.
@@ -90,6 +91,9 @@ func (r *Runner) Drain(c *journal.Change, interrupt bool) {
 
 // Draining reports whether Drain has taken effect.
 func (r *Runner) Draining() bool { return r.draining.Load() }
+
+// Attached counts the activations that the runner is connected to.
+func (r *Runner) Attached() int { return int(r.attached.Load()) }
 
 // Paused reports whether new work waits for free space.
 func (r *Runner) Paused() bool { return r.paused.Load() }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/sha256"
 	"database/sql"
 	"fmt"
 	"path/filepath"
@@ -25,6 +26,9 @@ func (b bench) commands() {
 	defer w.Close()
 	bare := newBareLoop(filepath.Join(w.Dir, "bare.sqlite"))
 	defer bare.db.Close()
+	chained := newBareLoop(filepath.Join(w.Dir, "chained.sqlite"))
+	defer chained.db.Close()
+	chained.link = make([]byte, sha256.Size)
 	var serial atomic.Int64
 	rates := medians(5,
 		func() float64 {
@@ -35,8 +39,11 @@ func (b bench) commands() {
 				return err
 			})
 		},
-		func() float64 { return clients * rate(1, func(int) error { return bare.batch() }) })
+		func() float64 { return clients * rate(1, func(int) error { return bare.batch() }) },
+		func() float64 { return clients * rate(1, func(int) error { return chained.batch() }) })
 	report("Durable commands, 32 API clients", "/s", rates[0], "bare SQLite", rates[1], atLeast(0.4))
+	// Maia has no switch for its chains, so their cost is taken where they can be left out.
+	report("The hash chains, per command", "µs", 1e6/rates[2]-1e6/rates[1], "a whole command", 1e6/rates[0], atMost(0.1))
 
 	// The peer runs last and alone, since it goes on working after it has answered.
 	p := b.newPeer(w)
@@ -71,6 +78,7 @@ func rate(workers int, call func(worker int) error) float64 {
 type bareLoop struct {
 	db                  *sql.DB
 	row, receipt, event *sql.Stmt
+	link                []byte // nil for a loop with no chain
 }
 
 func newBareLoop(path string) *bareLoop {
@@ -78,13 +86,13 @@ func newBareLoop(path string) *bareLoop {
 	db.SetMaxOpenConns(1)
 	must(db.Exec(`
 		CREATE TABLE sessions (id TEXT PRIMARY KEY, title TEXT, revision INTEGER);
-		CREATE TABLE receipts (seq INTEGER PRIMARY KEY, command_id TEXT UNIQUE, at INTEGER, operation TEXT, digest BLOB, result TEXT);
-		CREATE TABLE events (seq INTEGER PRIMARY KEY, at INTEGER, type TEXT, subject TEXT)`))
+		CREATE TABLE receipts (seq INTEGER PRIMARY KEY, command_id TEXT UNIQUE, at INTEGER, operation TEXT, digest BLOB, result TEXT, link BLOB);
+		CREATE TABLE events (seq INTEGER PRIMARY KEY, at INTEGER, type TEXT, subject TEXT, link BLOB)`))
 	return &bareLoop{
 		db:      db,
 		row:     must(db.Prepare(`INSERT INTO sessions VALUES (?1, ?2, 1) ON CONFLICT DO UPDATE SET title = ?2, revision = revision + 1`)),
-		receipt: must(db.Prepare(`INSERT INTO receipts VALUES (NULL, ?, ?, 'session.rename', zeroblob(32), ?)`)),
-		event:   must(db.Prepare(`INSERT INTO events VALUES (NULL, ?, 'session.renamed', ?)`)),
+		receipt: must(db.Prepare(`INSERT INTO receipts VALUES (NULL, ?, ?, 'session.rename', zeroblob(32), ?, ?)`)),
+		event:   must(db.Prepare(`INSERT INTO events VALUES (NULL, ?, 'session.renamed', ?, ?)`)),
 	}
 }
 
@@ -93,9 +101,18 @@ func (l *bareLoop) batch() error {
 	for i := range clients {
 		id, command, now := fmt.Sprintf("session_%020d", i), client.NewCommandID(), time.Now().UnixMilli()
 		must(l.row.Exec(id, command))
-		must(l.receipt.Exec(command, now, `{"id":"`+id+`","state":"idle","revision":1}`))
-		must(l.event.Exec(now, id))
+		must(l.receipt.Exec(command, now, `{"id":"`+id+`","state":"idle","revision":1}`, l.next()))
+		must(l.event.Exec(now, id, l.next()))
 	}
 	_, err := l.db.Exec(`COMMIT`)
 	return err
+}
+
+// next hashes as many bytes as a receipt of a rename has.
+func (l *bareLoop) next() []byte {
+	if l.link != nil {
+		sum := sha256.Sum256(append(l.link, make([]byte, 256)...))
+		l.link = sum[:]
+	}
+	return l.link
 }

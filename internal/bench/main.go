@@ -27,7 +27,7 @@ var measurements = []struct {
 	run  func(bench)
 }{
 	{"list", bench.list}, {"start", bench.start}, {"commands", bench.commands}, {"turns", bench.turns}, {"deltas", bench.deltas},
-	{"memory", bench.memory},
+	{"memory", bench.memory}, {"adopt", bench.adopt},
 }
 
 func main() {

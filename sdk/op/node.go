@@ -47,10 +47,11 @@ type Node struct {
 
 // Load counts the work on a Node.
 type Load struct {
-	Slots   int `json:"slots" jsonschema:"how many activations may be live at once"`
-	Live    int `json:"live" jsonschema:"live activations"`
-	Running int `json:"running" jsonschema:"running turns"`
-	Queued  int `json:"queued" jsonschema:"turns that wait"`
+	Slots    int `json:"slots" jsonschema:"how many activations may be live at once"`
+	Live     int `json:"live" jsonschema:"live activations"`
+	Attached int `json:"attached" jsonschema:"those that the Node is connected to"`
+	Running  int `json:"running" jsonschema:"running turns"`
+	Queued   int `json:"queued" jsonschema:"turns that wait"`
 }
 
 // NodeStopInput is the input of node.stop.
