@@ -30,9 +30,10 @@ var (
 				&w.SearchPath,
 			}
 		})
-	setBusy   = store.SQL(`UPDATE sessions SET busy = ? WHERE seq = ?`)
-	setMerged = store.SQL(`UPDATE sessions SET merged = ? WHERE seq = ?`)
-	allBusy   = store.Select(headRow+`WHERE busy <> ''`, headColumns)
+	setBusy     = store.SQL(`UPDATE sessions SET busy = ? WHERE seq = ?`)
+	setMerged   = store.SQL(`UPDATE sessions SET merged = ?, merged_turn = last_turn WHERE seq = ?`)
+	setUnmerged = store.SQL(`UPDATE sessions SET merged_turn = -1 WHERE seq = ?`)
+	allBusy     = store.Select(headRow+`WHERE busy <> ''`, headColumns)
 )
 
 // WorkOf returns the rest of what the host needs to know of a Session.
@@ -90,6 +91,12 @@ func RecordMerge(c *journal.Change, head Head, commit string) {
 	setMerged.Exec(c.Tx, commit, head.Seq)
 	markReviewed.Exec(c.Tx, head.Seq)
 	c.Emit("session.merged", head.ID, commit)
+}
+
+// RecordRevert notes that a Session's files were put back to a snapshot.
+func RecordRevert(c *journal.Change, head Head, snapshot string) {
+	setUnmerged.Exec(c.Tx, head.Seq)
+	c.Emit("session.reverted", head.ID, snapshot)
 }
 
 // RecordArchive notes that a Session's work is on its branch, and its worktree gone.

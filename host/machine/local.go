@@ -2,6 +2,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -59,13 +60,18 @@ func (l *Local) CheckHostAuthority() error {
 
 // Tree gives a Session's worktree to one user at a time.
 func (l *Local) Tree(ctx context.Context, work session.Work) (tree worktree.Tree, release func(), err error) {
-	folder := l.Home.Session(work.ID)
 	release, err = l.trees.lock(ctx, work.ID)
+	return l.History(work), release, err
+}
+
+// History is a Session's Tree without its lock: for commits and refs, and not for the worktree's files.
+func (l *Local) History(work session.Work) worktree.Tree {
+	folder := l.Home.Session(work.ID)
 	return worktree.Tree{
 		Repo:    worktree.Repo{Root: work.Root, GitDir: work.GitDir},
 		Session: work.ID, Branch: work.Branch, Base: work.Base, DirtyTree: work.DirtyTree, Target: work.Target,
 		Path: folder.Worktree(), Private: folder.Git(),
-	}, release, err
+	}
 }
 
 // Prepare implements runner.Machine.
@@ -88,7 +94,14 @@ func (l *Local) Snapshot(ctx context.Context, work session.Work, turn string) (s
 		return "", err
 	}
 	defer release()
-	return tree.Snapshot(ctx)
+	commit, err := tree.SnapshotTurn(ctx, turn)
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	return commit, cmp.Or(err, l.Store.Write(ctx, func(tx *store.Tx) error {
+		session.AnnounceSnapshot(tx, work.Head, turn, commit)
+		return nil
+	}))
 }
 
 // HasRoom implements runner.Machine. A disk that cannot be measured holds nothing up.

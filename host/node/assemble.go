@@ -71,7 +71,8 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 	project.Register(n.registry)
 	connection.Register(n.registry)
 	sessions.Register(n.registry)
-	operations.Register(n.registry, n.machine, sessions)
+	unused := session.Unused{Merged: days(settings.Keep.Merged), Idle: days(settings.Keep.Idle)}
+	n.janitor.Chores = append(n.janitor.Chores, operations.Register(n.registry, n.machine, sessions, unused)...)
 	n.register()
 
 	if err := n.reconcile(ctx); err != nil {

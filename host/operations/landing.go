@@ -3,6 +3,7 @@ package operations
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"strconv"
 
@@ -15,12 +16,15 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
-// landing is the plan of a merge, an update or an archive.
+// landing is the plan of an effect that claims a Session's worktree.
 type landing struct {
 	work     session.Work
 	merge    worktree.Merge // for an update, Into is the branch that it reads
 	diff     op.Diff
+	revertTo string
+	ignored  op.Ignored
 	orphaned bool // the repository is gone
+	attempt  string
 	caller   op.Surroundings
 }
 
@@ -34,12 +38,10 @@ func (h handlers) registerLanding(r *registry.Registry) {
 			merged.ID = l.work.ID
 			return merged, err
 		}),
-		Settle: func(c *journal.Change, l landing, merged *op.Merged) {
-			if merged != nil && merged.Landed {
-				session.RecordMerge(c, l.work.Head, merged.Commit)
-			}
-			session.Release(c, l.work.Head)
-		},
+		Settle:    settle(recordMerge),
+		Note:      noteAttempt,
+		Reconcile: recoverAttempt(h, worktree.Tree.RecoverMerge),
+		Recovered: recovered(recordMerge),
 	})
 
 	registry.Staged(r, op.SessionUpdate, registry.Stages[op.SessionUpdateInput, landing, op.Updated]{
@@ -53,29 +55,33 @@ func (h handlers) registerLanding(r *registry.Registry) {
 			updated.ID = l.work.ID
 			return updated, err
 		}),
-		Settle: func(c *journal.Change, l landing, updated *op.Updated) {
-			if updated != nil && !updated.UpToDate {
-				c.Emit("session.updated", l.work.ID, updated.Commit)
-			}
-			session.Release(c, l.work.Head)
-		},
+		Settle:    settle(recordUpdate),
+		Note:      noteAttempt,
+		Reconcile: recoverAttempt(h, worktree.Tree.RecoverUpdate),
+		Recovered: recovered(recordUpdate),
 	})
+}
 
-	registry.Staged(r, op.SessionArchive, registry.Stages[op.SessionArchiveInput, landing, op.Kept]{
-		Prepare: h.planArchive,
-		Propose: h.proposeArchive,
-		Begin: func(c *journal.Change, caller admission.Principal, l landing) error {
-			session.Retire(c.Tx, l.work.Head)
-			return claim(op.SessionArchive.Spec)(c, caller, l)
-		},
-		Perform: h.archive,
-		Settle: func(c *journal.Change, l landing, kept *op.Kept) {
-			if kept != nil {
-				h.sessions.RecordArchive(c, l.work.Head, kept.Commit)
-			}
-			session.Release(c, l.work.Head)
-		},
-	})
+func recordMerge(c *journal.Change, head session.Head, merged op.Merged) {
+	if merged.Landed {
+		session.RecordMerge(c, head, merged.Commit)
+	}
+}
+
+func recordUpdate(c *journal.Change, head session.Head, updated op.Updated) {
+	if !updated.UpToDate {
+		c.Emit("session.updated", head.ID, updated.Commit)
+	}
+}
+
+// settle records an effect's result, if it has one, and ends its claim.
+func settle[Out any](record recorder[Out]) func(*journal.Change, landing, *Out) {
+	return func(c *journal.Change, l landing, out *Out) {
+		if out != nil {
+			record(c, l.work.Head, *out)
+		}
+		session.Release(c, l.work.Head)
+	}
 }
 
 // claim admits an effect only if the Session is as it was when the effect was planned.
@@ -93,12 +99,17 @@ func onTree[Out any](h handlers, act func(context.Context, worktree.Tree, landin
 			return out, err
 		}
 		defer release()
+		tree.Attempt = l.attempt
 		return act(worktree.As(ctx, l.caller), tree, l)
 	}
 }
 
 // holdQuiet takes the worktree of a Session that is at rest, and starts the plan of what to do with it.
 func (h handlers) holdQuiet(ctx context.Context, caller admission.Principal, target op.SessionTarget, shell op.Surroundings) (held, landing, error) {
+	// The last turn's snapshot comes first, or it would hold this effect's changes.
+	if err := h.sessions.AwaitSaved(ctx, caller, target); err != nil {
+		return held{}, landing{}, err
+	}
 	tree, err := h.hold(ctx, caller, target)
 	if err != nil {
 		return tree, landing{}, err
@@ -106,8 +117,11 @@ func (h handlers) holdQuiet(ctx context.Context, caller admission.Principal, tar
 	if err = tree.work.CheckQuiet(); err != nil {
 		tree.release()
 	}
-	work := tree.work
-	return tree, landing{work: work, caller: shell, merge: worktree.Merge{Into: work.Target, Message: cmp.Or(work.Title, work.Branch)}}, err
+	return tree, newLanding(tree.work, shell), err
+}
+
+func newLanding(work session.Work, shell op.Surroundings) landing {
+	return landing{work: work, caller: shell, attempt: rand.Text(), merge: worktree.Merge{Into: work.Target, Message: cmp.Or(work.Title, work.Branch)}}
 }
 
 func errNoTarget(flag string) error {
@@ -158,46 +172,4 @@ func (h handlers) planUpdate(ctx context.Context, caller admission.Principal, in
 		return l, errNoTarget("--from")
 	}
 	return l, l.work.CheckOpen()
-}
-
-func (h handlers) planArchive(ctx context.Context, caller admission.Principal, in op.SessionArchiveInput) (landing, error) {
-	tree, l, err := h.holdQuiet(ctx, caller, in.SessionTarget, in.Surroundings)
-	if err != nil {
-		return l, err
-	}
-	tree.release()
-	if l.orphaned = tree.Repo.Gone(); l.work.State == op.Archived {
-		return l, op.Errorf(op.Conflict, "the Session is archived already").Next("its work is on the branch %s", l.work.Branch)
-	}
-	return l, nil
-}
-
-func (h handlers) proposeArchive(_ *store.Tx, _ admission.Principal, l landing) (admission.Proposal, error) {
-	summary := "Commit the Session's work to its branch, and remove its worktree with the files that git ignores."
-	if l.orphaned {
-		summary = "Close the Session. Its repository is gone, so its files stay where they are."
-	}
-	return admission.Proposal{
-		Summary: summary,
-		Details: []op.Detail{
-			{Label: "session", Value: l.work.Title},
-			{Label: "branch", Value: l.work.Branch},
-			{Label: "worktree", Value: h.Home.Session(l.work.ID).Worktree()},
-		},
-		Binds: []string{l.work.ID, strconv.FormatInt(l.work.Revision, 10)},
-	}, nil
-}
-
-// archive waits for the agent to be gone first, so that nothing writes to the worktree after it is saved.
-func (h handlers) archive(ctx context.Context, l landing) (op.Kept, error) {
-	if _, err := h.sessions.AwaitUnloaded(ctx, l.work.ID); err != nil {
-		return op.Kept{}, err
-	}
-	return onTree(h, func(ctx context.Context, tree worktree.Tree, l landing) (op.Kept, error) {
-		if l.orphaned {
-			return op.Kept{ID: l.work.ID, Branch: l.work.Branch, Files: tree.Path}, nil
-		}
-		commit, err := tree.Archive(ctx, l.merge.Message)
-		return op.Kept{ID: l.work.ID, Branch: l.work.Branch, Commit: commit}, err
-	})(ctx, l)
 }

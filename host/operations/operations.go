@@ -6,16 +6,18 @@ import (
 	"github.com/maiaos/maia/core/registry"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/host/machine"
+	"github.com/maiaos/maia/host/retention"
 )
 
 type handlers struct {
 	*machine.Local
 	sessions *session.Service
+	unused   session.Unused
 }
 
-// Register serves them.
-func Register(r *registry.Registry, local *machine.Local, sessions *session.Service) {
-	h := handlers{local, sessions}
+// Register serves them, and returns the upkeep of worktrees and snapshots.
+func Register(r *registry.Registry, local *machine.Local, sessions *session.Service, unused session.Unused) []retention.Chore {
+	h := handlers{local, sessions, unused}
 	h.registerProjects(r)
 	h.registerConfig(r)
 	h.registerInventory(r)
@@ -24,5 +26,9 @@ func Register(r *registry.Registry, local *machine.Local, sessions *session.Serv
 	h.registerCreate(r)
 	h.registerReview(r)
 	h.registerLanding(r)
+	h.registerRevert(r)
+	h.registerRemoval(r)
+	h.registerCollection(r)
 	h.registerPurge(r)
+	return []retention.Chore{h.shelveUnused, h.dropExpiredSnapshots}
 }

@@ -2,6 +2,7 @@ package operations
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 
 	"github.com/maiaos/maia/core/admission"
@@ -31,10 +32,15 @@ func (h handlers) registerReview(r *registry.Registry) {
 		if err := tree.work.CheckOpen(); err != nil {
 			return op.Worktree{}, err
 		}
-		return op.Worktree{Path: tree.Path}, tree.Ensure(ctx)
+		if err := tree.Ensure(ctx); err != nil {
+			return op.Worktree{}, err
+		}
+		// A full disk must not keep anyone from the files.
+		_ = h.Store.Write(ctx, func(tx *store.Tx) error { session.Visit(tx, tree.work.Head); return nil })
+		return op.Worktree{Path: tree.Path}, nil
 	})
 
-	registry.SlowQuery(r, op.SessionDiff, func(ctx context.Context, caller admission.Principal, in op.SessionRef) (op.Diff, error) {
+	registry.SlowQuery(r, op.SessionDiff, func(ctx context.Context, caller admission.Principal, in op.SessionDiffInput) (op.Diff, error) {
 		tree, snapshot, err := h.snapshot(ctx, caller, in)
 		if err != nil {
 			return op.Diff{}, err
@@ -43,7 +49,7 @@ func (h handlers) registerReview(r *registry.Registry) {
 	})
 
 	registry.Stream(r, op.SessionPatch, func(ctx context.Context, caller admission.Principal, in op.SessionPatchInput, send func(op.Chunk) error) error {
-		tree, snapshot, err := h.snapshot(ctx, caller, in.SessionRef)
+		tree, snapshot, err := h.snapshot(ctx, caller, in.SessionDiffInput)
 		if err != nil {
 			return err
 		}
@@ -55,22 +61,23 @@ func (h handlers) registerReview(r *registry.Registry) {
 	})
 }
 
+func (h handlers) readWork(ctx context.Context, caller admission.Principal, target op.SessionTarget) (session.Work, error) {
+	return store.Read(ctx, h.Store, func(tx *store.Tx) (session.Work, error) {
+		head, err := session.Target(tx, caller, target)
+		return session.WorkOf(tx, head), err
+	})
+}
+
 // hold takes a Session's worktree. The Session is read again once it is ours, since an archive may have come first.
 func (h handlers) hold(ctx context.Context, caller admission.Principal, target op.SessionTarget) (tree held, err error) {
-	read := func() (session.Work, error) {
-		return store.Read(ctx, h.Store, func(tx *store.Tx) (session.Work, error) {
-			head, err := session.Target(tx, caller, target)
-			return session.WorkOf(tx, head), err
-		})
-	}
-	if tree.work, err = read(); err != nil {
+	if tree.work, err = h.readWork(ctx, caller, target); err != nil {
 		return tree, err
 	}
 	if tree.Tree, tree.release, err = h.Tree(ctx, tree.work); err != nil {
 		return tree, err
 	}
 	target.Session = tree.work.ID
-	if tree.work, err = read(); err == nil && tree.work.Busy == op.SessionArchive.Name {
+	if tree.work, err = h.readWork(ctx, caller, target); err == nil && (tree.work.Busy == op.SessionArchive.Name || tree.work.Busy == op.SessionShelve.Name) {
 		err = tree.work.CheckQuiet()
 	}
 	if err != nil {
@@ -79,9 +86,12 @@ func (h handlers) hold(ctx context.Context, caller admission.Principal, target o
 	return tree, err
 }
 
-// snapshot returns a commit of the work as it stands. It frees the worktree at once, so a slow reader holds up no turn.
-func (h handlers) snapshot(ctx context.Context, caller admission.Principal, ref op.SessionRef) (worktree.Tree, string, error) {
-	tree, err := h.hold(ctx, caller, op.SessionTarget{SessionRef: ref})
+// snapshot returns the commit to show. It frees the worktree at once, so a slow reader holds up no turn.
+func (h handlers) snapshot(ctx context.Context, caller admission.Principal, in op.SessionDiffInput) (worktree.Tree, string, error) {
+	if in.Turn != "" || in.AsOf != "" {
+		return h.storedSnapshot(ctx, caller, in)
+	}
+	tree, err := h.hold(ctx, caller, op.SessionTarget{SessionRef: in.SessionRef})
 	if err != nil {
 		return tree.Tree, "", err
 	}
@@ -94,10 +104,21 @@ func (t held) current(ctx context.Context) (snapshot string, err error) {
 	if t.work.State == op.Archived {
 		return t.Kept(ctx)
 	}
-	if err := t.Ensure(ctx); err != nil {
-		return "", err
+	return t.Current(ctx)
+}
+
+// storedSnapshot returns the commit that a turn left. It needs no worktree, so a later turn may be running.
+func (h handlers) storedSnapshot(ctx context.Context, caller admission.Principal, in op.SessionDiffInput) (worktree.Tree, string, error) {
+	work, err := h.readWork(ctx, caller, op.SessionTarget{SessionRef: in.SessionRef})
+	if err != nil {
+		return worktree.Tree{}, "", err
 	}
-	return t.Snapshot(ctx)
+	tree := h.History(work)
+	turn, err := h.sessions.AwaitSnapshot(ctx, work.Head, cmp.Or(in.Turn, in.AsOf))
+	if err == nil && in.Turn != "" {
+		tree, err = tree.OfTurn(ctx, turn.ID)
+	}
+	return tree, turn.Snapshot, err
 }
 
 type chunkWriter func(op.Chunk) error

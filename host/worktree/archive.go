@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -9,6 +10,7 @@ import (
 )
 
 // Archive commits the Session's work to its branch, then removes the worktree with its ignored files.
+// Those that are changed copies are saved first, and the next checkout has them again.
 // It removes nothing while there is work that the branch cannot hold.
 func (t Tree) Archive(ctx context.Context, message string) (commit string, err error) {
 	defer typed(&err)
@@ -19,6 +21,9 @@ func (t Tree) Archive(ctx context.Context, message string) (commit string, err e
 	if commit, err = t.save(ctx, snapshot, message); err != nil {
 		return "", err
 	}
+	if err := t.saveCopies(ctx); err != nil {
+		return "", err
+	}
 	if err := t.discardFiles(); err != nil {
 		return "", err
 	}
@@ -26,9 +31,22 @@ func (t Tree) Archive(ctx context.Context, message string) (commit string, err e
 		remove(t.inView(t.admin("index"))))
 }
 
+// Current returns a commit of the work as it stands. It does not bring back a worktree that Archive removed.
+func (t Tree) Current(ctx context.Context) (snapshot string, err error) {
+	defer typed(&err)
+	if exists(t.private(disposableMarker)) && !exists(t.Path) {
+		state, err := t.branchState(ctx)
+		return cmp.Or(state.uncommitted, t.lastTip(state)), err
+	}
+	if err := t.Ensure(ctx); err != nil {
+		return "", err
+	}
+	return t.Snapshot(ctx)
+}
+
 // finalSnapshot returns the work to save, or "" when the branch has it all.
 func (t Tree) finalSnapshot(ctx context.Context) (string, error) {
-	if !t.hasFiles() {
+	if !t.HasFiles() {
 		state, err := t.branchState(ctx)
 		if err == nil && state.kept == "" && !state.foreign || state.uncommitted != "" {
 			state, err = t.claim(ctx)

@@ -65,8 +65,10 @@ func (t Tree) claim(ctx context.Context) (branchState, error) {
 		}
 		create = []string{
 			instruction("update", t.ref(carriedRef), first.uncommitted), instruction("update", t.ref(snapshotRef), first.uncommitted),
+			instruction("update", t.ref(startRef), first.uncommitted),
 		}
 	}
+	create = append(create, t.nextStartsAt(cmp.Or(first.uncommitted, t.Base)))
 	// The proof of ownership comes before the branch, in case the machine stops between the two.
 	create = append(create, instruction("create", t.ref(keptRef), t.Base), instruction("create", heads+t.Branch, t.Base))
 	refused := g.updateRefs(ctx, "start "+t.Session, create...)

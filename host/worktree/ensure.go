@@ -16,13 +16,13 @@ import (
 // disposableMarker is in Private while the worktree is being made or removed. Only then may its files be deleted.
 const disposableMarker = "disposable"
 
-// hasFiles reports whether the worktree may hold work.
-func (t Tree) hasFiles() bool {
+// HasFiles reports whether the worktree may hold work. It is false once a removal has begun.
+func (t Tree) HasFiles() bool {
 	return isFolder(os.Lstat(t.Path)) && !exists(t.private(disposableMarker))
 }
 
 func (t Tree) isReady() bool {
-	return t.hasFiles() && exists(t.admin("index")) && exists(t.private("empty"))
+	return t.HasFiles() && exists(t.admin("index")) && exists(t.private("empty"))
 }
 
 // Ensure makes the Session's branch and worktree, finishes making them, or brings them back. It runs no hook.
@@ -43,7 +43,7 @@ func (t Tree) Ensure(ctx context.Context) (err error) {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil || t.isReady() {
 		return err
 	}
-	keepFiles := t.hasFiles() && os.Remove(t.Path) != nil // which removes only an empty folder
+	keepFiles := t.HasFiles() && os.Remove(t.Path) != nil // which removes only an empty folder
 	if keepFiles {
 		if state, err := t.branchState(ctx); err != nil || state.kept == "" {
 			return cmp.Or[error](err, op.Errorf(op.Conflict, "%s has files, but %s has no record of this Session", t.Path, t.Repo.Root).
@@ -101,7 +101,7 @@ func (t Tree) checkOut(ctx context.Context, state branchState, lock *os.File) er
 			return err
 		}
 	}
-	return t.keepFiles()
+	return t.restoreCopies(t.keepFiles)
 }
 
 func (t Tree) refuseBranchInUse(ctx context.Context) error {

@@ -10,8 +10,8 @@ import (
 // start returns the commit where a snapshot's unmerged work starts: the newest state that it shares with the base,
 // the target, and whatever it was updated from or merged into.
 func (t Tree) start(ctx context.Context, snapshot string) (string, error) {
-	if err := t.checkSnapshot(snapshot); err != nil {
-		return "", err
+	if err := t.checkSnapshot(snapshot); err != nil || t.since != "" {
+		return t.since, err
 	}
 	g := t.Repo.git()
 	patterns := []string{t.ref(takenRefs), t.ref(squashRefs)}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -16,51 +17,61 @@ func (t Tree) CopyIgnored(ctx context.Context, globs []string) (err error) {
 	if len(globs) == 0 {
 		return nil
 	}
-	args := []string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}
+	listed, err := Checkout{t.Repo, t.Repo.Root}.git().run(ctx, slices.Concat(strings.Fields(listIgnored), []string{"--"}, pathspecs(globs))...)
+	if err != nil {
+		return err
+	}
+	_, err = t.copyIn(t.Repo.Root, records(listed))
+	return err
+}
+
+const listIgnored = "ls-files -z --others --ignored --exclude-standard"
+
+func pathspecs(globs []string) (specs []string) {
 	for _, glob := range globs {
-		args = append(args, ":(glob)"+path.Clean(glob), ":(glob)"+path.Join(glob, "**"))
+		specs = append(specs, ":(glob)"+path.Clean(glob), ":(glob)"+path.Join(glob, "**"))
 	}
-	listed, err := Checkout{t.Repo, t.Repo.Root}.git().run(ctx, args...)
-	if err != nil {
-		return err
-	}
-	to, err := t.open()
-	if err != nil {
-		return err
-	}
-	defer to.Close()
-	for name := range strings.SplitSeq(strings.TrimSuffix(listed, "\x00"), "\x00") {
-		if _, err := to.Lstat(name); name != "" && errors.Is(err, os.ErrNotExist) {
-			if err := copyInto(to, name, path.Join(t.Repo.Root, name)); err != nil {
+	return specs
+}
+
+// copyIn copies files from a folder into the worktree, and reports whether it had none of them.
+func (t Tree) copyIn(folder string, names []string) (all bool, err error) {
+	all = true
+	err = t.beside(folder, func(to, from *os.Root) error {
+		for _, name := range names {
+			if _, err := to.Lstat(name); !errors.Is(err, os.ErrNotExist) {
+				all = false
+			} else if err := copyBetween(from, to, name); err != nil {
 				return err
 			}
 		}
-	}
-	return nil
+		return nil
+	})
+	return all, err
 }
 
-// copyInto writes through a root, so that no link in the worktree leads the copy elsewhere. Links stay links.
-func copyInto(to *os.Root, name, source string) error {
-	info, err := os.Lstat(source)
+// copyBetween goes through roots, so that no link in the worktree leads the copy elsewhere. Links stay links.
+func copyBetween(from, to *os.Root, name string) error {
+	info, err := from.Lstat(name)
 	if err == nil {
 		err = to.MkdirAll(path.Dir(name), 0o755)
 	}
 	if err != nil || info.IsDir() { // git lists a nested repository as a folder
 		return err
 	}
-	if target, err := os.Readlink(source); err == nil {
+	if target, err := from.Readlink(name); err == nil {
 		return to.Symlink(target, name)
 	}
-	from, err := os.Open(source)
+	source, err := openUntrusted(from, name)
 	if err != nil {
 		return err
 	}
-	defer from.Close()
+	defer source.Close()
 	copied, err := to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(copied, from)
+	_, err = io.Copy(copied, source)
 	if err = errors.Join(err, copied.Close()); err != nil {
 		return errors.Join(err, to.Remove(name))
 	}

@@ -43,7 +43,7 @@ func (t Tree) land(ctx context.Context, into side, result string) (op.Merged, er
 		merged.Checkout = folders[0]
 		checkout := Checkout{t.Repo, folders[0]}
 		err = checkout.git().moveBranch(ctx, into, result, reason, func() (_ bool, err error) {
-			merged.Landed, merged.Overlap, err = checkout.fastForward(ctx, into, result)
+			merged.Landed, merged.Overlap, err = t.fastForward(ctx, checkout, into, result)
 			return merged.Landed, err
 		})
 	}
@@ -90,7 +90,7 @@ func (g git) moveBranch(ctx context.Context, branch side, to, reason string, pro
 }
 
 // fastForward brings the user's files and index to result, unless that would disturb anything of theirs.
-func (c Checkout) fastForward(ctx context.Context, branch side, result string) (done bool, overlap []string, err error) {
+func (t Tree) fastForward(ctx context.Context, c Checkout, branch side, result string) (done bool, overlap []string, err error) {
 	g := c.git()
 	if current, err := g.currentBranch(ctx); err != nil || current != branch.name {
 		return false, nil, cmp.Or(err, errTargetMoved)
@@ -106,6 +106,15 @@ func (c Checkout) fastForward(ctx context.Context, branch side, result string) (
 	if _, err := g.try(ctx, "update-index", "-q", "--refresh"); err != nil {
 		return false, nil, err
 	}
+	if err := t.noteProgress(progress{Branch: branch.name, From: branch.tip, To: result, Checkout: c.Dir}); err != nil {
+		return false, nil, err
+	}
+	lock, err := t.lockLanding(ctx)
+	if err != nil {
+		return false, nil, err
+	}
+	defer lock.Close()
+	g.stdin = lock
 	err = g.do(ctx, "read-tree", "-m", "-u", branch.tip, result)
 	return err == nil, nil, err
 }

@@ -112,6 +112,9 @@ func (t Tree) mergeOnce(ctx context.Context, m Merge) (op.Merged, error) {
 	if err != nil {
 		return op.Merged{}, err
 	}
+	if err := t.noteProgress(progress{Branch: plan.into.name, From: plan.into.tip, To: result}); err != nil {
+		return op.Merged{}, err
+	}
 	return t.land(ctx, plan.into, result)
 }
 

@@ -1,13 +1,14 @@
 package worktree
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/maiaos/maia/sdk/op"
 )
 
 func hasAnyPrefix(text string, prefixes ...string) bool {
@@ -51,13 +52,14 @@ func pathList(paths []string) []string {
 }
 
 // naming lists paths in a message.
-func naming(paths []string) string {
-	const most = 10
-	list := pathList(paths)
-	if len(list) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(list[:most], ", "), len(list)-most)
+func naming(paths []string) string { return firstOf(paths, 10).String() }
+
+func firstOf(paths []string, most int) op.Names {
+	if len(paths) == 0 {
+		return op.Names{}
 	}
-	return strings.Join(list, ", ")
+	list := pathList(paths)
+	return op.Names{First: list[:min(most, len(list))], Count: len(list)}
 }
 
 // pattern compiles at its first use, so that a command that never reaches git does not pay for it.

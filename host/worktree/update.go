@@ -66,64 +66,48 @@ func (t Tree) mergeIn(ctx context.Context, other side, snapshot, message string)
 	}
 	// Files go first. A merge that was recorded without them would read as the Session undoing the other branch.
 	ctx = context.WithoutCancel(ctx)
-	if err := t.rewriteFiles(ctx, tip, result); err != nil {
+	p := progress{From: tip, To: result, Branch: other.name, Merging: other.tip, Conflicted: !merged.clean}
+	for _, entry := range merged.unmerged {
+		p.Unmerged = append(p.Unmerged, []byte(entry))
+	}
+	if err := t.rewriteFiles(ctx, p); err != nil {
 		return nil, err
 	}
-	if merged.clean {
-		return nil, t.advance(ctx, tip, result, t.taken(other.tip))
+	return t.recordUpdate(ctx, tip, p)
+}
+
+// recordUpdate follows the files. It can be repeated.
+func (t Tree) recordUpdate(ctx context.Context, tip string, p progress) (conflicts []string, err error) {
+	refs := []string{t.taken(p.Merging), t.nextStartsAt(p.To)}
+	if !p.Conflicted {
+		return nil, t.advance(ctx, tip, p.To, refs...)
 	}
-	if err := g.updateRefs(ctx, "update", t.taken(other.tip), instruction("update", t.ref(carriedRef), result)); err != nil {
+	if err := t.Repo.git().updateRefs(ctx, "update", append(refs, instruction("update", t.ref(carriedRef), p.To))...); err != nil {
 		return nil, err
 	}
-	return merged.conflicts(), errors.Join(t.setMerging(other.tip), t.setIndex(ctx, result, merged.unmerged...))
+	var merged combination
+	for _, entry := range p.Unmerged {
+		merged.unmerged = append(merged.unmerged, string(entry))
+	}
+	return merged.conflicts(), errors.Join(t.setMerging(p.Merging), t.setIndex(ctx, p.To, merged.unmerged...))
 }
 
-// rewriteFiles takes the worktree from one commit, which the cached index matches, to another.
-func (t Tree) rewriteFiles(ctx context.Context, from, to string) error {
-	// Counting lines makes a partial clone fetch the files, which the jail could not.
-	if _, err := t.Repo.git().diff(ctx, from, to); err != nil {
-		return err
+// RecoverUpdate finishes an update that was cut off after it began to write files. Its result is nil when it cannot tell.
+func (t Tree) RecoverUpdate(ctx context.Context) (*op.Updated, error) {
+	p, began := t.progress()
+	if !began {
+		return nil, errNotBegun("update")
 	}
-	changes, err := t.Repo.git().changes(ctx, from, to)
+	tip, err := t.Kept(ctx)
+	if err != nil || tip != p.From && tip != p.To {
+		return unknown[op.Updated](t, err)
+	}
+	if err := t.finishRewrite(ctx, p); err != nil {
+		return unknown[op.Updated](t, err)
+	}
+	conflicts, err := t.recordUpdate(ctx, tip, p)
 	if err != nil {
-		return err
+		return unknown[op.Updated](t, err)
 	}
-	root, err := t.open()
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if err := t.emptySubmodules(ctx, root, changes); err != nil {
-		return err
-	}
-	inTheWay, err := obstacles(root, changes)
-	if err != nil {
-		return err
-	}
-	if len(inTheWay) > 0 {
-		return op.Errorf(op.Conflict, "the update would overwrite ignored files: %s", naming(inTheWay)).
-			Next("move or remove them in %s, then update again", t.Path)
-	}
-	if err := t.switchFiles(ctx, from, to); err != nil {
-		return err
-	}
-	return t.fillSubmodules(ctx, t.Repo, "", to)
-}
-
-func (t Tree) switchFiles(ctx context.Context, from, to string) error {
-	j, err := t.openJail(from)
-	if err != nil {
-		return err
-	}
-	defer j.close()
-	if err := errors.Join(j.loadCachedIndex(), remove(t.private(snapshotNote))); err != nil {
-		return err
-	}
-	if _, err := j.run(ctx, script{text: "git read-tree -m -u " + from + " " + to, writesFiles: true}); err != nil {
-		// Git stops half-way when a filter fails, and the files that it removed would read as the Session's deletions.
-		// Where they cannot be put back either, the branch still has them, and the first error names the cause.
-		_, _ = j.run(ctx, script{text: "git read-tree --reset -i " + to + "; git read-tree --reset -u " + from, writesFiles: true})
-		return err
-	}
-	return j.keepIndex()
+	return &op.Updated{ID: t.Session, From: p.Branch, Commit: p.Merging, Conflicts: pathList(conflicts)}, nil
 }

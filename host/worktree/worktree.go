@@ -22,6 +22,12 @@ type Tree struct {
 	Path string
 	// Private is a folder for this Session that no cell can write.
 	Private string
+	// Copies are the globs of the ignored files that the Project copies in. Archive saves those that have changed.
+	Copies []string
+	// Attempt names one merge, update or revert, so that a later Node can find how far it came.
+	Attempt string
+
+	since string // what Diff and Patch compare with, when that is not where the unmerged work starts
 }
 
 // The refs under refs/maia/<session>/.
@@ -32,6 +38,11 @@ const (
 	takenRefs   = "taken/"    // commits whose content is no longer unmerged work
 	squashRefs  = "squashes/" // <result>/result and <result>/work, since history does not link the two
 	waitingRefs = "waiting/"  // per target, the result that could not land
+	startRef    = "start"     // the uncommitted changes that the Session began with, if any
+	nextRef     = "next"      // the files as the last turn, update or revert left them
+	turnRefs    = "turns/"    // <turn>/before and <turn>/after
+	undoRef     = "undo"      // the files as the last revert found them
+	rescuedRef  = "rescued"   // the files as a new Node found them, after an update or a revert was cut off
 )
 
 const heads = "refs/heads/"

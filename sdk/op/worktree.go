@@ -1,6 +1,9 @@
 package op
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // The operations on a Session's work.
 var (
@@ -8,7 +11,7 @@ var (
 		Name: "session.path", Summary: "Print the path of a Session's worktree, once it is checked out",
 		Kind: Query, Risk: Read, Callers: coordinator, Example: `cd "$(maia session path 3fa8)"`,
 	})
-	SessionDiff = declare[SessionRef, Diff](Spec{
+	SessionDiff = declare[SessionDiffInput, Diff](Spec{
 		Name: "session.diff", Summary: "Show what a Session has changed",
 		Kind: Query, Risk: Read, Callers: coordinator, Tool: "diff_session", Example: "maia session diff 3fa8",
 	})
@@ -23,6 +26,14 @@ var (
 	SessionUpdate = declare[SessionUpdateInput, Updated](Spec{
 		Name: "session.update", Summary: "Merge the target branch into a Session's worktree, leaving conflict markers for the agent",
 		Kind: Effect, Risk: Reversible, Callers: coordinator, Example: "maia session update 3fa8",
+	})
+	SessionRevert = declare[SessionRevertInput, Reverted](Spec{
+		Name: "session.revert", Summary: "Put a Session's files back as a turn left them, or undo the last revert",
+		Kind: Effect, Risk: Reversible, Callers: coordinator, Example: "maia session revert 3fa8 --turn 2",
+	})
+	SessionShelve = declare[SessionArchiveInput, Kept](Spec{
+		Name: "session.shelve", Summary: "Commit a Session's work to its branch, and remove its worktree until it is next used",
+		Kind: Effect, Risk: Consequential, Example: "maia session shelve 3fa8",
 	})
 	SessionArchive = declare[SessionArchiveInput, Kept](Spec{
 		Name: "session.archive", Summary: "Commit a Session's work to its branch, and remove its worktree",
@@ -53,9 +64,23 @@ func (d Diff) Summary() string {
 	return fmt.Sprintf("%d %s, +%d -%d", len(d.Files), files, d.Additions, d.Deletions)
 }
 
+// SessionDiffInput is the input of session.diff.
+type SessionDiffInput struct {
+	SessionRef
+	Turn string `json:"turn,omitzero" jsonschema:"show only what this turn changed: its number or ID"`
+	AsOf string `json:"as_of,omitzero" jsonschema:"show all the unmerged work as this turn left it: its number or ID"`
+}
+
+func (in SessionDiffInput) validate() error {
+	if in.Turn != "" && in.AsOf != "" {
+		return Errorf(Invalid, "a diff is of one turn, or as of one").Next("give --turn or --as-of, not both")
+	}
+	return nil
+}
+
 // SessionPatchInput is the input of session.patch.
 type SessionPatchInput struct {
-	SessionRef
+	SessionDiffInput
 	SkipBinary bool `json:"skip_binary,omitzero" jsonschema:"name binary files without their contents"`
 }
 
@@ -111,16 +136,61 @@ type Updated struct {
 	Conflicts []string `json:"conflicts" jsonschema:"the files that are left in conflict"`
 }
 
-// SessionArchiveInput is the input of session.archive.
+// SessionRevertInput is the input of session.revert.
+type SessionRevertInput struct {
+	SessionTarget
+	Turn string `json:"turn,omitzero" jsonschema:"the turn's number or ID; 0 is the Session's start"`
+	Undo bool   `json:"undo,omitzero" jsonschema:"go back to the files that the last revert found"`
+}
+
+func (in SessionRevertInput) validate() error {
+	if in.Undo == (in.Turn != "") {
+		return Errorf(Invalid, "a revert needs exactly one of a turn and undo").Next("give --turn N, or --undo")
+	}
+	return nil
+}
+
+// Reverted is the result of session.revert.
+type Reverted struct {
+	ID        string `json:"id" jsonschema:"the Session"`
+	Saved     string `json:"saved" jsonschema:"the commit that holds the files as they were"`
+	To        string `json:"to" jsonschema:"the commit whose files the worktree has now"`
+	Files     int    `json:"files" jsonschema:"how many files changed"`
+	PastMerge bool   `json:"past_merge,omitzero" jsonschema:"an update or a merge came after that state, so the Session's work may now undo what that brought"`
+}
+
+// SessionArchiveInput is the input of session.archive and session.shelve.
 type SessionArchiveInput struct {
 	SessionTarget
 	Surroundings
 }
 
-// Kept is the result of session.archive.
+// Kept is the result of session.archive and session.shelve.
 type Kept struct {
 	ID     string `json:"id" jsonschema:"the Session"`
 	Branch string `json:"branch"`
 	Commit string `json:"commit,omitzero" jsonschema:"the commit that holds the work"`
 	Files  string `json:"files,omitzero" jsonschema:"the worktree, which stays when the repository is gone"`
+	Ignored
+}
+
+// Ignored is what becomes of a worktree's ignored files when it is removed.
+type Ignored struct {
+	Saved   Names `json:"saved,omitzero" jsonschema:"changed copies, which come back with the worktree"`
+	Dropped Names `json:"dropped,omitzero" jsonschema:"the other ignored files and folders, which are deleted"`
+}
+
+// Names is the start of a list of paths.
+type Names struct {
+	First []string `json:"first"`
+	Count int      `json:"count" jsonschema:"the length of the whole list"`
+}
+
+// String lists them on one line.
+func (n Names) String() string {
+	text := strings.Join(n.First, ", ")
+	if more := n.Count - len(n.First); more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	return text
 }

@@ -114,6 +114,9 @@ CREATE TABLE sessions (
     dirty_tree   TEXT    NOT NULL,
     target       TEXT    NOT NULL,
     merged       TEXT    NOT NULL DEFAULT '',
+    merged_turn  INTEGER NOT NULL DEFAULT -1, -- last_turn at the last merge, so the two are equal while all is merged
+    visited_at   INTEGER NOT NULL DEFAULT 0, -- when someone last asked for the worktree's path
+    shelved      INTEGER NOT NULL DEFAULT -1, -- the revision at which its worktree was removed, or could not be
     thread       TEXT    NOT NULL DEFAULT '',
     epoch        INTEGER NOT NULL DEFAULT 0,
     hold         TEXT    NOT NULL DEFAULT '' CHECK (hold IN ('', 'stopped', 'archived')),
@@ -144,6 +147,8 @@ CREATE INDEX sessions_busy ON sessions (busy) WHERE busy <> '';
 CREATE INDEX sessions_by_attention ON sessions (attention << 48 | seq) WHERE attention;
 CREATE INDEX sessions_by_project_attention ON sessions (project, attention << 48 | seq) WHERE attention;
 CREATE INDEX sessions_uncontained ON sessions (hold) WHERE containment = 'none';
+CREATE INDEX sessions_unused ON sessions (merged_turn = last_turn, max(updated_at, visited_at))
+    WHERE hold <> 'archived' AND running_turn = 0 AND containment = 'sandbox' AND shelved <> revision;
 CREATE TRIGGER containment_is_for_life BEFORE UPDATE OF containment ON sessions
 BEGIN SELECT RAISE(ABORT, 'containment cannot change'); END;
 
@@ -169,6 +174,7 @@ CREATE TABLE turns (
 CREATE UNIQUE INDEX turns_by_number ON turns (session, number);
 CREATE INDEX turns_by_age ON turns (kept, ended_at) WHERE ended_at > 0;
 CREATE INDEX turns_unsaved ON turns (session) WHERE snapshot IS NULL AND started_at > 0 AND ended_at > 0;
+CREATE INDEX turns_expired ON turns (session) WHERE kept = 'summary' AND snapshot <> '';
 CREATE INDEX turns_queued ON turns (session) WHERE state = 'queued';
 CREATE UNIQUE INDEX turns_running ON turns (session) WHERE state = 'running';
 CREATE UNIQUE INDEX turns_parked ON turns (session) WHERE state = 'parked';

@@ -133,7 +133,13 @@ func (t ownTurn) diff(ctx context.Context, ended op.Turn) *op.Diff {
 	if ended.StartedAt.IsZero() {
 		return &op.Diff{}
 	}
-	diff, err := attempt(&t.node, func(c *client.Client) (op.Diff, error) { return client.Call(ctx, c, op.SessionDiff, t.session) })
+	diff, err := attempt(&t.node, func(c *client.Client) (op.Diff, error) {
+		diff, err := client.Call(ctx, c, op.SessionDiff, op.SessionDiffInput{SessionRef: t.session, AsOf: ended.ID})
+		if op.Is(err, op.NotFound) { // the turn has no snapshot, and taking one now says why
+			return client.Call(ctx, c, op.SessionDiff, op.SessionDiffInput{SessionRef: t.session})
+		}
+		return diff, err
+	})
 	if err != nil {
 		t.note("The changes of Session %s could not be read: %v; %s", view.Short(t.session.Session), err, op.AsError(err).Hint)
 		return nil

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"reflect"
 	"strings"
 
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
@@ -16,7 +17,7 @@ type listInput struct {
 }
 
 type diffInput struct {
-	op.SessionRef
+	op.SessionDiffInput
 	Stat bool `json:"stat,omitzero" jsonschema:"list the changed files, without the patch"`
 }
 
@@ -34,6 +35,23 @@ func sessionCommands() []*Command {
 		command[op.Chunk](*op.SessionPatch.Spec, printPatch),
 		shellCommand(), blobCommand(),
 		command[op.Merged](*op.SessionMerge.Spec, merge),
+		viewed(op.SessionRevert, view.Reverted), viewed(op.SessionShelve, view.Shelved),
+		viewed(op.NodeStorage, view.Storage), viewed(op.NodeCollect, view.Collected),
+	}
+}
+
+// checkOutAfter has a resume with no prompt bring the worktree back, as a turn would.
+func checkOutAfter(resume *Command) {
+	run := resume.run
+	resume.run = func(ctx context.Context, inv *invocation, input reflect.Value) error {
+		in, _ := reflect.TypeAssert[resumeInput](input)
+		if err := run(ctx, inv, input); err != nil || in.Prompt != "" {
+			return err
+		}
+		if _, err := query(ctx, inv, op.SessionPath, in.SessionRef); err != nil {
+			inv.note("The worktree is not back: %v; %s", err, op.AsError(err).Hint)
+		}
+		return nil
 	}
 }
 
@@ -65,20 +83,20 @@ func listSessions(ctx context.Context, inv *invocation, in listInput) error {
 func printDiff(ctx context.Context, inv *invocation, in diffInput) error {
 	switch {
 	case in.Stat:
-		return relay(ctx, inv, op.SessionDiff, in.SessionRef, view.Diffstat)
+		return relay(ctx, inv, op.SessionDiff, in.SessionDiffInput, view.Diffstat)
 	case !inv.json:
-		err := printPatch(ctx, inv, op.SessionPatchInput{SessionRef: in.SessionRef})
-		if err == nil && inv.out.Terminal() { // a person has it before them
+		err := printPatch(ctx, inv, op.SessionPatchInput{SessionDiffInput: in.SessionDiffInput})
+		if err == nil && inv.out.Terminal() && in.Turn+in.AsOf == "" { // a person has all of it before them
 			_, err = call(ctx, inv, op.SessionReview, op.SessionTarget{SessionRef: in.SessionRef}, "")
 		}
 		return err
 	}
-	diff, err := query(ctx, inv, op.SessionDiff, in.SessionRef)
+	diff, err := query(ctx, inv, op.SessionDiff, in.SessionDiffInput)
 	if err != nil {
 		return err
 	}
 	var patch strings.Builder
-	err = stream(ctx, inv, op.SessionPatch, op.SessionPatchInput{SessionRef: in.SessionRef}, func(chunk op.Chunk) error {
+	err = stream(ctx, inv, op.SessionPatch, op.SessionPatchInput{SessionDiffInput: in.SessionDiffInput}, func(chunk op.Chunk) error {
 		_, err := patch.Write(chunk.Data)
 		return err
 	})

@@ -118,4 +118,24 @@ func Kept(s *screen.Screen, kept op.Kept) {
 		return
 	}
 	s.Line(plain.Of("Archived Session "), bold.Of(Short(kept.ID)), plain.F(". Its work is on %s, at %s.", kept.Branch, Short(kept.Commit)))
+	ignored(s, kept.Ignored)
+}
+
+// Shelved says where the work of a Session with no worktree is.
+func Shelved(s *screen.Screen, kept op.Kept) {
+	s.Line(plain.Of("Removed the worktree of Session "), bold.Of(Short(kept.ID)), plain.F(". Its work is on %s, at %s.", kept.Branch, Short(kept.Commit)))
+	ignored(s, kept.Ignored)
+}
+
+func ignored(s *screen.Screen, files op.Ignored) {
+	facts(s, "  ", fact("Saved copies", files.Saved.String()), fact("Ignored, deleted", files.Dropped.String()))
+}
+
+// Reverted says what a revert changed, and how to take it back.
+func Reverted(s *screen.Screen, reverted op.Reverted) {
+	s.Line(plain.F("Reverted %s in Session ", Count(reverted.Files, "file")), bold.Of(Short(reverted.ID)), plain.Of("."))
+	if reverted.PastMerge {
+		s.Line(yellow.Of("An update or a merge came after that state, so the Session's work may now undo what that brought."))
+	}
+	steps(s, fact("Review", SessionCommand("diff", reverted.ID)), fact("Undo", SessionCommand("revert", reverted.ID, "--undo")))
 }

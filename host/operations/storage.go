@@ -1,0 +1,129 @@
+package operations
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/registry"
+	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+const mostStored = 100
+
+// collection is the plan of node.collect.
+type collection struct {
+	unused session.Unused
+	ids    []string
+}
+
+func (h handlers) registerCollection(r *registry.Registry) {
+	registry.SlowQuery(r, op.NodeStorage, h.storage)
+	registry.Staged(r, op.NodeCollect, registry.Stages[op.CollectInput, collection, op.Collected]{
+		Prepare: h.planCollection,
+		Propose: proposeCollection,
+		Begin:   func(*journal.Change, admission.Principal, collection) error { return nil }, // each Session is claimed in its turn
+		Perform: func(ctx context.Context, plan collection) (op.Collected, error) {
+			return h.shelveAll(ctx, plan.unused, plan.ids), nil
+		},
+		Reconcile: func(context.Context, string, []byte) (*op.Collected, error) {
+			return nil, op.Errorf(op.Failed, "the Node stopped part of the way; each removal has its own receipt").Next("see what is left with `maia gc`")
+		},
+	})
+}
+
+func (h handlers) planCollection(ctx context.Context, _ admission.Principal, in op.CollectInput) (plan collection, err error) {
+	if !in.All {
+		plan.unused = h.unused
+	}
+	plan.ids, _, err = h.due(ctx, plan.unused)
+	return plan, err
+}
+
+func proposeCollection(tx *store.Tx, _ admission.Principal, plan collection) (admission.Proposal, error) {
+	var list strings.Builder
+	for _, id := range plan.ids[:min(len(plan.ids), mostStored)] {
+		fmt.Fprintf(&list, "%s  %s\n", op.ShortID(id), session.Get(tx, id).Title)
+	}
+	return admission.Proposal{
+		Summary: "Commit each unused Session's work to its branch, and remove its worktree and cache, with the files that git ignores.",
+		Details: []op.Detail{{Label: "sessions", Value: strconv.Itoa(len(plan.ids))}}, Body: list.String(), Binds: plan.ids,
+	}, nil
+}
+
+func (h handlers) storage(ctx context.Context, caller admission.Principal, in op.CollectInput) (storage op.Storage, err error) {
+	plan, err := h.planCollection(ctx, caller, in)
+	if err != nil {
+		return storage, err
+	}
+	slices.Sort(plan.ids)
+	works, err := h.worksOnDisk(ctx)
+	if err != nil {
+		return storage, err
+	}
+	add := func(item op.Stored) {
+		if item.Bytes > 0 {
+			storage.Largest, storage.Bytes = append(storage.Largest, item), storage.Bytes+item.Bytes
+		}
+		if item.Unused {
+			storage.UnusedBytes += item.Bytes
+		}
+	}
+	measured := map[string]bool{}
+	for _, work := range works {
+		folder := h.Home.Session(work.ID)
+		_, unused := slices.BinarySearch(plan.ids, work.ID)
+		add(op.Stored{Kind: op.StoredWorktree, Owner: work.ID, Name: work.Branch, Bytes: folderBytes(ctx, folder.Worktree()), Unused: unused})
+		add(op.Stored{Kind: op.StoredCache, Owner: work.ID, Name: work.Branch, Bytes: folderBytes(ctx, folder.Cache()), Unused: unused})
+		if measured[work.Project] {
+			continue
+		}
+		measured[work.Project] = true
+		add(op.Stored{Kind: op.StoredSharedCache, Owner: work.Project, Name: work.Root, Bytes: folderBytes(ctx, h.Home.Cache(work.Project, ""))})
+		branches, snapshots, _ := h.History(work).Repo.SessionBytes(ctx) // a repository that is gone takes no space
+		add(op.Stored{Kind: op.StoredBranches, Owner: work.Project, Name: work.Root, Bytes: branches})
+		add(op.Stored{Kind: op.StoredSnapshots, Owner: work.Project, Name: work.Root, Bytes: snapshots})
+	}
+	slices.SortStableFunc(storage.Largest, func(a, b op.Stored) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	storage.Count = len(storage.Largest)
+	storage.Largest = storage.Largest[:min(storage.Count, mostStored)]
+	return storage, ctx.Err()
+}
+
+func (h handlers) worksOnDisk(ctx context.Context) ([]session.Work, error) {
+	folders, err := os.ReadDir(h.Home.Work())
+	if err != nil {
+		return nil, err
+	}
+	return store.Read(ctx, h.Store, func(tx *store.Tx) (works []session.Work, _ error) {
+		for _, folder := range folders {
+			if work, found := session.FindWork(tx, folder.Name()); found {
+				works = append(works, work)
+			}
+		}
+		return works, nil
+	})
+}
+
+// folderBytes follows no link, and leaves out what it cannot read: an agent may be changing the files.
+func folderBytes(ctx context.Context, folder string) (bytes int64) {
+	_ = filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			if info, err := entry.Info(); err == nil {
+				bytes += info.Size()
+			}
+		}
+		return ctx.Err()
+	})
+	return bytes
+}
