@@ -28,7 +28,7 @@ type collection struct {
 }
 
 func (h handlers) registerCollection(r *registry.Registry) {
-	registry.SlowQuery(r, op.NodeStorage, h.storage)
+	registry.SlowQuery(r, op.NodeDisk, h.storage)
 	registry.Staged(r, op.NodeCollect, registry.Stages[op.CollectInput, collection, op.Collected]{
 		Prepare: h.planCollection,
 		Propose: proposeCollection,

@@ -26,7 +26,7 @@ func (t Tree) lockLanding(ctx context.Context) (*os.File, error) {
 		}
 		return nil, errors.Join(err, lock.Close())
 	case <-ctx.Done():
-		go func() { <-locked; lock.Close() }()
+		go func() { <-locked; _ = lock.Close() }()
 		return nil, errors.New("an earlier git is still writing to the checkout")
 	}
 }

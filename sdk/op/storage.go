@@ -2,9 +2,9 @@ package op
 
 // The operations on the space that Sessions take.
 var (
-	NodeStorage = declare[CollectInput, Storage](Spec{
-		Name: "node.storage", Summary: "List worktrees, caches, snapshots and branches by size",
-		Kind: Query, Risk: Read, Example: "maia node storage",
+	NodeDisk = declare[CollectInput, Storage](Spec{
+		Name: "node.disk", Summary: "List worktrees, caches, snapshots and branches by size",
+		Kind: Query, Risk: Read, Example: "maia node disk",
 	})
 	NodeCollect = declare[CollectInput, Collected](Spec{
 		Name: "node.collect", Summary: "Save and remove now the worktrees that have gone unused",
@@ -12,7 +12,7 @@ var (
 	})
 )
 
-// CollectInput is the input of node.storage and node.collect.
+// CollectInput is the input of node.disk and node.collect.
 type CollectInput struct {
 	All bool `json:"all,omitzero" jsonschema:"count as unused every Session that is at rest and not loaded, however recent"`
 }
@@ -38,7 +38,7 @@ type Stored struct {
 	Unused bool       `json:"unused" jsonschema:"whether node.collect would remove it"`
 }
 
-// Storage is the result of node.storage.
+// Storage is the result of node.disk.
 type Storage struct {
 	Largest     []Stored `json:"largest" jsonschema:"at most 100, the largest first"`
 	Count       int      `json:"count"`

@@ -27,7 +27,7 @@ func gcCommand() *Command {
 
 func gc(ctx context.Context, inv *invocation, in gcInput) error {
 	if !in.Apply {
-		storage, err := query(ctx, inv, op.NodeStorage, in.CollectInput)
+		storage, err := query(ctx, inv, op.NodeDisk, in.CollectInput)
 		if err != nil {
 			return err
 		}

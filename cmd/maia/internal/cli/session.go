@@ -36,7 +36,7 @@ func sessionCommands() []*Command {
 		shellCommand(), blobCommand(),
 		command[op.Merged](*op.SessionMerge.Spec, merge),
 		viewed(op.SessionRevert, view.Reverted), viewed(op.SessionShelve, view.Shelved),
-		viewed(op.NodeStorage, view.Storage), viewed(op.NodeCollect, view.Collected),
+		viewed(op.NodeDisk, view.Storage), viewed(op.NodeCollect, view.Collected),
 	}
 }
 
