@@ -26,7 +26,7 @@ func (t Tree) lockLanding(ctx context.Context) (*os.File, error) {
 		}
 		return nil, errors.Join(err, lock.Close())
 	case <-ctx.Done():
-		go func() { <-locked; _ = lock.Close() }()
+		go func() { _ = errors.Join(<-locked, lock.Close()) }() // nobody wants the lock any more
 		return nil, errors.New("an earlier git is still writing to the checkout")
 	}
 }
