@@ -44,7 +44,7 @@ func Restore(ctx context.Context, dir home.Dir, file string, confirm func(op.Pre
 		return done, errors.Join(err, op.Errorf(op.Conflict, "the Node is running").Next("run `maia node stop` first"))
 	}
 	defer lock.Close()
-	keys, err := secret.HomeKeys(h)
+	keys, err := secret.HomeKeys(ctx, h)
 	if err != nil {
 		return done, err
 	}

@@ -24,7 +24,7 @@ func Verify(ctx context.Context, dir home.Dir) (op.Verification, error) {
 	if _, err := os.Stat(h.Database()); err != nil {
 		return op.Verification{}, op.Errorf(op.NotFound, "%s has no journal yet", dir).Next("start with `maia run`")
 	}
-	keys, err := secret.HomeKeys(h)
+	keys, err := secret.JournalKeys(ctx, h)
 	if err != nil {
 		return op.Verification{}, err
 	}

@@ -42,7 +42,7 @@ type Check struct {
 // Run makes every check.
 func Run(ctx context.Context, dir home.Dir, executors []executor.Manifest) []Check {
 	version, err := worktree.CheckGit(ctx)
-	checks := []Check{verdict("git", version, Fail, err), checkTier(ctx), checkHome(dir), checkNode(ctx, dir)}
+	checks := []Check{verdict("git", version, Fail, err), checkTier(ctx), checkHome(dir), checkSecrets(ctx, dir), checkNode(ctx, dir)}
 	for _, manifest := range executors {
 		if manifest.Agent != nil {
 			checks = append(checks, checkAgent(manifest))

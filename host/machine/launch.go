@@ -117,7 +117,8 @@ func (p *plan) addAccount(ctx context.Context) (agent Agent, err error) {
 		err = CheckLogin(agent.Manifest, folder)
 	} else {
 		p.launch.Gateway = &executor.Gateway{URL: account.Gateway}
-		p.launch.Gateway.Key, err = p.Secrets.Get(account.Secret)
+		p.launch.Gateway.Key, err = p.Secrets.Get(ctx, account.Secret)
+		p.Mask.Add(p.launch.Gateway.Key) // a value is quicker to find than a fingerprint
 	}
 	if err != nil {
 		return agent, err

@@ -40,7 +40,11 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 	if err != nil {
 		return nil, err
 	}
-	keys, err := secret.HomeKeys(h)
+	secrets, err := secret.Open(h)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := secret.HomeKeys(ctx, h)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +56,7 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 		return nil, errors.Join(err, n.store.Close())
 	}
 	n.machine = &machine.Local{
-		Home: h, Store: n.store, Pins: pin.NewStore(h), Secrets: secret.Store(h.Secrets()),
+		Home: h, Store: n.store, Pins: pin.NewStore(h), Secrets: secrets,
 		Executors: config.Executors, HostAuthority: config.HostAuthority, FreeSpaceFloor: uint64(settings.FreeMebibytes) << 20,
 	}
 	n.machine.Mask.Add(keys.Token, op.CoordinatorToken(keys.Token), keys.Digest, keys.Signing)
@@ -111,9 +115,6 @@ func (n *node) reconcile(ctx context.Context) error {
 		return err
 	}
 	n.machine.Secrets.Sweep(keys)
-	for _, name := range keys {
-		value, _ := n.machine.Secrets.Get(name) // one that cannot be read is reported by the turn that needs it
-		n.machine.Mask.Add(value)
-	}
+	n.machine.Secrets.Teach(&n.machine.Mask, keys)
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/host/retention"
+	"github.com/maiaos/maia/host/secret"
 	"github.com/maiaos/maia/sdk/jsonc"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -28,6 +29,8 @@ type Settings struct {
 	StallSeconds    int  `json:"stall_seconds,omitzero" jsonschema:"before a silent turn asks for attention (default 600)"`
 	FreeMebibytes   int  `json:"free_mebibytes,omitzero" jsonschema:"the free space below which no turn starts (default 512)"`
 	Keep            Keep `json:"keep,omitzero"`
+
+	Secrets secret.Kind `json:"secrets,omitzero" jsonschema:"the store that takes new keys (default files)"`
 }
 
 // Keep says how long things are kept. Each is in days, and may have a fraction.

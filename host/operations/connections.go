@@ -31,8 +31,8 @@ func (h handlers) registerConnections(r *registry.Registry) {
 	})
 
 	registry.Staged(r, op.ConnectionUpdate, registry.Stages[op.ConnectionUpdateInput, connectionUpdate, op.Connection]{
-		Prepare: func(_ context.Context, _ admission.Principal, in op.ConnectionUpdateInput) (connectionUpdate, error) {
-			changes, err := h.saveSettings(connection.Connection{}, in.ConnectionSettings)
+		Prepare: func(ctx context.Context, _ admission.Principal, in op.ConnectionUpdateInput) (connectionUpdate, error) {
+			changes, err := h.saveSettings(ctx, connection.Connection{}, in.ConnectionSettings)
 			return connectionUpdate{in.ConnectionRef, changes}, err
 		},
 		Discard: func(unused connectionUpdate) { h.Secrets.Delete(unused.changes.Secret) },
@@ -70,7 +70,7 @@ func (h handlers) registerConnections(r *registry.Registry) {
 	})
 }
 
-func (h handlers) prepareConnection(_ context.Context, _ admission.Principal, in op.ConnectionAddInput) (prepared connection.Connection, err error) {
+func (h handlers) prepareConnection(ctx context.Context, _ admission.Principal, in op.ConnectionAddInput) (prepared connection.Connection, err error) {
 	manifest, err := h.Executors.Find(in.Executor)
 	if err != nil {
 		return prepared, err
@@ -91,11 +91,11 @@ func (h handlers) prepareConnection(_ context.Context, _ admission.Principal, in
 			return prepared, err
 		}
 	}
-	return h.saveSettings(prepared, in.ConnectionSettings)
+	return h.saveSettings(ctx, prepared, in.ConnectionSettings)
 }
 
 // saveSettings puts the key in the secret store, so that only its name goes on to the transaction.
-func (h handlers) saveSettings(saved connection.Connection, settings op.ConnectionSettings) (_ connection.Connection, err error) {
+func (h handlers) saveSettings(ctx context.Context, saved connection.Connection, settings op.ConnectionSettings) (_ connection.Connection, err error) {
 	saved.Model, saved.Default = settings.Model, settings.Default
 	if settings.Gateway != "" {
 		if saved.Gateway, err = op.GatewayURL(settings.Gateway); err != nil {
@@ -103,7 +103,7 @@ func (h handlers) saveSettings(saved connection.Connection, settings op.Connecti
 		}
 	}
 	h.Mask.Add(settings.Key)
-	saved.Secret, err = h.Secrets.Put(settings.Key)
+	saved.Secret, err = h.Secrets.Put(ctx, settings.Key)
 	return saved, err
 }
 
