@@ -100,11 +100,6 @@ func Launched(c *journal.Change, a Activation, handle []byte, token, pluginDiges
 	return nil
 }
 
-// RecordSnapshot notes the worktree as a turn left it. An empty commit says that it could not be saved.
-func RecordSnapshot(tx *store.Tx, head Head, turn, commit string) {
-	setSnapshot.Exec(tx, head.Seq, turn, commit)
-}
-
 // Exit is how an activation ended.
 type Exit struct {
 	// Failure is the cause, for a turn that was running. It is nil after an orderly unload.

@@ -18,9 +18,9 @@ var (
 	dropSnapshot = store.SQL(`UPDATE turns SET snapshot = '' WHERE id = ?`)
 )
 
-// AnnounceSnapshot is RecordSnapshot, and wakes those who wait for it.
-func AnnounceSnapshot(tx *store.Tx, head Head, turn, commit string) {
-	RecordSnapshot(tx, head, turn, commit)
+// RecordSnapshot notes the worktree as a turn left it. An empty commit says that it could not be saved.
+func RecordSnapshot(tx *store.Tx, head Head, turn, commit string) {
+	setSnapshot.Exec(tx, head.Seq, turn, commit)
 	tx.Wake(Changed(head.ID))
 }
 

@@ -2,7 +2,6 @@
 package machine
 
 import (
-	"cmp"
 	"context"
 	"sync"
 
@@ -94,14 +93,7 @@ func (l *Local) Snapshot(ctx context.Context, work session.Work, turn string) (s
 		return "", err
 	}
 	defer release()
-	commit, err := tree.SnapshotTurn(ctx, turn)
-	if ctx.Err() != nil {
-		return "", ctx.Err()
-	}
-	return commit, cmp.Or(err, l.Store.Write(ctx, func(tx *store.Tx) error {
-		session.AnnounceSnapshot(tx, work.Head, turn, commit)
-		return nil
-	}))
+	return tree.SnapshotTurn(ctx, turn)
 }
 
 // HasRoom implements runner.Machine. A disk that cannot be measured holds nothing up.
