@@ -40,8 +40,8 @@ var (
 		UPDATE turns SET snapshot = iif(id = ?2, ?3, '') WHERE session = ?1 AND snapshot IS NULL AND started_at > 0 AND (ended_at > 0 OR id = ?2)`)
 	forgetSnapshot = store.SQL(`UPDATE turns SET snapshot = NULL WHERE seq = ?`)
 	setHandle      = store.SQL(`UPDATE activations SET handle = ? WHERE session = ?`)
-	selectLoaded   = store.Select(`SELECT id, title, handle FROM activations CROSS JOIN sessions ON seq = session WHERE handle IS NOT NULL`,
-		func(l *Loaded) store.Columns { return store.Columns{&l.ID, &l.Title, &l.Handle} })
+	selectLoaded   = store.Select(`SELECT id, title, containment, handle FROM activations CROSS JOIN sessions ON seq = session WHERE handle IS NOT NULL`,
+		func(l *Loaded) store.Columns { return store.Columns{&l.ID, &l.Title, &l.Containment, &l.Handle} })
 	selectOrders = store.Select(`
 		SELECT s.id, a.epoch, handle, acked, coalesce(t.id, ''), coalesce(interrupt, 0), unloading, running_turn,
 			coalesce((SELECT id FROM turns INDEXED BY turns_unsaved
@@ -63,8 +63,9 @@ func (o Orders) Replies(tx *store.Tx) []Reply { return selectReplies.All(tx, o.t
 
 // Loaded is a Session whose executor has been launched.
 type Loaded struct {
-	ID, Title string
-	Handle    []byte
+	ID, Title   string
+	Containment op.Containment
+	Handle      []byte
 }
 
 // AllLoaded lists them.

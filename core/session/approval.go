@@ -21,12 +21,12 @@ type Reply struct {
 }
 
 const approvalRow = `
-	SELECT a.seq, session, turn, a.id, s.id, title, a.state, cause, digest, answer, request, asked_at, expires_at
+	SELECT a.seq, session, turn, a.id, s.id, title, containment, a.state, cause, digest, answer, request, asked_at, expires_at
 	FROM approvals a CROSS JOIN sessions s ON s.seq = session `
 
 func approvalColumns(a *approval) store.Columns {
 	return store.Columns{
-		&a.seq, &a.session, &a.turn, &a.ID, &a.Session, &a.Title, &a.State, &a.Cause, &a.Digest, &a.Answer,
+		&a.seq, &a.session, &a.turn, &a.ID, &a.Session, &a.Title, &a.Containment, &a.State, &a.Cause, &a.Digest, &a.Answer,
 		store.JSON(&a.Request), store.Time(&a.AskedAt), store.Time(&a.ExpiresAt),
 	}
 }

@@ -21,8 +21,9 @@ var (
 	setTitle          = store.SQL(`UPDATE sessions SET title = ?, revision = revision + 1, updated_at = ? WHERE seq = ?`)
 	setHold           = store.SQL(`UPDATE sessions SET hold = ? WHERE seq = ?`)
 	connectionRemoved = store.Scalar[bool](`SELECT removed FROM sessions JOIN connections c ON c.id = connection WHERE seq = ?`)
-	anyInProject      = store.Scalar[bool](`SELECT 1 FROM sessions WHERE project = ? LIMIT 1`)
-	usingConnection   = store.Select(headRow+`WHERE connection = ? AND state <> 'archived' LIMIT 1`, headColumns)
+	anyInProject      = store.Scalar[bool](`
+		SELECT 1 FROM connections c CROSS JOIN sessions ON connection = c.id WHERE project = ? AND executor = ? LIMIT 1`)
+	usingConnection = store.Select(headRow+`WHERE connection = ? AND state <> 'archived' LIMIT 1`, headColumns)
 )
 
 // Origin is what a Session starts from.
@@ -129,8 +130,10 @@ func (s *Service) resume(c *journal.Change, caller admission.Principal, in op.Se
 	return sendTo(c, head, Prompt{Text: s.host.Mask(in.Prompt)})
 }
 
-// HasAny reports whether a Project has ever had a Session.
-func HasAny(tx *store.Tx, project string) bool { return anyInProject.One(tx, project) }
+// HasAny reports whether a Project has ever had a Session of an executor.
+func HasAny(tx *store.Tx, project, executor string) bool {
+	return anyInProject.One(tx, project, executor)
+}
 
 // CheckUnused refuses when a Session that is not archived uses the Connection.
 func CheckUnused(tx *store.Tx, connection string) error {

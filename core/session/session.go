@@ -132,7 +132,7 @@ func changed(tx *store.Tx, session int64) Head {
 
 // Accepted is the result of a command on this Session.
 func (h Head) Accepted() op.Accepted {
-	return op.Accepted{ID: h.ID, State: h.State, Revision: h.Revision}
+	return op.Accepted{ID: h.ID, State: h.State, Revision: h.Revision, Containment: h.Containment}
 }
 
 func (h Head) acceptedTurn(turn string) op.Accepted {

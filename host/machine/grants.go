@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/maiaos/maia/core/project"
@@ -13,7 +12,6 @@ import (
 	"github.com/maiaos/maia/host/projectconfig"
 	"github.com/maiaos/maia/host/toolchain"
 	"github.com/maiaos/maia/sdk/executor"
-	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/sandbox"
 )
 
@@ -26,60 +24,19 @@ func (l *Local) Config(ctx context.Context, projectID string) (projectconfig.Con
 	return projectconfig.Parse(text)
 }
 
-// AdmittedPaths returns what a configuration lets commands read outside the worktree. It refuses a path that would
-// show them the Node's home or an agent's login.
-func (l *Local) AdmittedPaths(config projectconfig.Config) (paths []string, err error) {
-	for _, named := range slices.Concat(config.Read, config.Skills) {
-		if filepath.IsLocal(named) && named[0] != '~' {
-			continue
-		}
-		path := projectconfig.Expand(named, "")
-		if guarded := l.guarded(path); guarded != "" {
-			return nil, op.Errorf(op.Invalid, "%s: %q would show agents %s", projectconfig.File, named, guarded).Next("name a narrower folder")
-		}
-		if _, err := os.Stat(path); err == nil {
-			paths = append(paths, path)
-		}
-	}
-	return paths, nil
-}
-
-// guarded returns the secret that reading a path would reach, if there is one.
-func (l *Local) guarded(path string) string {
-	resolved := resolve(path)
-	if sandbox.Within(resolved, string(l.Home.Dir)) {
-		return string(l.Home.Dir)
-	}
-	secrets := []string{string(l.Home.Dir)}
-	for _, manifest := range l.Executors {
-		if manifest.Login != nil {
-			secrets = append(secrets, filepath.Join(resolve(LoginFolder(manifest, op.Surroundings{})), manifest.Login.Marker))
-		}
-	}
-	for _, secret := range secrets {
-		if sandbox.Within(secret, resolved) {
-			return secret
-		}
-	}
-	return ""
-}
-
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
 // addGrants gives the model's commands the user's toolchains, a cache, and what the Project's configuration admits.
-func (p *plan) addGrants(config projectconfig.Config) error {
-	admitted, err := p.AdmittedPaths(config)
+func (p *plan) addGrants(ctx context.Context, config projectconfig.Config) error {
+	guard, err := p.Guard(ctx)
+	if err != nil {
+		return err
+	}
+	admitted, _, err := guard.AdmittedPaths(config, p.work.Root)
 	if err != nil {
 		return err
 	}
 	user, _ := os.UserHomeDir() // with no home, no toolchain is under it
 	tools, variables := toolchain.Find(searchPath(p.work.SearchPath), user)
-	tools = slices.DeleteFunc(tools, func(path string) bool { return p.guarded(path) != "" })
+	tools = slices.DeleteFunc(tools, func(path string) bool { return guard.reaches(path) != "" })
 	folders := p.Home.Session(p.work.ID)
 	grants := &p.launch.Grants
 	grants.Readable = slices.Concat(tools, certificates(), admitted, []string{folders.Attachments()})

@@ -92,7 +92,7 @@ func (p *plan) confine(ctx context.Context, token string) error {
 	p.launch.Socket, p.launch.Token = p.Home.Socket(), token
 	// The socket's folder is mounted, since a restart replaces the socket.
 	p.mounts = append(p.mounts, sandbox.Mount{Path: filepath.Dir(p.Home.Socket())})
-	return cmp.Or(p.addGrants(config), p.addWorktree(ctx))
+	return cmp.Or(p.addGrants(ctx, config), p.addWorktree(ctx))
 }
 
 // addHostAuthority is checked at every launch, so a Node that was started without it runs no such Session.

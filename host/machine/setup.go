@@ -78,7 +78,7 @@ func (l *Local) runSetup(ctx context.Context, work session.Work, config projectc
 	work.ReadOnly = false
 	p := l.newPlan(work, 0)
 	defer func() { _ = durable.RemoveAll(p.folder) }() // the launch that follows removes it too
-	if err := cmp.Or(p.addGrants(config), p.addWorktree(ctx), p.addFolders()); err != nil {
+	if err := cmp.Or(p.addGrants(ctx, config), p.addWorktree(ctx), p.addFolders()); err != nil {
 		return nil, err
 	}
 	box, err := p.launch.Sandbox(false, p.gitView...)

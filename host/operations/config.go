@@ -36,7 +36,7 @@ func (h handlers) registerConfig(r *registry.Registry) {
 			return p.project, err
 		},
 	})
-	registry.Staged(r, op.ProjectInit, registry.Stages[op.ProjectRef, *proposedConfig, op.Project]{
+	registry.Staged(r, op.ProjectInit, registry.Stages[op.ProjectInitInput, *proposedConfig, op.Project]{
 		Prepare: h.draftConfig,
 		Propose: proposeConfig,
 		Begin:   func(c *journal.Change, _ admission.Principal, p *proposedConfig) error { return admitConfig(c, p) },
@@ -54,13 +54,33 @@ func (h handlers) readConfig(ctx context.Context, caller admission.Principal, in
 		return nil, err
 	}
 	config, err := projectconfig.Parse(p.text)
-	if err == nil {
-		_, err = h.AdmittedPaths(config)
+	if err != nil {
+		return nil, err
 	}
-	return p, err
+	return p, h.checkConfig(ctx, config, wanted.Path)
 }
 
-func (h handlers) draftConfig(ctx context.Context, caller admission.Principal, in op.ProjectRef) (*proposedConfig, error) {
+// checkConfig refuses what reads well, and names nothing on this machine.
+func (h handlers) checkConfig(ctx context.Context, config projectconfig.Config, checkout string) error {
+	guard, err := h.Guard(ctx)
+	if err != nil {
+		return err
+	}
+	if _, missing, err := guard.AdmittedPaths(config, checkout); err != nil {
+		return err
+	} else if missing != nil {
+		return op.Errorf(op.Invalid, "%s: %q does not exist", projectconfig.File, missing[0]).Next("correct the path, or leave it out")
+	}
+	if config.Executor == "" {
+		return nil
+	}
+	if _, err := h.chooseAccount(ctx, op.SessionCreateInput{Executor: config.Executor}, ""); err != nil {
+		return op.Errorf(op.Invalid, "%s: %v", projectconfig.File, err).Next("%s", op.AsError(err).Hint)
+	}
+	return nil
+}
+
+func (h handlers) draftConfig(ctx context.Context, caller admission.Principal, in op.ProjectInitInput) (*proposedConfig, error) {
 	wanted, err := h.identifyRef(ctx, caller, in.Project)
 	if err != nil {
 		return nil, err
@@ -73,7 +93,7 @@ func (h handlers) draftConfig(ctx context.Context, caller admission.Principal, i
 		p.summary += ", so that agents can build with " + strings.Join(names, " and ")
 	}
 	p.summary += "."
-	p.text, err = projectconfig.Propose(ctx, wanted.Path)
+	p.text, err = projectconfig.Propose(ctx, wanted.Path, in.Surroundings)
 	return p, err
 }
 

@@ -77,11 +77,10 @@ func (h handlers) prepareCreation(ctx context.Context, caller admission.Principa
 
 // chooseAgent fills in an account whose executor can do what is asked, now.
 func (h handlers) chooseAgent(ctx context.Context, in op.SessionCreateInput, n *creation) error {
-	var firstRun bool
+	var id string
 	admitted, err := store.Read(ctx, h.Store, func(tx *store.Tx) (string, error) {
 		known, _ := project.At(tx, n.project.Path, n.project.GitDir)
-		id := cmp.Or(known.ID, n.project.ID)
-		firstRun = !session.HasAny(tx, id)
+		id = cmp.Or(known.ID, n.project.ID)
 		return project.Config(tx, id), nil
 	})
 	config, parseErr := projectconfig.Parse(admitted)
@@ -103,6 +102,10 @@ func (h handlers) chooseAgent(ctx context.Context, in op.SessionCreateInput, n *
 		}
 	}
 
+	firstRun, err := store.Read(ctx, h.Store, func(tx *store.Tx) (bool, error) { return !session.HasAny(tx, id, agent.Name), nil })
+	if err != nil {
+		return err
+	}
 	if proposed, err := projectconfig.Read(n.project.Path); err != nil || proposed != admitted {
 		n.notices.Config = op.ConfigUnadmitted
 	} else if firstRun && admitted == "" && projectconfig.Recognize(n.project.Path) != nil {
@@ -129,8 +132,8 @@ func (h handlers) create(c *journal.Change, _ admission.Principal, n creation) (
 	accepted, branch, err := h.sessions.Create(c, origin)
 	return op.Created{
 		Accepted: accepted, Branch: branch, Base: n.base.Commit, BaseName: n.base.Name,
-		Worktree:    h.Home.Session(accepted.ID).Worktree(),
-		Containment: origin.Containment, Config: n.notices.Config, LeftOff: n.notices.LeftOff,
+		Worktree: h.Home.Session(accepted.ID).Worktree(),
+		Config:   n.notices.Config, LeftOff: n.notices.LeftOff,
 		DirtyLeftOut: n.base.Dirty && n.base.DirtyTree == "", DirtyIncluded: n.base.DirtyTree != "",
 	}, err
 }

@@ -107,6 +107,20 @@ func Parse(text string) (config Config, err error) {
 		}
 	}
 	variable := regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString
+	isCache := func(name string) bool {
+		return variable(name) && !slices.Contains([]string{"PATH", "HOME", "TMPDIR"}, name)
+	}
+	isHost := func(host string) bool {
+		name, port, hasPort := strings.Cut(host, ":")
+		return regexp.MustCompile(`^(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*$`).MatchString(name) && (!hasPort || portNumber(port) > 0)
+	}
+	taken := map[int]bool{}
+	isService := func(address string) bool {
+		host, port, _ := net.SplitHostPort(address) // a bad one has neither
+		number := portNumber(port)
+		defer func() { taken[number] = true }()
+		return host != "" && number >= 1024 && !taken[number] // each is listened on, with no privilege, in the sandbox
+	}
 	for _, rule := range []struct {
 		values []string
 		holds  func(string) bool
@@ -114,10 +128,10 @@ func Parse(text string) (config Config, err error) {
 	}{
 		{config.Copy, isLocalGlob, "copy takes paths within the repository"},
 		{variables, variable, "a variable's name has letters, digits and underscores"},
-		{config.Caches, variable, "caches takes names of variables, such as GOMODCACHE"},
+		{config.Caches, isCache, "caches takes variables that name a cache folder, such as GOMODCACHE"},
 		{config.Read, isAnchored, "read takes paths that start with / or ~/"},
-		{config.Hosts, regexp.MustCompile(`^(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*(:\d{1,5})?$`).MatchString, "hosts takes names such as example.com or *.example.com, not URLs"},
-		{config.Services, isAddress, "services takes addresses such as localhost:5432"},
+		{config.Hosts, isHost, "hosts takes names such as example.com, *.example.com or example.com:8443, not URLs"},
+		{config.Services, isService, "services takes addresses such as localhost:5432, each with a port of its own from 1024 up"},
 		{slices.Collect(maps.Keys(config.MCPServers)), regexp.MustCompile(`^[\w-]+$`).MatchString, "a server's name has letters, digits, dashes and underscores"},
 		{config.Skills, func(path string) bool { return isAnchored(path) || filepath.IsLocal(path) }, "skills takes folders in the repository, or paths that start with / or ~/"},
 	} {
@@ -142,10 +156,12 @@ func isLocalGlob(pattern string) bool {
 
 func isAnchored(path string) bool { return filepath.IsAbs(path) || strings.HasPrefix(path, "~/") }
 
-func isAddress(address string) bool {
-	host, port, _ := net.SplitHostPort(address) // a bad one has neither
-	number, err := strconv.ParseUint(port, 10, 16)
-	return host != "" && err == nil && number > 0
+// portNumber is zero for what is no port.
+func portNumber(text string) int {
+	if number, err := strconv.ParseUint(text, 10, 16); err == nil {
+		return int(number)
+	}
+	return 0
 }
 
 // Expand makes a path of the configuration absolute. One that is relative is within the worktree.

@@ -70,9 +70,16 @@ func (c Config) SkillIndex(worktree string) string {
 			folder, name = Expand(skill, worktree), "SKILL.md"
 		}
 		text, _ := ReadWithin(folder, name, 4<<10) // one that is missing is listed with no description
-		_, description, _ := strings.Cut(string(text), "\ndescription:")
-		description, _, _ = strings.Cut(description, "\n")
-		index = append(index, path.Join(folder, name)+": "+strings.TrimSpace(description))
+		index = append(index, path.Join(folder, name)+": "+description(string(text)))
 	}
 	return strings.Join(index, "\n- ")
+}
+
+// description reads that key of a Skill's front matter, with the indented lines that continue it.
+func description(text string) string {
+	value := regexp.MustCompile(`(?m)^description:[ \t]*(?:[>|][+-]?)?(.*(?:\n[ \t].*)*)`).FindStringSubmatch(text)
+	if value == nil {
+		return ""
+	}
+	return strings.Join(strings.Fields(value[1]), " ")
 }

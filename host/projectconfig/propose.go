@@ -14,6 +14,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/maiaos/maia/sdk/op"
 )
 
 // toolchain is one kind of project that a proposal knows how to build.
@@ -24,7 +26,7 @@ type toolchain struct {
 	caches       []string
 	hosts        []string
 	// sources asks the user's own tool where it downloads from, since that may be a mirror.
-	sources func(context.Context, *Config)
+	sources func(asker, *Config)
 }
 
 func toolchains() []toolchain {
@@ -60,14 +62,14 @@ func Recognize(checkout string) (names []string) {
 }
 
 // Propose returns a configuration with which a checkout's first build works.
-func Propose(ctx context.Context, checkout string) (string, error) {
+func Propose(ctx context.Context, checkout string, caller op.Surroundings) (string, error) {
 	config := Config{Env: map[string]string{}}
 	var setups []string
 	for _, t := range recognize(checkout) {
 		setups = append(setups, t.setup)
 		config.Caches, config.Hosts = append(config.Caches, t.caches...), append(config.Hosts, t.hosts...)
 		if t.sources != nil {
-			t.sources(ctx, &config)
+			t.sources(askAs(ctx, caller), &config)
 		}
 	}
 	slices.Sort(config.Hosts)
@@ -94,19 +96,31 @@ func Propose(ctx context.Context, checkout string) (string, error) {
 	return text.String(), err
 }
 
-// ask runs one of the user's tools outside the repository, whose files could otherwise choose the answer.
-func ask(ctx context.Context, argv ...string) []string {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir = "/"
-	output, _ := cmd.Output() // a tool that is missing proposes no host, and the person sees that
-	return strings.Fields(string(output))
+// asker returns the words that one of the user's tools prints.
+type asker func(argv ...string) []string
+
+// askAs runs tools as the caller's shell would, but outside the repository, whose files could choose the answer.
+func askAs(ctx context.Context, caller op.Surroundings) asker {
+	env := os.Environ()
+	if caller.Shell != nil {
+		env = append(slices.DeleteFunc(env, func(variable string) bool {
+			name, _, _ := strings.Cut(variable, "=")
+			return slices.Contains(op.SourceVariables, name)
+		}), caller.Shell...)
+	}
+	return func(argv ...string) []string {
+		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+		defer cancel()
+		cmd := exec.CommandContext(ctx, "/usr/bin/env", argv...) // which searches the caller's PATH
+		cmd.Dir, cmd.Env = "/", append(slices.Clip(env), "npm_config_update_notifier=false")
+		output, _ := cmd.Output() // a tool that is missing proposes no host, and the person sees that
+		return strings.Fields(string(output))
+	}
 }
 
-func goSources(ctx context.Context, config *Config) {
-	changed := strings.Join(ask(ctx, "go", "env", "-changed", "GOPROXY", "GOSUMDB"), " ")
-	for _, proxies := range ask(ctx, "go", "env", "GOPROXY") {
+func goSources(ask asker, config *Config) {
+	changed := strings.Join(ask("go", "env", "-changed", "GOPROXY", "GOSUMDB"), " ")
+	for _, proxies := range ask("go", "env", "GOPROXY") {
 		var admitted []string
 		for address := range strings.FieldsFuncSeq(proxies, func(r rune) bool { return r == ',' || r == '|' }) {
 			if config.admit(address) {
@@ -119,7 +133,7 @@ func goSources(ctx context.Context, config *Config) {
 			config.Hosts = append(config.Hosts, "storage.googleapis.com") // the default proxy sends large modules there
 		}
 	}
-	switch database := ask(ctx, "go", "env", "GOSUMDB"); {
+	switch database := ask("go", "env", "GOSUMDB"); {
 	case slices.Equal(database, []string{"off"}):
 		config.Env["GOSUMDB"] = "off"
 	case len(database) == 1 && !strings.Contains(changed, "GOSUMDB"):
@@ -127,8 +141,8 @@ func goSources(ctx context.Context, config *Config) {
 	}
 }
 
-func npmSources(ctx context.Context, config *Config) {
-	for _, registry := range ask(ctx, "npm", "config", "get", "registry") {
+func npmSources(ask asker, config *Config) {
+	for _, registry := range ask("npm", "config", "get", "registry") {
 		if config.admit(registry) {
 			config.Env["npm_config_registry"] = registry
 		}

@@ -11,7 +11,7 @@ var prefixParts = []string{"lib", "lib64", "libexec", "include", "pyvenv.cfg"}
 // addPrefix adds what belongs with a bin folder: that of Go, Node, a Python, a conda environment, and their like.
 func (f *finder) addPrefix(bin string) {
 	prefix := filepath.Dir(bin)
-	if filepath.Base(bin) != "bin" || prefix == f.home || prefix == f.realHome || f.inProject(prefix) {
+	if filepath.Base(bin) != "bin" || prefix == f.home || prefix == f.realHome || f.inProject(prefix) && !isEnvironment(prefix) {
 		return
 	}
 	if exists(prefix, "pkg", "tool") && exists(prefix, "src", "runtime") { // a GOROOT, and not a GOPATH
@@ -26,6 +26,9 @@ func (f *finder) addPrefix(bin string) {
 		f.addLinked(filepath.Join(bin, "python"))
 	}
 }
+
+// isEnvironment tells an installed environment, which may lie in a repository, from a repository's own bin and lib.
+func isEnvironment(prefix string) bool { return exists(prefix, "conda-meta") }
 
 func (f *finder) addParts(root string, parts ...string) {
 	for _, part := range parts {

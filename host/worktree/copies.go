@@ -65,7 +65,13 @@ func (t Tree) changedCopies(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	err = t.beside(t.Repo.Root, func(ours, originals *os.Root) error {
-		names = slices.DeleteFunc(names, func(name string) bool {
+		for _, name := range t.copied() {
+			if _, err := ours.Lstat(name); err == nil {
+				names = append(names, name)
+			}
+		}
+		slices.Sort(names)
+		names = slices.DeleteFunc(slices.Compact(names), func(name string) bool {
 			content := fingerprint(ours, name)
 			return strings.HasSuffix(name, "/") || content != "" && content == fingerprint(originals, name)
 		})

@@ -8,10 +8,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/maiaos/maia/host/durable"
 )
 
 // CopyIgnored copies from the main checkout the git-ignored files that the globs match, or that are in folders which
-// they match. Only ignored files are copied, so none can end up in a diff. It keeps a file that the worktree has.
+// they match. It keeps a file that the worktree has.
 func (t Tree) CopyIgnored(ctx context.Context, globs []string) (err error) {
 	defer typed(&err)
 	if len(globs) == 0 {
@@ -21,8 +23,21 @@ func (t Tree) CopyIgnored(ctx context.Context, globs []string) (err error) {
 	if err != nil {
 		return err
 	}
+	names := slices.Compact(slices.Sorted(slices.Values(append(t.copied(), records(listed)...))))
+	if err := durable.WriteFile(t.private(copiedNote), []byte(joinRecords(names))); err != nil {
+		return err
+	}
 	_, err = t.copyIn(t.Repo.Root, records(listed))
 	return err
+}
+
+// copiedNote lists every file that was ever copied in. They often hold secrets, and the worktree's own ignore rules
+// may not cover them, so snapshots leave them out by name.
+const copiedNote = "copied"
+
+func (t Tree) copied() []string {
+	names, _ := readOptional(t.private(copiedNote)) // with no note, nothing was copied
+	return records(names)
 }
 
 const listIgnored = "ls-files -z --others --ignored --exclude-standard"

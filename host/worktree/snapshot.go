@@ -113,6 +113,7 @@ func (j jail) scan(ctx context.Context, restart bool) (changes staging, restarte
 		return changes, false, err
 	}
 	defer root.Close()
+	copied := setOf(j.tree.copied())
 	var first script
 	if restart {
 		first.text = restartIndex
@@ -122,7 +123,9 @@ func (j jail) scan(ctx context.Context, restart bool) (changes staging, restarte
 		if err != nil {
 			return changes, false, err
 		}
-		entries = slices.DeleteFunc(entries, func(entry statusEntry) bool { return isMountPoint(root, entry) })
+		entries = slices.DeleteFunc(entries, func(entry statusEntry) bool {
+			return entry.unstaged == '?' && copied[entry.path] || isMountPoint(root, entry)
+		})
 		if !restart && slices.ContainsFunc(entries, func(entry statusEntry) bool { return altersTracking(root, entry) }) {
 			restart, first = true, script{text: restartIndex}
 			continue

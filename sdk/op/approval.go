@@ -40,8 +40,11 @@ type Request struct {
 }
 
 // Reach says in a sentence how far an approval would go.
-func (r Request) Reach() string {
-	if r.LeavesSandbox {
+func (a Approval) Reach() string {
+	if a.Containment == Uncontained {
+		return "The Session has containment: none, so it runs as you."
+	}
+	if a.LeavesSandbox {
 		return "It leaves the sandbox, so it may reach the network and the agent's own files."
 	}
 	return "It has the same reach as the rest of the Session."
@@ -72,10 +75,11 @@ func (ApprovalState) Values() []string {
 
 // Approval is a Request as the Node keeps it. Its text never changes.
 type Approval struct {
-	ID      string        `json:"id"`
-	Session string        `json:"session"`
-	Title   string        `json:"title" jsonschema:"the Session's"`
-	State   ApprovalState `json:"state"`
+	ID          string        `json:"id"`
+	Session     string        `json:"session"`
+	Title       string        `json:"title" jsonschema:"the Session's"`
+	State       ApprovalState `json:"state"`
+	Containment Containment   `json:"containment" jsonschema:"the Session's"`
 	Request
 	Cause     string    `json:"cause,omitzero" jsonschema:"why it was denied, when no person did so: expired, interrupted, turn_ended, withdrawn or too_many"`
 	Digest    string    `json:"digest" jsonschema:"of the request as it is shown"`

@@ -92,9 +92,10 @@ type Disk struct {
 
 // SessionResources is what one live Session uses.
 type SessionResources struct {
-	ID    string      `json:"id"`
-	Title string      `json:"title"`
-	Use   *ProcessUse `json:"use,omitzero"`
+	ID          string      `json:"id"`
+	Title       string      `json:"title"`
+	Containment Containment `json:"containment"`
+	Use         *ProcessUse `json:"use,omitzero"`
 }
 
 // ProcessUse sums a tree of processes.

@@ -8,7 +8,7 @@ var (
 		Name: "project.add", Summary: "Register a git repository as a Project",
 		Kind: Command, Risk: Reversible, Example: "maia project add ~/src/shop",
 	})
-	ProjectInit = declare[ProjectRef, Project](Spec{
+	ProjectInit = declare[ProjectInitInput, Project](Spec{
 		Name: "project.init", Summary: "Propose a .maia/config.jsonc for the repository's toolchains, then write and admit it",
 		Kind: Effect, Risk: Consequential, Example: "maia project init",
 	})
@@ -65,6 +65,12 @@ func (in ProjectAddInput) validate() error { return ValidateName(in.Name) }
 // ProjectRef names one Project.
 type ProjectRef struct {
 	Project string `json:"project" cli:"folder-arg" jsonschema:"an ID, a name, or the absolute path of a folder in it"`
+}
+
+// ProjectInitInput is the input of project.init.
+type ProjectInitInput struct {
+	ProjectRef
+	Surroundings
 }
 
 // ProjectListInput is the input of project.list.

@@ -174,7 +174,6 @@ type Created struct {
 	Base          string       `json:"base" jsonschema:"the commit that it starts from"`
 	BaseName      string       `json:"base_name" jsonschema:"the branch or ref that named that commit"`
 	Worktree      string       `json:"worktree"`
-	Containment   Containment  `json:"containment"`
 	LeftOff       []string     `json:"left_off,omitzero" jsonschema:"on a Project's first run: what the agent would have by itself, and does not get"`
 	Config        ConfigNotice `json:"config,omitzero" jsonschema:"unadmitted when the Project's file is not the admitted one; suggested when project.init has a proposal"`
 	DirtyLeftOut  bool         `json:"dirty_left_out,omitzero" jsonschema:"the checkout has uncommitted changes that the worktree lacks"`

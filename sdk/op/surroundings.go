@@ -7,10 +7,13 @@ var UserVariables = []string{
 	"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "EMAIL", "SSH_AUTH_SOCK", "GPG_TTY", "GNUPGHOME",
 }
 
+// SourceVariables say where the caller's package managers download from.
+var SourceVariables = []string{"GOPROXY", "GOSUMDB", "npm_config_registry", "NPM_CONFIG_REGISTRY"}
+
 // Surroundings is the part of the caller's environment that a call depends on. A Node outlives the shell that started
 // it, so its own environment is only the fallback. Only the operator's count, and a retry may bring others.
 type Surroundings struct {
-	Shell []string `json:"shell,omitzero" cli:"shell" jsonschema:"a list of NAME=VALUE for PATH, the git identity and signing variables, and those that move an agent's folder"`
+	Shell []string `json:"shell,omitzero" cli:"shell" jsonschema:"a list of NAME=VALUE for PATH, the git identity and signing variables, package mirrors, and those that move an agent's folder"`
 }
 
 // Lookup returns the value of one variable, or none.

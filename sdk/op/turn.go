@@ -106,10 +106,11 @@ func (f *Failure) Error() string { return f.Message }
 
 // Accepted is the result of a command on a Session. It holds no content, since a receipt keeps it for replay.
 type Accepted struct {
-	ID       string       `json:"id" jsonschema:"the Session"`
-	State    SessionState `json:"state"`
-	Revision int64        `json:"revision"`
-	Turn     string       `json:"turn,omitzero" jsonschema:"the ID of the turn that was queued, interrupted or cancelled"`
+	ID          string       `json:"id" jsonschema:"the Session"`
+	State       SessionState `json:"state"`
+	Revision    int64        `json:"revision"`
+	Containment Containment  `json:"containment"`
+	Turn        string       `json:"turn,omitzero" jsonschema:"the ID of the turn that was queued, interrupted or cancelled"`
 }
 
 // SessionSendInput is the input of session.send.

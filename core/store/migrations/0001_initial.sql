@@ -142,6 +142,7 @@ CREATE INDEX sessions_by_project_state ON sessions (project, state);
 CREATE INDEX sessions_open ON sessions (seq) WHERE state <> 'archived';
 CREATE INDEX sessions_open_by_project ON sessions (project) WHERE state <> 'archived';
 CREATE INDEX sessions_open_by_connection ON sessions (connection) WHERE state <> 'archived';
+CREATE INDEX sessions_by_connection ON sessions (connection, project);
 CREATE INDEX sessions_ready ON sessions (next_turn) WHERE state = 'queued' AND busy = '';
 CREATE INDEX sessions_busy ON sessions (busy) WHERE busy <> '';
 CREATE INDEX sessions_by_attention ON sessions (attention << 48 | seq) WHERE attention;

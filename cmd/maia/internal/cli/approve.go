@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/maiaos/maia/cmd/maia/internal/view"
@@ -47,7 +48,7 @@ func (inv *invocation) approve(ctx context.Context, executor string) error {
 
 // surroundings is the part of this shell's environment that the Node needs.
 func (inv *invocation) surroundings() (s op.Surroundings) {
-	names := append([]string{"PATH"}, op.UserVariables...)
+	names := slices.Concat([]string{"PATH"}, op.UserVariables, op.SourceVariables)
 	for _, manifest := range inv.manifests() {
 		if manifest.Login != nil {
 			names = append(names, manifest.Login.HomeVariable)

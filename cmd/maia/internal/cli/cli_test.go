@@ -49,7 +49,7 @@ func bound(t *testing.T, name, stdin string, args ...string) string {
 
 func TestBinding(t *testing.T) {
 	t.Setenv("PATH", "/bin")
-	for _, name := range op.UserVariables {
+	for _, name := range slices.Concat(op.UserVariables, op.SourceVariables) {
 		t.Setenv(name, "")
 	}
 	t.Chdir("/")

@@ -66,11 +66,12 @@ func (inv *invocation) offerInit(ctx context.Context, project string) error {
 	if _, err := query(ctx, inv, op.ProjectShow, ref); !op.Is(err, op.NotFound) || projectconfig.Recognize(project) == nil {
 		return nil // any real fault shows in the next call
 	}
-	confirmation, err := inv.askAbout(previewer(ctx, inv, op.ProjectInit, ref))
+	in := op.ProjectInitInput{ProjectRef: ref, Surroundings: inv.surroundings()}
+	confirmation, err := inv.askAbout(previewer(ctx, inv, op.ProjectInit, in))
 	if err != nil {
 		return nil // a no, or a file that is there already: the run goes on, and says what it lacks
 	}
-	_, err = call(ctx, inv, op.ProjectInit, ref, "", client.WithConfirmation(confirmation))
+	_, err = call(ctx, inv, op.ProjectInit, in, "", client.WithConfirmation(confirmation))
 	return err
 }
 
