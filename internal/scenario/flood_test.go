@@ -31,14 +31,15 @@ func TestAStalledViewerAndAFloodHoldNobodyUp(t *testing.T) {
 	commands := 0
 	for record, err := range client.Stream(t.Context(), node, op.SessionAttach, op.SessionAttachInput{SessionRef: op.SessionRef{Session: flooding}, Stay: true}) {
 		s.check(t, err)
+		if record.Ended != nil {
+			break
+		}
 		if record.CaughtUp {
 			s.maia(t, "session", "send", flooding, "--detach", script)
 			s.maia(t, "run", "Meanwhile ;; say done")
 			s.maia(t, "session", "wait", flooding, "--timeout", patience.String())
 		} else if record.Item != nil && record.Item.Kind == op.CommandItem {
 			commands++
-		} else if record.Ended != nil {
-			break
 		}
 	}
 	if commands != 201 {

@@ -12,7 +12,7 @@ func Approvals(s *screen.Screen, page op.Page[op.Approval]) {
 	list(s, page, "Nothing waits for you.", []string{"ID", "KIND", "STATE", "SESSION", "ASKED", "REQUEST"}, func(a op.Approval) row {
 		return row{
 			bold.Of(Short(a.ID)), yellow.Of(requestKind(a)), plain.Of(string(a.State)), plain.Of(Short(a.Session)),
-			dim.Of(ago(a.AskedAt)), plain.Of(firstLine(a.Text)),
+			dim.Of(ago(a.AskedAt)), plain.Of(uncontained(a.Containment) + firstLine(a.Text)),
 		}
 	})
 }

@@ -26,7 +26,7 @@ func Resources(s *screen.Screen, r op.Resources) {
 	s.Line()
 	heading := []string{"ID", "PROCESSES", "CPU", "MEMORY", "TITLE"}
 	list(s, op.Page[op.SessionResources]{Items: r.Sessions}, "No Session is loaded.", heading, func(session op.SessionResources) row {
-		cells := row{bold.Of(Short(session.ID)), {}, {}, {}, plain.Of(session.Title)}
+		cells := row{bold.Of(Short(session.ID)), {}, {}, {}, plain.Of(uncontained(session.Containment) + session.Title)}
 		if use := session.Use; use != nil {
 			cells[1], cells[2], cells[3] = plain.F("%d", use.Processes), plain.F("%.1fs", use.CPUSeconds), plain.Of(humanize.IBytes(use.MemoryBytes))
 		}

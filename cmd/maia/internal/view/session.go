@@ -22,7 +22,7 @@ func Sessions(s *screen.Screen, page op.Page[op.Session]) {
 		}
 		return row{
 			attention(session), bold.Of(Short(session.ID)), state(session.State), last, plain.Of(when(mixed, session.Project)),
-			plain.Of(when(session.Containment == op.Uncontained, "[containment: none] ") + session.Title), dim.Of(ago(session.UpdatedAt)),
+			plain.Of(uncontained(session.Containment) + session.Title), dim.Of(ago(session.UpdatedAt)),
 		}
 	})
 }
@@ -108,7 +108,7 @@ func failure(s *screen.Screen, f *op.Failure) {
 // Accepted returns a view that confirms a command on a Session with a phrase, such as "Renamed".
 func Accepted(phrase string) func(*screen.Screen, op.Accepted) {
 	return func(s *screen.Screen, accepted op.Accepted) {
-		s.Line(plain.Of(phrase+" Session "), bold.Of(Short(accepted.ID)), plain.Of("."))
+		s.Line(red.Of(uncontained(accepted.Containment)), plain.Of(phrase+" Session "), bold.Of(Short(accepted.ID)), plain.Of("."))
 	}
 }
 
@@ -185,3 +185,6 @@ func nextSteps(s *screen.Screen, session string, completed, changed bool) {
 		fact("Merge", when(changed, SessionCommand("merge", session))),
 	)
 }
+
+// uncontained marks a Session that runs with host authority, wherever it is named.
+func uncontained(c op.Containment) string { return when(c == op.Uncontained, "[containment: none] ") }
