@@ -36,7 +36,7 @@ type pendingTurn struct {
 
 func newAgent(e Executor, launch Launch, out *outbox) *agent {
 	a := &agent{
-		executor: e, launch: launch, outbox: out,
+		executor: e, launch: launch.withWatchedServers(), outbox: out,
 		leaving: make(chan struct{}), turns: make(chan *pendingTurn, 1), seen: map[string]bool{},
 	}
 	a.alive, a.stop = context.WithCancel(context.Background())
@@ -91,13 +91,16 @@ func (a *agent) run() {
 			case turn.ctx.Err() != nil:
 				report.end(op.TurnEnd{State: op.TurnInterrupted})
 			case openErr != nil:
+				a.launch.reportEndedServers(report)
 				report.end(op.TurnEnd{State: op.TurnFailed, Failure: asFailure(openErr, op.LaunchFailed)})
 				continue // the Node stops an executor whose turn failed
 			case isClosed(exited):
 				return // nothing was sent, so the Node gives the turn to a new activation
 			default:
 				report.sent()
-				report.end(outcome(turn.ctx, conversation.Run(turn.ctx, turn.Turn, report)))
+				end := outcome(turn.ctx, conversation.Run(turn.ctx, turn.Turn, report))
+				a.launch.reportEndedServers(report)
+				report.end(end)
 			}
 			turn.interrupt() // frees whatever still waits in Ask
 		case <-exited:
