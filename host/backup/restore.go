@@ -15,9 +15,11 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/connection"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/host/cell"
 	"github.com/maiaos/maia/host/checkpoint"
 	"github.com/maiaos/maia/host/durable"
 	"github.com/maiaos/maia/host/layout"
@@ -57,13 +59,19 @@ func Restore(ctx context.Context, dir home.Dir, file string, confirm func(op.Pre
 		return done, err
 	}
 
+	// A killed Node leaves its agents running, and the restored database would not know of them.
+	if err := cell.EndNoted(ctx, h.Work(), layout.CellNotes); err != nil {
+		return done, err
+	}
 	done.Former = filepath.Join(h.Backups(), "replaced-"+stamp())
 	if err := swapIn(h, file, done.Former); err != nil {
 		return done, err
 	}
 	// Until the last step there is no checkpoint, so after a crash here no Node starts on a half-restored database.
 	err = change(ctx, h.Database(), func(s *store.Store) error {
+		var named []string
 		err := journal.Write(ctx, s, func(c *journal.Change) error {
+			named = connection.Secrets(c.Tx)
 			dropCheckpoint.Exec(c.Tx)
 			session.New(s, session.Host{Key: admission.Key(keys.Digest)}).SettleRestored(c)
 			c.Emit("journal.restored", "node", "")
@@ -74,6 +82,9 @@ func Restore(ctx context.Context, dir home.Dir, file string, confirm func(op.Pre
 		if err != nil {
 			return err
 		}
+		if err := secret.SetAside(h, named, filepath.Join(done.Former, "secrets")); err != nil {
+			return err
+		}
 		return checkpoint.Reseal(ctx, s, h.Checkpoints(), signing)
 	})
 	return done, err
@@ -81,7 +92,7 @@ func Restore(ctx context.Context, dir home.Dir, file string, confirm func(op.Pre
 
 func previewRestore(ctx context.Context, h layout.Home, file string, signing ed25519.PrivateKey) (op.Preview, error) {
 	preview := op.Preview{Operation: "backup.restore", Body: "Its unfinished turns become outcome_unknown, since they may have run since. " +
-		"Worktrees and branches stay as they are.\n"}
+		"Agents that still run are ended. Worktrees and branches stay as they are.\n"}
 	if file == "" {
 		state := "it verifies, so there is nothing to accept"
 		if verdict, err := Verify(ctx, h.Dir); op.Is(err, op.NotFound) || op.Is(err, op.VersionMismatch) {

@@ -128,3 +128,9 @@ func (s Session) Activations() string { return filepath.Join(string(s), "run") }
 func (s Session) Activation(epoch int64) string {
 	return filepath.Join(s.Activations(), strconv.FormatInt(epoch, 10))
 }
+
+// CellNote names the processes of an activation. It is beside that one's folder, out of its reach.
+func (s Session) CellNote(epoch int64) string { return s.Activation(epoch) + ".cell" }
+
+// CellNotes matches every CellNote within Work.
+const CellNotes = "*/run/*.cell"

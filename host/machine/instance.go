@@ -49,6 +49,7 @@ type handle struct {
 type instance struct {
 	handle                handle
 	folder, log, worktree string
+	note                  string
 
 	// Only a plugin that this Node launched has these.
 	start         executor.Start
@@ -57,7 +58,7 @@ type instance struct {
 
 func (l *Local) instance(a session.Activation, h handle) *instance {
 	folders := l.Home.Session(a.Session)
-	return &instance{handle: h, folder: folders.Activation(a.Epoch), log: folders.Log(), worktree: folders.Worktree()}
+	return &instance{handle: h, folder: folders.Activation(a.Epoch), log: folders.Log(), worktree: folders.Worktree(), note: folders.CellNote(a.Epoch)}
 }
 
 // Adopt implements runner.Machine.
@@ -168,7 +169,7 @@ func (i *instance) LastWords() string {
 }
 
 func (i *instance) Discard() {
-	if err := durable.RemoveAll(i.folder); err != nil {
+	if err := errors.Join(durable.RemoveAll(i.note), durable.RemoveAll(i.folder)); err != nil {
 		slog.Warn("an activation's folder was not removed", "error", err)
 	}
 }

@@ -215,6 +215,9 @@ func (p *plan) start(a session.Activation, spec sandbox.Spec, argv ...string) (r
 	if err == nil {
 		i.handle.Cell, err = cell.Start(p.launch.Tier, spec, streams, argv...)
 	}
+	if err == nil {
+		err = i.handle.Cell.Note(i.note) // without it, the plugin finds its input closed and exits
+	}
 	if err != nil {
 		closeAll(i.stdin, i.stdout)
 		return nil, op.Errorf(op.Unavailable, "the executor could not be started: %v: %s", err, i.LastWords()).Next("run `maia doctor`")

@@ -25,12 +25,14 @@ const mostStored = 100
 type collection struct {
 	unused session.Unused
 	ids    []string
+	// dropped names the ignored files that go with each of the Sessions that a preview lists.
+	dropped []string
 }
 
 func (h handlers) registerCollection(r *registry.Registry) {
 	registry.SlowQuery(r, op.NodeDisk, h.storage)
 	registry.Staged(r, op.NodeCollect, registry.Stages[op.CollectInput, collection, op.Collected]{
-		Prepare: h.planCollection,
+		Prepare: h.previewCollection,
 		Propose: proposeCollection,
 		Begin:   func(*journal.Change, admission.Principal, collection) error { return nil }, // each Session is claimed in its turn
 		Perform: func(ctx context.Context, plan collection) (op.Collected, error) {
@@ -50,14 +52,40 @@ func (h handlers) planCollection(ctx context.Context, _ admission.Principal, in 
 	return plan, err
 }
 
+func (h handlers) previewCollection(ctx context.Context, caller admission.Principal, in op.CollectInput) (collection, error) {
+	plan, err := h.planCollection(ctx, caller, in)
+	for _, id := range plan.ids[:min(len(plan.ids), mostStored)] {
+		plan.dropped = append(plan.dropped, h.droppedWith(ctx, id).String())
+	}
+	return plan, cmp.Or(err, ctx.Err())
+}
+
+// droppedWith names nothing for a worktree that cannot be surveyed: its removal fails the same way, and says why.
+func (h handlers) droppedWith(ctx context.Context, id string) op.Names {
+	work, err := h.workOf(ctx, id)
+	if err != nil {
+		return op.Names{}
+	}
+	tree, release, err := h.Tree(ctx, work)
+	if err != nil {
+		return op.Names{}
+	}
+	defer release()
+	_, ignored, _ := h.surveyIgnored(ctx, tree, work)
+	return ignored.Dropped
+}
+
 func proposeCollection(tx *store.Tx, _ admission.Principal, plan collection) (admission.Proposal, error) {
 	var list strings.Builder
-	for _, id := range plan.ids[:min(len(plan.ids), mostStored)] {
-		fmt.Fprintf(&list, "%s  %s\n", op.ShortID(id), session.Get(tx, id).Title)
+	for i, dropped := range plan.dropped {
+		fmt.Fprintf(&list, "%s  %s\n", op.ShortID(plan.ids[i]), session.Get(tx, plan.ids[i]).Title)
+		if dropped != "" {
+			fmt.Fprintf(&list, "  ignored, to delete: %s\n", dropped)
+		}
 	}
 	return admission.Proposal{
 		Summary: "Commit each unused Session's work to its branch, and remove its worktree and cache, with the files that git ignores.",
-		Details: []op.Detail{{Label: "sessions", Value: strconv.Itoa(len(plan.ids))}}, Body: list.String(), Binds: plan.ids,
+		Details: []op.Detail{{Label: "sessions", Value: strconv.Itoa(len(plan.ids))}}, Body: list.String(), Binds: slices.Concat(plan.ids, plan.dropped),
 	}, nil
 }
 
@@ -67,7 +95,7 @@ func (h handlers) storage(ctx context.Context, caller admission.Principal, in op
 		return storage, err
 	}
 	slices.Sort(plan.ids)
-	works, err := h.worksOnDisk(ctx)
+	works, strays, err := h.worksOnDisk(ctx)
 	if err != nil {
 		return storage, err
 	}
@@ -78,6 +106,10 @@ func (h handlers) storage(ctx context.Context, caller admission.Principal, in op
 		if item.Unused {
 			storage.UnusedBytes += item.Bytes
 		}
+	}
+	for _, id := range strays {
+		folder := string(h.Home.Session(id))
+		add(op.Stored{Kind: op.StoredWorktree, Owner: id, Name: "no Session has " + folder, Bytes: folderBytes(ctx, folder)})
 	}
 	measured := map[string]bool{}
 	for _, work := range works {
@@ -100,19 +132,23 @@ func (h handlers) storage(ctx context.Context, caller admission.Principal, in op
 	return storage, ctx.Err()
 }
 
-func (h handlers) worksOnDisk(ctx context.Context) ([]session.Work, error) {
+// worksOnDisk also returns the folders that have no Session, as a restore leaves them.
+func (h handlers) worksOnDisk(ctx context.Context) (works []session.Work, strays []string, err error) {
 	folders, err := os.ReadDir(h.Home.Work())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return store.Read(ctx, h.Store, func(tx *store.Tx) (works []session.Work, _ error) {
+	works, err = store.Read(ctx, h.Store, func(tx *store.Tx) (works []session.Work, _ error) {
 		for _, folder := range folders {
 			if work, found := session.FindWork(tx, folder.Name()); found {
 				works = append(works, work)
+			} else {
+				strays = append(strays, folder.Name())
 			}
 		}
 		return works, nil
 	})
+	return works, strays, err
 }
 
 // folderBytes follows no link, and leaves out what it cannot read: an agent may be changing the files.

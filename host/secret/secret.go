@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/maiaos/maia/host/durable"
 	"github.com/maiaos/maia/host/layout"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -90,6 +91,22 @@ func (s Store) Sweep(inUse []string) {
 			s.Delete(name)
 		}
 	}
+}
+
+// SetAside moves the files of the secrets that are not in use to a folder, where no Sweep finds them.
+func SetAside(h layout.Home, inUse []string, folder string) error {
+	for _, name := range (Store{folder: h.Secrets()}).names() {
+		if slices.Contains(inUse, name) {
+			continue
+		}
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return err
+		}
+		if err := durable.Rename(filepath.Join(h.Secrets(), name), filepath.Join(folder, name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Teach makes secrets known to a mask without asking an OS store, so a locked one neither delays nor weakens it.

@@ -42,6 +42,7 @@ const (
 	nextRef     = "next"      // the files as the last turn, update or revert left them
 	turnRefs    = "turns/"    // <turn>/before and <turn>/after
 	undoRef     = "undo"      // the files as the last revert found them
+	revertRefs  = "reverts/"  // the same for every revert, each under its commit
 	rescuedRef  = "rescued"   // the files as a new Node found them, after an update or a revert was cut off
 )
 

@@ -134,6 +134,9 @@ func ignored(s *screen.Screen, files op.Ignored) {
 // Reverted says what a revert changed, and how to take it back.
 func Reverted(s *screen.Screen, reverted op.Reverted) {
 	s.Line(plain.F("Reverted %s in Session ", Count(reverted.Files, "file")), bold.Of(Short(reverted.ID)), plain.Of("."))
+	if reverted.Files > 0 {
+		s.Line(dim.F("The files as they were are kept in commit %.12s.", reverted.Saved))
+	}
 	if reverted.PastMerge {
 		s.Line(yellow.Of("An update or a merge came after that state, so the Session's work may now undo what that brought."))
 	}
