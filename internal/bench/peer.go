@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -45,11 +44,14 @@ func (p *peer) start() {
 	p.server = p.world.Command(p.program, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", p.grpc,
 		"--http-port", p.http, "--db-filename", filepath.Join(p.world.Dir, "temporal.db"))
 	p.server.Env = append([]string{"TEMPORAL_VERSION_CHECK_DISABLED=1"}, p.server.Env...)
+	var complaints strings.Builder
+	p.server.Stderr = &complaints
 	check(p.server.Start())
 	for deadline := time.Now().Add(time.Minute); p.request(http.MethodGet, "", "") != nil; time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
+			cause := p.request(http.MethodGet, "", "")
 			p.stop()
-			check(errors.New("the peer did not start"))
+			check(fmt.Errorf("the peer did not start: %w\n%s", cause, &complaints))
 		}
 	}
 }
