@@ -19,7 +19,7 @@ func startInNamespaces(spec sandbox.Spec, argv []string, start func([]string, ..
 	if err != nil {
 		return 0, err
 	}
-	infoReader, infoWriter, err := os.Pipe()
+	infoReader, infoWriter, err := infoPipe()
 	if err != nil {
 		return 0, err
 	}
@@ -36,6 +36,20 @@ func startInNamespaces(spec sandbox.Spec, argv []string, start func([]string, ..
 		return 0, fmt.Errorf("bubblewrap made no cell: %w", err)
 	}
 	return info.PID, nil
+}
+
+// infoPipe is a pipe whose writer also counts as a reader, so that it takes bubblewrap's report even if the Node has just
+// died. A failed write would end bubblewrap before it releases its child, which then waits for ever.
+func infoPipe() (reader, writer *os.File, err error) {
+	reader, writeOnly, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer writeOnly.Close()
+	if writer, err = os.OpenFile(fmt.Sprintf("/proc/self/fd/%d", writeOnly.Fd()), os.O_RDWR, 0); err != nil {
+		reader.Close()
+	}
+	return reader, writer, err
 }
 
 // checkNesting runs a sandbox inside a cell, as every agent will.

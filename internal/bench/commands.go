@@ -26,9 +26,6 @@ func (b bench) commands() {
 	defer w.Close()
 	bare := newBareLoop(filepath.Join(w.Dir, "bare.sqlite"))
 	defer bare.db.Close()
-	chained := newBareLoop(filepath.Join(w.Dir, "chained.sqlite"))
-	defer chained.db.Close()
-	chained.link = make([]byte, sha256.Size)
 	var serial atomic.Int64
 	rates := medians(5,
 		func() float64 {
@@ -39,11 +36,9 @@ func (b bench) commands() {
 				return err
 			})
 		},
-		func() float64 { return clients * rate(1, func(int) error { return bare.batch() }) },
-		func() float64 { return clients * rate(1, func(int) error { return chained.batch() }) })
+		func() float64 { return clients * rate(1, func(int) error { return bare.batch() }) })
 	report("Durable commands, 32 API clients", "/s", rates[0], "bare SQLite", rates[1], atLeast(0.4))
-	// Maia has no switch for its chains, so their cost is taken where they can be left out.
-	report("The hash chains, per command", "µs", 1e6/rates[2]-1e6/rates[1], "a whole command", 1e6/rates[0], atMost(0.1))
+	report("The hash chains, per command", "µs", chainCost(w.Dir), "a whole command", 1e6/rates[0], atMost(0.1))
 
 	// The peer runs last and alone, since it goes on working after it has answered.
 	p := b.newPeer(w)
@@ -53,6 +48,20 @@ func (b bench) commands() {
 		return rate(clients, func(int) error { return p.startWorkflow("task-" + strconv.FormatInt(serial.Add(1), 10)) })
 	})
 	report("Durable commands, 32 API clients", "/s", rates[0], peerName, theirs[0], atLeast(50))
+}
+
+// chainCost is in microseconds. Maia has no switch for its chains, so it is taken where they can be left out. Single
+// commits take turns, since the disk's drift over a burst is larger than the cost.
+func chainCost(dir string) float64 {
+	without, with := newBareLoop(filepath.Join(dir, "unchained.sqlite")), newBareLoop(filepath.Join(dir, "chained.sqlite"))
+	defer without.db.Close()
+	defer with.db.Close()
+	with.link = make([]byte, sha256.Size)
+	commit := func(l *bareLoop) func() float64 {
+		return func() float64 { return timed(func() { check(l.batch()) }) }
+	}
+	took := medians(2000, commit(without), commit(with))
+	return (took[1] - took[0]) * 1000 / clients
 }
 
 // rate returns how many calls a second the workers complete together.
