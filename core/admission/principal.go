@@ -16,7 +16,12 @@ type Principal struct {
 	Actor string
 	// Project is the only Project that it reaches. It is empty for a caller that reaches all.
 	Project string
+	// Operations are the only ones that an extension may call.
+	Operations []string
 }
+
+// NoProject is the Project of a caller that reaches none.
+const NoProject = "none"
 
 // Node is the Node acting for itself.
 var Node = Principal{Role: op.Operator, Actor: "node"}
@@ -25,25 +30,32 @@ var Node = Principal{Role: op.Operator, Actor: "node"}
 func (p Principal) Reaches(project string) bool { return p.Project == "" || p.Project == project }
 
 var (
-	upsertCredential = store.SQL(`INSERT OR REPLACE INTO credentials (actor, digest, role, project) VALUES (?, ?, ?, ?)`)
+	upsertCredential = store.SQL(`INSERT OR REPLACE INTO credentials (actor, digest, role, project, operations) VALUES (?, ?, ?, ?, ?)`)
 	deleteCredential = store.SQL(`DELETE FROM credentials WHERE actor = ?`)
-	selectPrincipal  = store.Select(`SELECT role, actor, project FROM credentials WHERE digest = ?`,
-		func(p *Principal) store.Columns { return store.Columns{&p.Role, &p.Actor, &p.Project} })
+	selectPrincipal  = store.Select(`SELECT role, actor, project, operations FROM credentials WHERE digest = ?`,
+		func(p *Principal) store.Columns {
+			return store.Columns{&p.Role, &p.Actor, &p.Project, store.JSON(&p.Operations)}
+		})
 )
 
 // Enroll makes a token stand for a principal, in place of any earlier one. Only its digest is stored.
 func Enroll(tx *store.Tx, p Principal, token string) {
 	digest := sha256.Sum256([]byte(token))
-	upsertCredential.Exec(tx, p.Actor, digest[:], p.Role, p.Project)
+	upsertCredential.Exec(tx, p.Actor, digest[:], p.Role, p.Project, store.Encode(p.Operations))
+	tx.Outdate()
 }
 
 // Revoke ends an actor's credential.
-func Revoke(tx *store.Tx, actor string) { deleteCredential.Exec(tx, actor) }
+func Revoke(tx *store.Tx, actor string) {
+	deleteCredential.Exec(tx, actor)
+	tx.Outdate()
+}
 
 // Gate turns credentials into principals.
 type Gate struct {
-	store *store.Store
-	owner map[[sha256.Size]byte]Principal // by digest, so that the time of a look-up tells nothing of the token
+	store  *store.Store
+	owner  map[[sha256.Size]byte]Principal // by digest, so that the time of a look-up tells nothing of the token
+	others store.Cache[[sha256.Size]byte, Principal]
 }
 
 // NewGate returns the gate of a home with this operator's token.
@@ -64,7 +76,7 @@ func (g *Gate) Authenticate(ctx context.Context, token string) (Principal, error
 	if p, ok := g.owner[digest]; ok {
 		return p, nil
 	}
-	return store.Read(ctx, g.store, func(tx *store.Tx) (Principal, error) {
+	return g.others.Get(ctx, g.store, digest, func(tx *store.Tx) (Principal, error) {
 		p, found := selectPrincipal.Find(tx, digest[:])
 		if !found {
 			return p, op.Errorf(op.Unauthenticated, "the credential is not one of this Node's, or it has ended").Next(next)

@@ -49,6 +49,7 @@ var (
 	listAfter    = store.Select(row+`WHERE name > ? AND NOT removed ORDER BY name LIMIT ?`, columns)
 	preferred    = store.Select(row+`WHERE ?1 IN ('', executor) AND NOT removed ORDER BY preference DESC LIMIT 1`, columns)
 	namingAgents = store.Select(row+`WHERE command IS NOT NULL AND NOT removed ORDER BY name`, columns)
+	ofExecutor   = store.Select(row+`WHERE executor = ? AND NOT removed ORDER BY name`, columns)
 	withLogins   = store.Select(row+`WHERE login <> ''`, columns)
 	secretsInUse = store.Scalar[string](`SELECT secret FROM connections WHERE secret <> ''`)
 )
@@ -73,6 +74,9 @@ func Default(tx *store.Tx, executor string) (Connection, bool) { return preferre
 
 // NamingAgents lists the Connections that name their own agent.
 func NamingAgents(tx *store.Tx) []Connection { return namingAgents.All(tx) }
+
+// OfExecutor lists an executor's Connections.
+func OfExecutor(tx *store.Tx, executor string) []Connection { return ofExecutor.All(tx, executor) }
 
 // WithLogins lists the Connections that use an agent's own login.
 func WithLogins(tx *store.Tx) []Connection { return withLogins.All(tx) }

@@ -79,19 +79,9 @@ func OfType(tx *store.Tx, eventType string) iter.Seq[op.Event] {
 // Follow sends events from a sequence number on, or from the next one when it is zero, until the context ends.
 func Follow(ctx context.Context, s *store.Store, from int64, send func(op.Event) error) error {
 	for {
-		events, err := store.Await(ctx, s, Appended, func(tx *store.Tx) ([]op.Event, bool, error) {
-			if from == 0 {
-				from = nextEvent.One(tx)
-			}
-			events := eventsFrom.All(tx, from)
-			return events, len(events) > 0, nil
-		})
+		events, err := Next(ctx, s, from)
 		if err != nil {
 			return err
-		}
-		if last := events[0].Seq - 1; last >= from {
-			gap := op.Event{Seq: last, At: events[0].At, Type: op.GapEvent, Subject: "node", Detail: fmt.Sprintf("events %d to %d were pruned", from, last)}
-			events = slices.Insert(events, 0, gap)
 		}
 		for _, event := range events {
 			if err := send(event); err != nil {
@@ -100,4 +90,23 @@ func Follow(ctx context.Context, s *store.Store, from int64, send func(op.Event)
 			from = event.Seq + 1
 		}
 	}
+}
+
+// Next waits for one batch of what Follow sends.
+func Next(ctx context.Context, s *store.Store, from int64) ([]op.Event, error) {
+	events, err := store.Await(ctx, s, Appended, func(tx *store.Tx) ([]op.Event, bool, error) {
+		if from == 0 {
+			from = nextEvent.One(tx)
+		}
+		events := eventsFrom.All(tx, from)
+		return events, len(events) > 0, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if last := events[0].Seq - 1; last >= from {
+		gap := op.Event{Seq: last, At: events[0].At, Type: op.GapEvent, Subject: "node", Detail: fmt.Sprintf("events %d to %d were pruned", from, last)}
+		events = slices.Insert(events, 0, gap)
+	}
+	return events, nil
 }

@@ -22,7 +22,7 @@ type Stages[In, Plan, Out any] struct {
 	// Propose says what a consequential operation would do.
 	Propose func(*store.Tx, admission.Principal, Plan) (admission.Proposal, error)
 
-	// Apply makes a command's change.
+	// Apply makes a command's change. In an effect it makes the result, once Perform has succeeded.
 	Apply func(*journal.Change, admission.Principal, Plan) (Out, error)
 
 	// Begin admits an effect, in the transaction that records its intent.
@@ -40,12 +40,17 @@ type Stages[In, Plan, Out any] struct {
 	// Recovered, if set, records a result that Reconcile found.
 	Recovered func(c *journal.Change, subject string, out Out)
 
-	pure bool // Prepare does no I/O, so the transaction's own check for a replay is enough
+	// Kept, if set, returns the part of a result that its receipt keeps, and so a replay gets: no credential or content.
+	Kept func(Out) Out
+	// KeptError, if set, does the same for the error of an effect.
+	KeptError func(*op.Error) *op.Error
+	// Quick says that Prepare only checks the input, so the transaction's own check for a replay is enough.
+	Quick bool
 }
 
 // Command registers a command that needs no I/O and no confirmation.
 func Command[In, Out any](r *Registry, o op.Op[In, Out], apply func(*journal.Change, admission.Principal, In) (Out, error)) {
-	Staged(r, o, Stages[In, In, Out]{Prepare: AsGiven[In], Apply: apply, pure: true})
+	Staged(r, o, Stages[In, In, Out]{Prepare: AsGiven[In], Apply: apply, Quick: true})
 }
 
 // AsGiven is the Prepare of an operation whose plan is its input.
@@ -103,7 +108,7 @@ func (c call[In, Plan, Out]) preview(ctx context.Context, in In) ([]byte, error)
 }
 
 func (c call[In, Plan, Out]) run(ctx context.Context, in In) ([]byte, error) {
-	if !c.stages.pure { // the world may have changed since, so a replay must not depend on Prepare
+	if !c.stages.Quick { // the world may have changed since, so a replay must not depend on Prepare
 		if result, seen, err := c.replay(ctx); seen || err != nil {
 			return result, err
 		}
@@ -114,6 +119,9 @@ func (c call[In, Plan, Out]) run(ctx context.Context, in In) ([]byte, error) {
 	}
 	plan, err := c.stages.Prepare(ctx, c.caller, in)
 	if err != nil {
+		if result, seen, replayed := c.replay(ctx); seen { // what was valid then may not be now
+			return result, replayed
+		}
 		return nil, err
 	}
 
@@ -143,7 +151,7 @@ func (c call[In, Plan, Out]) run(ctx context.Context, in In) ([]byte, error) {
 		out, err := c.stages.Apply(change, c.caller, plan)
 		if err == nil {
 			result = store.Encode(out)
-			change.Prove(c.command, result)
+			change.Prove(c.command, c.kept(out, result))
 		}
 		return err
 	})
@@ -172,19 +180,46 @@ func (c call[In, Plan, Out]) confirm(tx *store.Tx, plan Plan) error {
 	return c.key.Confirm(c.command, proposal, c.confirmation, tx.Now)
 }
 
-func (c call[In, Plan, Out]) perform(ctx context.Context, plan Plan, intent journal.Intent) ([]byte, error) {
-	out, failure := c.stages.Perform(ctx, plan)
-	done, outcome, result := &out, op.Applied, store.Encode(out)
-	if failure != nil {
-		done, outcome, result = nil, op.EffectFailed, store.Encode(op.AsError(failure))
+func (c call[In, Plan, Out]) kept(out Out, whole []byte) []byte {
+	if c.stages.Kept == nil {
+		return whole
 	}
-	err := journal.Insist(ctx, c.Store, func(change *journal.Change) error {
+	return store.Encode(c.stages.Kept(out))
+}
+
+func (c call[In, Plan, Out]) perform(ctx context.Context, plan Plan, intent journal.Intent) (result []byte, _ error) {
+	out, failure := c.stages.Perform(ctx, plan)
+	settle := func(change *journal.Change, done *Out, outcome op.Outcome, kept []byte) error {
 		if c.stages.Settle != nil {
 			c.stages.Settle(change, plan, done)
 		}
-		change.Settle(intent, outcome, result)
+		change.Settle(intent, outcome, kept)
 		return nil
-	})
+	}
+	var err error
+	if failure == nil {
+		err = journal.Insist(ctx, c.Store, func(change *journal.Change) error {
+			if c.stages.Apply != nil {
+				if out, failure = c.stages.Apply(change, c.caller, plan); failure != nil {
+					return failure
+				}
+			}
+			result = store.Encode(out)
+			return settle(change, &out, op.Applied, c.kept(out, result))
+		})
+	}
+	if failure != nil {
+		outcome, kept := op.EffectFailed, op.AsError(failure)
+		if c.stages.KeptError != nil {
+			kept = c.stages.KeptError(kept)
+		}
+		if op.Is(failure, op.OutcomeUnknown) {
+			outcome = op.EffectUnknown
+		}
+		err = journal.Insist(ctx, c.Store, func(change *journal.Change) error {
+			return settle(change, nil, outcome, store.Encode(kept))
+		})
+	}
 	if err != nil {
 		return nil, op.Errorf(op.OutcomeUnknown, "%s ran, but its outcome could not be recorded: %v", c.command.Operation, err).
 			Next("look at %s before running it again", intent.Subject)

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/store"
@@ -58,7 +59,9 @@ func (r *Registry) Handle(ctx context.Context, request Request) ([]byte, error) 
 		return nil, op.Errorf(op.NotFound, "this Node has no operation %.80q", request.Operation).
 			Next("see `maia call --help`; after an upgrade, restart the Node")
 	case !entry.spec.Admits(caller.Role):
-		return nil, op.Errorf(op.Denied, "a %s may not call %s", caller.Role, request.Operation).Next("ask the operator to run it")
+		return nil, op.Errorf(op.Denied, "no %s may call %s", caller.Role, request.Operation).Next("see who may in the reference, or ask the operator")
+	case caller.Role == op.ExtensionRole && !slices.Contains(caller.Operations, request.Operation):
+		return nil, op.Errorf(op.Denied, "%s was not granted to this extension", request.Operation).Next("name it in the manifest's operations, and admit that")
 	case request.Preview && entry.spec.Risk != op.Consequential:
 		return nil, op.Errorf(op.Invalid, "%s has no preview, since it is not consequential", request.Operation).Next("call it directly")
 	}

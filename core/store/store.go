@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -35,6 +36,8 @@ type Store struct {
 	closing chan struct{}
 	closed  chan struct{}
 	signals signals
+	// generation counts the commits that have outdated the caches.
+	generation atomic.Uint64
 }
 
 // Open opens or creates the database at path, and migrates it.

@@ -18,6 +18,7 @@ type Tx struct {
 	err         error
 	afterCommit []func()
 	topics      []Topic
+	outdates    bool
 	memos       map[any]any
 }
 

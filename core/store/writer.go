@@ -81,6 +81,9 @@ func (s *Store) commitBatch(first *write) {
 			w.err = failed(tx.err)
 		}
 	} else {
+		if tx.outdates {
+			s.generation.Add(1)
+		}
 		for _, publish := range tx.afterCommit {
 			publish()
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/connection"
+	"github.com/maiaos/maia/core/extension"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
@@ -71,7 +72,7 @@ func Restore(ctx context.Context, dir home.Dir, file string, confirm func(op.Pre
 	err = change(ctx, h.Database(), func(s *store.Store) error {
 		var named []string
 		err := journal.Write(ctx, s, func(c *journal.Change) error {
-			named = connection.Secrets(c.Tx)
+			named = append(connection.Secrets(c.Tx), extension.Secrets(c.Tx)...)
 			dropCheckpoint.Exec(c.Tx)
 			session.New(s, session.Host{Key: admission.Key(keys.Digest)}).SettleRestored(c)
 			c.Emit("journal.restored", "node", "")

@@ -5,6 +5,8 @@
 //	pins/DIGEST/   approved programs
 //	vendors/ID/    the agent's own folder, for each gateway Connection
 //	caches/ID/     the folders that one Project's Sessions share
+//	extensions/ID/ an extension's data and log
+//	compiled/      modules as native code; only their own runtime sees them
 //	work/SESSION/  the worktree, and the folders of the Session's cell
 package layout
 
@@ -90,6 +92,29 @@ func (h Home) Pins() string { return h.Path("pins") }
 
 // Vendor is the agent's own folder for a gateway Connection.
 func (h Home) Vendor(connection string) string { return h.Path("vendors", connection) }
+
+// Compiled holds the native code of the module in one package.
+func (h Home) Compiled(digest string) string {
+	return h.Path("compiled", strings.TrimPrefix(digest, "sha256:"))
+}
+
+// Extension is the folder of one instance. Its process gets Run and Data, and never the folder itself.
+type Extension string
+
+// Extension returns an instance's folder.
+func (h Home) Extension(id string) Extension { return Extension(h.Path("extensions", id)) }
+
+// Run holds the socket and the temporary files of its present process.
+func (e Extension) Run() string { return filepath.Join(string(e), "run") }
+
+// Data outlives its processes.
+func (e Extension) Data() string { return filepath.Join(string(e), "data") }
+
+// Door is the socket behind its listener.
+func (e Extension) Door() string { return filepath.Join(string(e), "door.sock") }
+
+// Log takes what it logs and prints.
+func (e Extension) Log() string { return filepath.Join(string(e), "log.jsonl") }
 
 // Session is the folder of one Session. A cell gets some of its children and never the folder itself, so nothing in a
 // cell can swap one of them for a link.

@@ -19,7 +19,7 @@ type Agent struct {
 func Builtin(manifest executor.Manifest) Agent { return Agent{manifest, manifest.Name, manifest.Name} }
 
 // AgentOf returns the agent that a Connection runs.
-func (c Catalog) AgentOf(account connection.Connection) (Agent, error) {
+func (c *Catalog) AgentOf(account connection.Connection) (Agent, error) {
 	manifest, err := c.Find(account.Executor)
 	if err != nil || !manifest.AgentInConnection {
 		return Builtin(manifest), err
@@ -39,7 +39,7 @@ func (a Agent) ErrNotApproved() error {
 }
 
 // Require refuses a capability that an executor lacks, by name.
-func (c Catalog) Require(name string, capability op.Capability) error {
+func (c *Catalog) Require(name string, capability op.Capability) error {
 	manifest, err := c.Find(name)
 	if err != nil || slices.Contains(manifest.Capabilities, capability) {
 		return err

@@ -5,19 +5,57 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync/atomic"
 
+	"github.com/maiaos/maia/core/extension"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
 
 // Catalog is the executors that a Node can launch.
-type Catalog []executor.Manifest
+type Catalog struct {
+	BuiltIn  []executor.Manifest
+	admitted atomic.Pointer[[]extension.Instance]
+}
+
+// SetAdmitted replaces the executors that come from extensions.
+func (c *Catalog) SetAdmitted(instances []extension.Instance) {
+	c.admitted.Store(new(slices.DeleteFunc(slices.Clone(instances), func(i extension.Instance) bool { return !i.Manifest.Is(op.ExecutorKind) })))
+}
+
+func (c *Catalog) instances() []extension.Instance {
+	return *cmp.Or(c.admitted.Load(), new([]extension.Instance))
+}
+
+// Admitted returns the extension that serves an executor, if one does.
+func (c *Catalog) Admitted(name string) (extension.Instance, bool) {
+	for _, i := range c.instances() {
+		if i.Name == name {
+			return i, true
+		}
+	}
+	return extension.Instance{}, false
+}
+
+// All lists the executors, the built-in ones first.
+func (c *Catalog) All() []executor.Manifest {
+	all := slices.Clone(c.BuiltIn)
+	for _, i := range c.instances() {
+		manifest := executor.Manifest{Name: i.Name, Title: i.Name, Capabilities: i.Manifest.Executor.Capabilities}
+		if command := i.Manifest.Executor.Agent; command != "" {
+			manifest.Title, manifest.Agent = command, &executor.Agent{Command: command}
+		}
+		all = append(all, manifest)
+	}
+	return all
+}
 
 // Find returns an executor by name.
-func (c Catalog) Find(name string) (executor.Manifest, error) {
+func (c *Catalog) Find(name string) (executor.Manifest, error) {
 	var names []string
-	for _, manifest := range c {
+	for _, manifest := range c.All() {
 		if strings.EqualFold(manifest.Name, name) {
 			return manifest, nil
 		}

@@ -24,7 +24,7 @@ type Guard struct {
 func (l *Local) Guard(ctx context.Context) (Guard, error) {
 	accounts, err := store.Read(ctx, l.Store, func(tx *store.Tx) ([]connection.Connection, error) { return connection.WithLogins(tx), nil })
 	g := Guard{home: string(l.Home.Dir), secrets: []string{string(l.Home.Dir)}}
-	for _, manifest := range l.Executors {
+	for _, manifest := range l.Executors.BuiltIn {
 		if manifest.Login == nil {
 			continue
 		}

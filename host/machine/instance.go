@@ -2,6 +2,7 @@ package machine
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/extension"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/cell"
@@ -25,7 +27,7 @@ import (
 	"github.com/maiaos/maia/host/runner"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
-	"github.com/maiaos/maia/sdk/socket"
+	"github.com/maiaos/maia/sdk/pluginrpc"
 	"github.com/maiaos/maia/sdk/wire"
 )
 
@@ -40,6 +42,8 @@ type handle struct {
 	Cell     cell.Cell `json:"cell"`
 	Secret   string    `json:"secret"`
 	Plugin   string    `json:"plugin"`
+	// Package is the admitted digest of a plugin that is not built in.
+	Package string `json:"package,omitzero"`
 	// Worktree is the inode that the cell has mounted.
 	Worktree uint64 `json:"worktree"`
 	Agent    string `json:"agent,omitzero"`
@@ -70,10 +74,10 @@ func (l *Local) Adopt(a session.Activation, stored []byte) (runner.Instance, err
 	return l.instance(a, h), nil
 }
 
-// PrunePins removes the snapshots that no approval, no activation and not this binary has needed since a time.
+// PrunePins removes the snapshots that no approval, extension or activation, and not this binary has needed since a time.
 func (l *Local) PrunePins(ctx context.Context, before time.Time) error {
 	inUse, err := store.Read(ctx, l.Store, func(tx *store.Tx) ([]string, error) {
-		inUse := admission.ApprovedDigests(tx)
+		inUse := append(admission.ApprovedDigests(tx), extension.Copies(tx)...)
 		for _, loaded := range session.AllLoaded(tx) {
 			h, err := wire.Unmarshal[handle](loaded.Handle)
 			if err != nil {
@@ -94,7 +98,7 @@ func (l *Local) PrunePins(ctx context.Context, before time.Time) error {
 }
 
 func (i *instance) Handle() []byte { return store.Encode(i.handle) }
-func (i *instance) Digest() string { return i.handle.Plugin }
+func (i *instance) Digest() string { return cmp.Or(i.handle.Package, i.handle.Plugin) }
 func (i *instance) Secret() string { return i.handle.Secret }
 
 func (i *instance) SeesWorktree() bool { return inode(i.worktree) == i.handle.Worktree }
@@ -115,20 +119,14 @@ func (i *instance) Release(ctx context.Context) error {
 	if err != nil || readErr != nil {
 		return errors.New("the executor did not start")
 	}
-	return executor.CheckHandshake(line)
+	return pluginrpc.CheckHandshake(line)
 }
 
 func (i *instance) Dial(ctx context.Context) (net.Conn, error) {
 	if i.handle.Protocol != executor.Protocol {
 		return nil, fmt.Errorf("the executor speaks protocol %d", i.handle.Protocol)
 	}
-	entries, err := os.ReadDir(i.folder)
-	for _, entry := range entries {
-		if entry.Type() == fs.ModeSocket && strings.HasPrefix(entry.Name(), "plugin") { // go-plugin picks the rest of the name
-			return socket.Dial(ctx, filepath.Join(i.folder, entry.Name()))
-		}
-	}
-	return nil, errors.Join(errors.New("the executor has no socket"), err)
+	return pluginrpc.DialFolder(ctx, i.folder)
 }
 
 func (i *instance) End(ctx context.Context) (verified bool, err error) {

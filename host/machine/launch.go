@@ -14,10 +14,10 @@ import (
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/cell"
 	"github.com/maiaos/maia/host/durable"
-	"github.com/maiaos/maia/host/pin"
 	"github.com/maiaos/maia/host/runner"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/pluginrpc"
 	"github.com/maiaos/maia/sdk/sandbox"
 )
 
@@ -68,11 +68,11 @@ func (l *Local) Launch(ctx context.Context, a session.Activation, work session.W
 	if err != nil {
 		return nil, err
 	}
-	plugin, err := p.addPlugin()
+	plugin, err := p.addPlugin(ctx, agent.Name)
 	if err := cmp.Or(err, p.addAgent(ctx, agent)); err != nil {
 		return nil, err
 	}
-	spec := sandbox.Spec{Mounts: append(hostMounts(), p.mounts...), Dir: p.folder, Env: append(executor.Env(), pluginEnv()...)}
+	spec := sandbox.Spec{Mounts: append(hostMounts(), p.mounts...), Dir: p.folder, Env: append(pluginrpc.Env(), pluginEnv()...)}
 	if spec.Shows(l.Home.State()) {
 		return nil, op.Errorf(op.Invalid, "the Node's home is inside a folder that the agent would be given").
 			Next("set MAIA_HOME to a folder outside the repository's git data and %s", p.launch.VendorHome)
@@ -132,25 +132,6 @@ func (p *plan) addAccount(ctx context.Context) (agent Agent, err error) {
 	p.launch.Connection, p.launch.VendorHome = account.Name, resolve(folder)
 	p.mounts = append(p.mounts, sandbox.Mount{Path: p.launch.VendorHome, Writable: true})
 	return agent, nil
-}
-
-// addPlugin returns the snapshot of this binary, which an upgrade cannot pull from under a running activation.
-func (p *plan) addPlugin() (program string, err error) {
-	self, digest, err := p.self()
-	if err != nil {
-		return "", err
-	}
-	root, err := p.Pins.Keep(self, digest)
-	p.handle.Plugin = digest
-	p.mounts = append(p.mounts, sandbox.Mount{Path: root})
-	return filepath.Join(root, self.Entry), err
-}
-
-func (l *Local) self() (self pin.Package, digest string, err error) {
-	if self, err = pin.Self(); err == nil {
-		digest, err = l.Pins.Digest(self)
-	}
-	return self, digest, err
 }
 
 func (p *plan) addAgent(ctx context.Context, agent Agent) error {

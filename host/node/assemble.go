@@ -7,12 +7,15 @@ import (
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/connection"
+	"github.com/maiaos/maia/core/extension"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/registry"
 	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/core/source"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/checkpoint"
+	"github.com/maiaos/maia/host/extensions"
 	"github.com/maiaos/maia/host/layout"
 	"github.com/maiaos/maia/host/machine"
 	"github.com/maiaos/maia/host/operations"
@@ -24,13 +27,14 @@ import (
 )
 
 type node struct {
-	started  time.Time
-	store    *store.Store
-	registry *registry.Registry
-	machine  *machine.Local
-	runner   *runner.Runner
-	keeper   *checkpoint.Keeper
-	janitor  *retention.Janitor
+	started    time.Time
+	store      *store.Store
+	registry   *registry.Registry
+	machine    *machine.Local
+	runner     *runner.Runner
+	extensions *extensions.Manager
+	keeper     *checkpoint.Keeper
+	janitor    *retention.Janitor
 	// leave ends the Node, and not its executors.
 	leave context.CancelFunc
 }
@@ -57,7 +61,7 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 	}
 	n.machine = &machine.Local{
 		Home: h, Store: n.store, Pins: pin.NewStore(h), Secrets: secrets,
-		Executors: config.Executors, HostAuthority: config.HostAuthority, FreeSpaceFloor: uint64(settings.FreeMebibytes) << 20,
+		Executors: machine.Catalog{BuiltIn: config.Executors}, HostAuthority: config.HostAuthority, FreeSpaceFloor: uint64(settings.FreeMebibytes) << 20,
 	}
 	n.machine.Mask.Add(keys.Token, op.CoordinatorToken(keys.Token), keys.Digest, keys.Signing)
 	sessions := session.New(n.store, session.Host{
@@ -75,14 +79,22 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 	project.Register(n.registry)
 	connection.Register(n.registry)
 	sessions.Register(n.registry)
+	source.Register(n.registry, n.machine.Mask.Apply)
+	config.Extensions.Version = Version()
+	n.extensions = extensions.New(n.registry, n.machine, admission.Key(keys.Digest), config.Extensions)
 	unused := session.Unused{Merged: days(settings.Keep.Merged), Idle: days(settings.Keep.Idle)}
-	n.janitor.Chores = append(n.janitor.Chores, operations.Register(n.registry, n.machine, sessions, unused)...)
+	n.janitor.Chores = append(n.janitor.Chores, operations.Register(n.registry, n.machine, sessions, n.extensions, unused)...)
 	n.register()
 
 	if err := n.reconcile(ctx); err != nil {
-		return nil, errors.Join(err, n.store.Close())
+		return nil, errors.Join(err, n.close())
 	}
 	return n, nil
+}
+
+func (n *node) close() error {
+	n.extensions.Close()
+	return n.store.Close()
 }
 
 func (n *node) locate(s *op.Session) {
@@ -108,12 +120,14 @@ func (n *node) reconcile(ctx context.Context) error {
 	var keys []string
 	err := journal.Write(ctx, n.store, func(c *journal.Change) error {
 		session.ReleaseAll(c)
-		keys = connection.Secrets(c.Tx)
+		keys = append(connection.Secrets(c.Tx), extension.Secrets(c.Tx)...)
+		n.extensions.Service.Resume(c.Tx)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
+	n.extensions.SweepOrphans()
 	n.machine.Secrets.Sweep(keys)
 	n.machine.Secrets.Teach(&n.machine.Mask, keys)
 	return nil

@@ -17,6 +17,7 @@ import (
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/host/api"
 	"github.com/maiaos/maia/host/daemon"
+	"github.com/maiaos/maia/host/extensions"
 	"github.com/maiaos/maia/host/layout"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/home"
@@ -33,6 +34,9 @@ type Config struct {
 	Executors []executor.Manifest
 	// HostAuthority allows a Session with no containment.
 	HostAuthority bool
+	Extensions    extensions.Options
+	// Ready, if set, is called once the Node listens.
+	Ready func()
 }
 
 // Version is this binary's.
@@ -61,14 +65,16 @@ func Run(ctx context.Context, config Config) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, n.store.Close()) }()
+	defer func() { err = errors.Join(err, n.close()) }()
 
 	_ = os.Remove(h.Socket()) // a killed Node's; the lock proves that none serves it
 	listener, err := socket.Listen(h.Socket())
 	if err != nil {
 		return err
 	}
-	starter.Report(nil)
+	if starter.Report(nil); config.Ready != nil {
+		config.Ready()
+	}
 	slog.Info("the Node is ready", "pid", os.Getpid(), "version", Version())
 	defer slog.Info("the Node has stopped")
 	return n.serve(ctx, listener)
@@ -121,6 +127,7 @@ func (n *node) serve(interrupted context.Context, listener net.Listener) error {
 		endRequests(op.Errorf(op.Unavailable, "the Node was stopped").Next("queued turns go on after `maia node start`"))
 		err = errors.Join(err, os.Remove(n.machine.Home.Socket()))
 	}
+	n.extensions.Close()
 	err = errors.Join(err, server.Shutdown(alive)) // which waits for effects
 	chores.Wait()
 	_, unsealed := n.keeper.Seal(alive, "shutdown", nil)

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/maiaos/maia/host/layout"
-	"github.com/maiaos/maia/host/machine"
 	"github.com/maiaos/maia/internal/rig"
 	"github.com/maiaos/maia/sdk/client"
+	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/socket"
 )
@@ -30,7 +30,7 @@ func BenchmarkCommands(b *testing.B) {
 	defer os.RemoveAll(w.Dir)
 	defer w.Model.Close()
 	h := must(layout.Create(w.Home))
-	n := must(assemble(b.Context(), h, Config{Executors: machine.Catalog{{Name: "none"}}}))
+	n := must(assemble(b.Context(), h, Config{Executors: []executor.Manifest{{Name: "none"}}}))
 	defer n.store.Close()
 	listener := must(socket.Listen(h.Socket()))
 	ctx, stop := context.WithCancel(b.Context())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/core/source"
 	"github.com/maiaos/maia/host/retention"
 	"github.com/maiaos/maia/host/secret"
 	"github.com/maiaos/maia/sdk/jsonc"
@@ -85,6 +86,7 @@ func (k Keep) policy() retention.Policy {
 	return retention.Policy{
 		Receipts: days(k.Receipts), Events: days(k.Events), EventBytes: int64(k.EventMebibytes) << 20,
 		Turns:     session.Retention{Content: days(k.Content), Trace: days(max(k.Trace, k.Content))},
+		Sources:   source.Retention{Data: days(k.Content), IDs: days(k.Trace)},
 		SealEvery: max(100*time.Millisecond, min(time.Hour, days(min(k.Receipts, k.Events, k.Content, k.Merged, k.Idle)))),
 	}
 }

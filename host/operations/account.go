@@ -52,7 +52,7 @@ func (h handlers) chooseAccount(ctx context.Context, in op.SessionCreateInput, p
 // or else the first that is installed.
 func (h handlers) likeliestExecutor(caller op.Surroundings) executor.Manifest {
 	var installed []executor.Manifest
-	for _, manifest := range h.Executors {
+	for _, manifest := range h.Executors.BuiltIn {
 		if manifest.Agent == nil {
 			continue
 		}
@@ -63,7 +63,7 @@ func (h handlers) likeliestExecutor(caller op.Surroundings) executor.Manifest {
 			installed = append(installed, manifest)
 		}
 	}
-	return append(installed, h.Executors[0])[0]
+	return append(installed, h.Executors.BuiltIn[0])[0]
 }
 
 // checkRunnable leaves the approval to last, so that nobody is asked for one that would not be enough.
@@ -80,7 +80,7 @@ func (h handlers) checkRunnable(ctx context.Context, agent machine.Agent, accoun
 	if account.Gateway == "" {
 		noLogin = cmp.Or(machine.CheckLogin(agent.Manifest, account.Login), checkExposure(agent.Manifest, account.ID != ""))
 	}
-	return cmp.Or(notInstalled, noLogin, h.Support().NoSandbox, machine.CheckNeeds(agent.Manifest), notApproved)
+	return cmp.Or(h.CheckPlugin(agent.Name), notInstalled, noLogin, h.Support().NoSandbox, machine.CheckNeeds(agent.Manifest), notApproved)
 }
 
 // checkExposure refuses a login that the model's commands could read, unless the operator has granted that.

@@ -59,7 +59,7 @@ func (h handlers) registerExecutors(r *registry.Registry) {
 
 // agents lists the executors, and then the Connections that name an agent of their own.
 func (h handlers) agents(ctx context.Context) (agents []machine.Agent, err error) {
-	for _, manifest := range h.Executors {
+	for _, manifest := range h.Executors.All() {
 		agents = append(agents, machine.Builtin(manifest))
 	}
 	accounts, err := store.Read(ctx, h.Store, func(tx *store.Tx) ([]connection.Connection, error) { return connection.NamingAgents(tx), nil })

@@ -33,13 +33,14 @@ type Store struct {
 // NewStore returns the store of a home.
 func NewStore(home layout.Home) *Store { return &Store{dir: home.Pins(), cache: home.DigestCache()} }
 
-func (s *Store) root(digest string) string {
+// Root is the folder of a snapshot, unverified.
+func (s *Store) Root(digest string) string {
 	return filepath.Join(s.dir, strings.TrimPrefix(digest, digestPrefix))
 }
 
 // Verify returns the folder of a snapshot whose bytes still have its digest.
 func (s *Store) Verify(digest string) (root string, err error) {
-	root = s.root(digest)
+	root = s.Root(digest)
 	if actual, err := s.Digest(Package{Path: root}); err != nil || actual != digest {
 		return "", errors.Join(errors.New("the snapshot "+root+" is missing or has changed"), err)
 	}
@@ -55,7 +56,7 @@ func (s *Store) Keep(p Package, digest string) (root string, err error) {
 		now := time.Now()
 		return root, os.Chtimes(root, now, now) // so that Prune sees it as wanted
 	}
-	root = s.root(digest)
+	root = s.Root(digest)
 	partial := root + ".partial"
 	defer os.RemoveAll(partial)
 	if err := errors.Join(os.RemoveAll(root), os.RemoveAll(partial)); err != nil {
@@ -70,6 +71,16 @@ func (s *Store) Keep(p Package, digest string) (root string, err error) {
 		return "", op.Errorf(op.Conflict, "%s changed while it was being approved", p.Path).Next("approve it again")
 	}
 	return root, durable.Rename(partial, root)
+}
+
+// KeepFolder takes a snapshot of a folder that is about to be deleted, and returns its digest.
+func (s *Store) KeepFolder(path string) (digest string, err error) {
+	defer os.Remove(s.cacheFile(path))
+	defer os.Remove(s.sealFile(path))
+	if digest, err = s.Digest(Package{Path: path}); err == nil {
+		_, err = s.Keep(Package{Path: path}, digest)
+	}
+	return digest, err
 }
 
 // Prune removes the snapshots that are not in use and were last asked for before a time.

@@ -10,6 +10,7 @@ import (
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/core/source"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/checkpoint"
 )
@@ -30,6 +31,7 @@ type Policy struct {
 	Receipts, Events time.Duration
 	EventBytes       int64
 	Turns            session.Retention
+	Sources          source.Retention
 	// SealEvery is how long a record may stay unsealed.
 	SealEvery time.Duration
 }
@@ -91,7 +93,7 @@ func (j *Janitor) sleep(ctx context.Context, due time.Time, appended <-chan stru
 
 // Sweep is one round. It returns when the next is due, if nothing else happens.
 func (j *Janitor) Sweep(ctx context.Context) (next time.Time, err error) {
-	for _, chore := range append([]Chore{j.pruneJournal, j.expireTurns}, j.Chores...) {
+	for _, chore := range append([]Chore{j.pruneJournal, j.expireTurns, j.expireEvents}, j.Chores...) {
 		due, failure := chore(ctx)
 		err, next = errors.Join(err, failure), admission.Earlier(next, due)
 	}
@@ -139,9 +141,18 @@ func (j *Janitor) pruneJournal(ctx context.Context) (next time.Time, err error) 
 }
 
 func (j *Janitor) expireTurns(ctx context.Context) (next time.Time, err error) {
+	return j.inBatches(ctx, func(c *journal.Change) time.Time { return session.Expire(c, j.Policy.Turns, turnBatch) })
+}
+
+func (j *Janitor) expireEvents(ctx context.Context) (next time.Time, err error) {
+	return j.inBatches(ctx, func(c *journal.Change) time.Time { return j.Policy.Sources.Expire(c.Tx, recordBatch) })
+}
+
+// inBatches repeats a step for as long as it says that more is due.
+func (j *Janitor) inBatches(ctx context.Context, step func(*journal.Change) time.Time) (next time.Time, err error) {
 	for more := true; more && err == nil; more = !next.IsZero() && !next.After(time.Now()) {
 		err = journal.Write(ctx, j.Store, func(c *journal.Change) error {
-			next = session.Expire(c, j.Policy.Turns, turnBatch)
+			next = step(c)
 			return nil
 		})
 	}

@@ -14,12 +14,13 @@ const module = "github.com/maiaos/maia/"
 
 // banned lists, for each folder, what its packages must not import. "own" stands for the module's path.
 var banned = map[string][]string{
-	"sdk":     {"own/core", "own/host", "own/plugins", "own/cmd", "own/internal"},
-	"sdk/op":  {"own"},
-	"core":    {"own/host", "own/plugins", "own/cmd", "own/sdk", "os/exec", "net", "github.com/hashicorp/go-plugin", "github.com/tetratelabs/wazero"},
-	"host":    {"own/plugins", "own/cmd"},
-	"plugins": {"own/core", "own/host", "own/cmd", "own/plugins"},
-	"cmd":     {"own/core"},
+	"sdk":      {"own/core", "own/host", "own/plugins", "own/cmd", "own/internal"},
+	"sdk/op":   {"own"},
+	"core":     {"own/host", "own/plugins", "own/cmd", "own/sdk", "os/exec", "net", "github.com/hashicorp/go-plugin", "github.com/tetratelabs/wazero"},
+	"host":     {"own/plugins", "own/cmd"},
+	"plugins":  {"own/core", "own/host", "own/cmd", "own/plugins"},
+	"examples": {"own/core", "own/host", "own/cmd", "own/plugins", "own/internal"},
+	"cmd":      {"own/core"},
 }
 
 // allowed are the exceptions. Parsing an address does no I/O.
@@ -69,6 +70,16 @@ func TestTheReleasedBinaryHasNoTestKit(t *testing.T) {
 	for _, path := range linked {
 		if withinAny(path, []string{"own/sdk/testkit", "own/internal"}) {
 			t.Errorf("maia links %s", path)
+		}
+	}
+}
+
+func TestAModuleLinksNoNetworkCode(t *testing.T) {
+	t.Setenv("GOOS", "wasip1")
+	t.Setenv("GOARCH", "wasm")
+	for _, path := range goList(t, "-deps", module+"sdk/extension") {
+		if withinAny(path, []string{"google.golang.org", "github.com/hashicorp", "net/http", "os/exec"}) {
+			t.Errorf("the guest kit links %s", path)
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/pluginrpc"
 	"github.com/maiaos/maia/sdk/socket"
 	"github.com/maiaos/maia/sdk/wire"
 )
@@ -64,11 +65,11 @@ func (b bench) watchDeltas(c *client.Client, id string) (delays []float64) {
 // roundTrip is the median time of an empty call to a plugin process.
 func (b bench) roundTrip(w *rig.World) float64 {
 	plugin := w.Maia(executor.ServeArg, "scripted")
-	plugin.Dir, plugin.Env = must(os.MkdirTemp(w.Dir, "plugin")), executor.Env()
+	plugin.Dir, plugin.Env = must(os.MkdirTemp(w.Dir, "plugin")), pluginrpc.Env()
 	plugin.Stdin = bytes.NewReader(must(wire.Marshal(executor.Start{Secret: "bench", Epoch: 1})))
 	handshake := bufio.NewReader(must(plugin.StdoutPipe()))
 	check(plugin.Start())
-	check(executor.CheckHandshake(must(handshake.ReadString('\n'))))
+	check(pluginrpc.CheckHandshake(must(handshake.ReadString('\n'))))
 	address := must(filepath.Glob(filepath.Join(plugin.Dir, "plugin*")))[0]
 	link := must(executor.Attach(b.ctx, func(ctx context.Context) (net.Conn, error) { return socket.Dial(ctx, address) }, "bench", 0))
 	defer link.Close()

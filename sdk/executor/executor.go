@@ -106,6 +106,9 @@ type Launch struct {
 
 	Model  string    `json:"model,omitzero"`
 	Effort op.Effort `json:"effort,omitzero"`
+	// Config and Secrets are those of an admitted executor's instance.
+	Config  op.JSON           `json:"config,omitzero"`
+	Secrets map[string]string `json:"secrets,omitzero"`
 	// Instructions are Maia's standing words to the model.
 	Instructions string `json:"instructions"`
 	// Thread is what Reporter.Thread last recorded.

@@ -2,17 +2,14 @@ package executor
 
 import (
 	"context"
-	"fmt"
 	"net"
-	"strings"
 	"sync"
 
-	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
-	"github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc"
 
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/pluginrpc"
 )
 
 // Link is the Node's end of the protocol. Receive is for one goroutine; the rest is safe for any.
@@ -23,40 +20,17 @@ type Link struct {
 	sendMu sync.Mutex
 }
 
-// CheckHandshake reads the line that a plugin prints when it is ready.
-func CheckHandshake(line string) error {
-	parts := strings.Split(strings.TrimSpace(line), "|")
-	if len(parts) < 5 || parts[1] != fmt.Sprint(Protocol) || parts[4] != string(plugin.ProtocolGRPC) {
-		return fmt.Errorf("the plugin does not speak executor protocol %d: it said %.100q", Protocol, line)
-	}
-	return nil
-}
-
 // Attach connects to a running plugin, and asks for the reports after the given number.
 // A first launch and a new Node's adoption take this same path.
 func Attach(ctx context.Context, dial func(context.Context) (net.Conn, error), secret string, after int64) (*Link, error) {
 	ctx, detach := context.WithCancel(ctx)
-	client, err := plugin.NewClient(&plugin.ClientConfig{
-		HandshakeConfig:  handshake(),
-		Plugins:          plugin.PluginSet{serviceName: service{}},
-		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
-		Logger:           hclog.NewNullLogger(),
-		GRPCDialOptions: []grpc.DialOption{
-			grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return dial(ctx) }),
-			grpc.WithIdleTimeout(0),
-		},
-		Reattach: &plugin.ReattachConfig{
-			Protocol: plugin.ProtocolGRPC, Addr: &net.UnixAddr{},
-			ReattachFunc: func() (runner.AttachedRunner, error) { return unowned{done: ctx.Done()}, nil },
-		},
-	}).Client()
+	client, err := pluginrpc.Connect(ctx, dial, nil)
 	if err != nil {
 		detach()
 		return nil, err
 	}
-	link := &Link{client: client.(*plugin.GRPCClient), detach: detach}
-	link.stream, err = link.client.Conn.NewStream(ctx, attachStream(), "/"+serviceName+"/Attach",
-		grpc.ForceCodec(jsonCodec{}), grpc.MaxCallRecvMsgSize(maxMessageBytes), grpc.MaxCallSendMsgSize(maxMessageBytes))
+	link := &Link{client: client, detach: detach}
+	link.stream, err = link.client.Conn.NewStream(ctx, attachStream(), "/"+serviceName+"/Attach", pluginrpc.JSON())
 	if err != nil {
 		link.Close()
 		return nil, err
@@ -105,13 +79,3 @@ func (l *Link) send(c command) {
 	defer l.sendMu.Unlock()
 	_ = l.stream.SendMsg(&c) // a broken stream shows in Receive
 }
-
-// unowned keeps go-plugin away from the process: killing what it would kill leaves a cell running.
-type unowned struct {
-	runner.AddrTranslator
-	done <-chan struct{}
-}
-
-func (u unowned) Wait(context.Context) error { <-u.done; return nil }
-func (unowned) Kill(context.Context) error   { return nil }
-func (unowned) ID() string                   { return "" }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/pluginrpc"
 	"github.com/maiaos/maia/sdk/wire"
 )
 
@@ -130,7 +131,7 @@ func (o *outbox) resume(after int64, node sender) error {
 func ReadSpool(spool io.Reader) iter.Seq2[op.Report, error] {
 	return func(yield func(op.Report, error) bool) {
 		lines := bufio.NewScanner(spool)
-		lines.Buffer(nil, maxMessageBytes)
+		lines.Buffer(nil, pluginrpc.MaxMessageBytes)
 		for lines.Scan() {
 			if report, err := wire.Unmarshal[op.Report](lines.Bytes()); !yield(report, err) || err != nil {
 				return

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -33,7 +34,7 @@ type reporter struct {
 }
 
 func newReporter(ctx context.Context, out *outbox, turn string, launch Launch) *reporter {
-	secrets := []string{launch.Token}
+	secrets := append(slices.Collect(maps.Values(launch.Secrets)), launch.Token)
 	if launch.Gateway != nil {
 		secrets = append(secrets, launch.Gateway.Key) // a gateway's refusal often quotes the key
 	}

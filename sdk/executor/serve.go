@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/hashicorp/go-hclog"
-	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"github.com/maiaos/maia/sdk/pluginrpc"
 )
 
 // lease is how long a plugin waits for a Node before it finishes its turn and exits.
@@ -36,14 +36,7 @@ func Serve(e Executor) {
 		log.Fatal(err)
 	}
 	server := newServer(e, start, spool)
-	go plugin.Serve(&plugin.ServeConfig{
-		HandshakeConfig: handshake(),
-		Plugins:         plugin.PluginSet{serviceName: service{attach: server.attach}},
-		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
-			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(maxMessageBytes), grpc.MaxSendMsgSize(maxMessageBytes))...)
-		},
-		Logger: hclog.NewNullLogger(),
-	})
+	go pluginrpc.Serve(service(server.attach))
 	server.agent.run()
 	server.outbox.linger()
 	os.Exit(0)

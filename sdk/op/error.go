@@ -23,6 +23,7 @@ const (
 	NotSignedIn          Code = "not_signed_in"
 	Unavailable          Code = "unavailable"
 	Failed               Code = "failed"
+	Malformed            Code = "malformed"
 	Internal             Code = "internal"
 	Full                 Code = "full"
 	Timeout              Code = "timeout"
@@ -36,7 +37,7 @@ const (
 func (Code) Values() []string {
 	return []string{
 		"usage", "confirmation_required", "invalid", "too_large", "conflict", "not_found", "no_node", "version_mismatch",
-		"not_installed", "not_approved", "not_signed_in", "unavailable", "failed", "internal", "full", "timeout",
+		"not_installed", "not_approved", "not_signed_in", "unavailable", "failed", "malformed", "internal", "full", "timeout",
 		"store_failed", "outcome_unknown", "unauthenticated", "denied",
 	}
 }

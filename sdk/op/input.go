@@ -30,6 +30,8 @@ const (
 	FromFolder Source = "folder"
 	// FromFolderArg is a positional argument that defaults to the current folder.
 	FromFolderArg Source = "folder-arg"
+	// FromNowhere is a field that the command fills in itself.
+	FromNowhere Source = "none"
 	// FromShell is the caller's environment: see Surroundings.
 	FromShell Source = "shell"
 )

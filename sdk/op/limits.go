@@ -27,6 +27,25 @@ const (
 	MaxViewerRecords = 256
 	MaxViewerBytes   = 2 << 20
 
+	MaxPackageBytes        = 64 << 20 // the file, and a module
+	MaxProgramBytes        = 256 << 20
+	MaxExtensions          = 256
+	MaxCallSeconds         = 60
+	MaxGateOutputBytes     = 64 << 10
+	MaxFetchBytes          = 8 << 20
+	MaxFetchSeconds        = 30
+	MaxStateKeys           = 1024
+	MaxStateKeyBytes       = 256
+	MaxStateValueBytes     = 64 << 10
+	MaxStateBytes          = 4 << 20
+	MaxWebhookBytes        = 25 << 20
+	MaxPollSeconds         = 7 * 24 * 3600
+	MaxEventsPerCall       = 1000
+	MaxEventTypes          = 128
+	MaxEventBytes          = 1 << 20
+	DefaultEventBytes      = 64 << 10
+	DefaultEventsPerMinute = 600
+
 	// MinSecretBytes keeps a placeholder key such as "x" from masking ordinary text.
 	MinSecretBytes = 8
 

@@ -43,12 +43,16 @@ const (
 type Role string
 
 const (
-	// Operator is the person who owns the home. Every operation admits this role.
+	// Operator is the person who owns the home. Every operation admits this role, unless it is OnlyCallers.
 	Operator Role = "operator"
 	// Coordinator is the operator's own agent.
 	Coordinator Role = "coordinator"
 	// Worker is a Session's executor. It reaches its own Project only.
 	Worker Role = "worker"
+	// ExtensionRole is a gate or a connector. It calls only the operations that it was granted, within its scope.
+	ExtensionRole Role = "extension"
+	// SourceRole is a script that feeds one event source.
+	SourceRole Role = "source"
 )
 
 // Spec describes an operation, whatever its types.
@@ -60,6 +64,8 @@ type Spec struct {
 	Callers []Role // who may call it besides the operator
 	Tool    string // its name for models; empty when they may not call it
 	Example string // a command line that can be pasted
+	// OnlyCallers marks an operation on what belongs to its caller. It has no command, and its Example is an input.
+	OnlyCallers bool
 	// MaxBytes replaces MaxRequestBytes when it is set.
 	MaxBytes int64
 
@@ -68,7 +74,7 @@ type Spec struct {
 
 // Admits reports whether a caller in this role may call the operation.
 func (s *Spec) Admits(role Role) bool {
-	return role == Operator || slices.Contains(s.Callers, role)
+	return role == Operator && !s.OnlyCallers || slices.Contains(s.Callers, role)
 }
 
 // Writes reports whether a call leaves a receipt.
@@ -90,7 +96,18 @@ func All() []*Spec {
 	return slices.SortedFunc(slices.Values(declared), func(a, b *Spec) int { return strings.Compare(a.Name, b.Name) })
 }
 
+// Named returns the operation with this name, or nil.
+func Named(name string) *Spec {
+	if i := slices.IndexFunc(declared, func(s *Spec) bool { return s.Name == name }); i >= 0 {
+		return declared[i]
+	}
+	return nil
+}
+
 var (
+	extensions  = []Role{ExtensionRole}
+	drivers     = []Role{Coordinator, ExtensionRole}
+	everyone    = []Role{Coordinator, Worker, ExtensionRole}
 	coordinator = []Role{Coordinator}
 	agents      = []Role{Coordinator, Worker}
 )

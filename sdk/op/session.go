@@ -10,16 +10,16 @@ import (
 var (
 	SessionCreate = declare[SessionCreateInput, Created](Spec{
 		Name: "session.create", Summary: "Create a Session on a branch of its own, and queue its first prompt if there is one",
-		Kind: Command, Risk: Reversible, Callers: coordinator, Tool: "start_session",
+		Kind: Command, Risk: Reversible, Callers: drivers, Tool: "start_session",
 		Example: `maia session create --base main "fix the failing test"`,
 	})
 	SessionList = declare[SessionListInput, Page[Session]](Spec{
 		Name: "session.list", Summary: "List Sessions, newest first",
-		Kind: Query, Risk: Read, Callers: agents, Tool: "list_sessions", Example: "maia session list --state running",
+		Kind: Query, Risk: Read, Callers: everyone, Tool: "list_sessions", Example: "maia session list --state running",
 	})
 	SessionShow = declare[SessionRef, Session](Spec{
 		Name: "session.show", Summary: "Show one Session and its last turn",
-		Kind: Query, Risk: Read, Callers: coordinator, Tool: "show_session", Example: "maia session show 3fa8",
+		Kind: Query, Risk: Read, Callers: drivers, Tool: "show_session", Example: "maia session show 3fa8",
 	})
 	SessionRename = declare[SessionRenameInput, Accepted](Spec{
 		Name: "session.rename", Summary: "Change a Session's title",
@@ -39,7 +39,7 @@ var (
 	})
 	SessionStop = declare[SessionTarget, Accepted](Spec{
 		Name: "session.stop", Summary: "Interrupt a Session and end its processes. Queued turns wait for a resume",
-		Kind: Effect, Risk: Reversible, Callers: coordinator, Tool: "stop_session", Example: "maia session stop 3fa8",
+		Kind: Effect, Risk: Reversible, Callers: drivers, Tool: "stop_session", Example: "maia session stop 3fa8",
 	})
 	SessionResume = declare[SessionResumeInput, Accepted](Spec{
 		Name: "session.resume", Summary: "Let a stopped or archived Session work again, with its history",

@@ -9,28 +9,28 @@ import (
 var (
 	SessionSend = declare[SessionSendInput, Accepted](Spec{
 		Name: "session.send", Summary: "Queue a prompt as the Session's next turn",
-		Kind: Command, Risk: Reversible, Callers: coordinator, Tool: "send_prompt",
+		Kind: Command, Risk: Reversible, Callers: drivers, Tool: "send_prompt",
 		Example: `maia session send 3fa8 "now add a test"`,
 	})
 	SessionTurns = declare[SessionTurnsInput, Page[Turn]](Spec{
 		Name: "session.turns", Summary: "List a Session's turns, queued ones included, newest first",
-		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia session turns 3fa8 --state queued",
+		Kind: Query, Risk: Read, Callers: drivers, Example: "maia session turns 3fa8 --state queued",
 	})
 	SessionCancel = declare[TurnRef, Accepted](Spec{
 		Name: "session.cancel", Summary: "Cancel a queued turn, or all of them",
-		Kind: Command, Risk: Reversible, Callers: coordinator, Example: "maia session cancel 3fa8 --turn 3",
+		Kind: Command, Risk: Reversible, Callers: drivers, Example: "maia session cancel 3fa8 --turn 3",
 	})
 	SessionInterrupt = declare[TurnRef, Accepted](Spec{
 		Name: "session.interrupt", Summary: "Interrupt the running turn. A named turn is interrupted or cancelled, and no other",
-		Kind: Command, Risk: Reversible, Callers: coordinator, Tool: "interrupt_session", Example: "maia session interrupt 3fa8",
+		Kind: Command, Risk: Reversible, Callers: drivers, Tool: "interrupt_session", Example: "maia session interrupt 3fa8",
 	})
 	SessionWait = declare[SessionWaitInput, Session](Spec{
 		Name: "session.wait", Summary: "Wait until a Session has no work left, or until one turn ends",
-		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia session wait 3fa8 --timeout 10m",
+		Kind: Query, Risk: Read, Callers: drivers, Example: "maia session wait 3fa8 --timeout 10m",
 	})
 	SessionLog = declare[SessionLogInput, Page[Record]](Spec{
 		Name: "session.log", Summary: "Read a Session's timeline, oldest first",
-		Kind: Query, Risk: Read, Callers: coordinator, Tool: "read_session", Example: "maia session log 3fa8",
+		Kind: Query, Risk: Read, Callers: drivers, Tool: "read_session", Example: "maia session log 3fa8",
 	})
 	SessionAttach = declare[SessionAttachInput, Record](Spec{
 		Name: "session.attach", Summary: "Follow a Session live",

@@ -13,7 +13,7 @@ var (
 	})
 	SessionDiff = declare[SessionDiffInput, Diff](Spec{
 		Name: "session.diff", Summary: "Show what a Session has changed",
-		Kind: Query, Risk: Read, Callers: coordinator, Tool: "diff_session", Example: "maia session diff 3fa8",
+		Kind: Query, Risk: Read, Callers: drivers, Tool: "diff_session", Example: "maia session diff 3fa8",
 	})
 	SessionPatch = declare[SessionPatchInput, Chunk](Spec{
 		Name: "session.patch", Summary: "Print a Session's changes as a patch that `git apply` takes, binary files included",

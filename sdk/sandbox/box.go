@@ -74,7 +74,12 @@ func (b *Box) Command(ctx context.Context, argv ...string) *exec.Cmd {
 	// The new process session is made here, not inside. One signal to its group then ends a sandbox that is still being
 	// built, which would not yet die with its parent.
 	line := slices.Concat(slices.DeleteFunc(slices.Clone(b.prefix), func(word string) bool { return word == "--new-session" }), argv)
-	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
+	return Group(ctx, line...)
+}
+
+// Group prepares argv to run as it is, unconfined, in a process group that ends with the context.
+func Group(ctx context.Context, argv ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.Env = []string{} // nil would inherit the caller's

@@ -75,9 +75,16 @@ func (d door) serveUntil(ctx context.Context, listener net.Listener) {
 		_ = server.Serve(listener) // it ends by being closed
 		return
 	}
-	acceptUntil(ctx, listener, func(inside net.Conn) {
-		if outside, err := (&net.Dialer{Timeout: dialLimit}).DialContext(ctx, "tcp", d.service); err == nil {
-			splice(ctx, inside, inside, outside)
+	Forward(ctx, listener, func(ctx context.Context) (net.Conn, error) {
+		return (&net.Dialer{Timeout: dialLimit}).DialContext(ctx, "tcp", d.service)
+	})
+}
+
+// Forward joins each of a listener's connections to a new one, until the context ends.
+func Forward(ctx context.Context, listener net.Listener, dial func(context.Context) (net.Conn, error)) {
+	acceptUntil(ctx, listener, func(accepted net.Conn) {
+		if dialled, err := dial(ctx); err == nil {
+			splice(ctx, accepted, accepted, dialled)
 		}
 	})
 }

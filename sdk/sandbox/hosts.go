@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"net"
+	"net/http"
 	"net/netip"
 	"strings"
 	"syscall"
@@ -17,7 +18,8 @@ const (
 	anywhere         // this very host and port are admitted
 )
 
-var errNotPublic = errors.New("not a public address")
+// ErrNotPublic refuses a local or private address.
+var ErrNotPublic = errors.New("not a public address")
 
 func reachOf(hosts []string, host, port string) (best reach) {
 	host = strings.TrimSuffix(strings.ToLower(host), ".")
@@ -49,7 +51,32 @@ func refuseNotPublic(_, address string, _ syscall.RawConn) error {
 	ip := target.Addr().Unmap()
 	carrierGrade := netip.MustParsePrefix("100.64.0.0/10") // private VPNs and some clouds' metadata
 	if !ip.IsGlobalUnicast() || ip.IsPrivate() || carrierGrade.Contains(ip) {
-		return errNotPublic
+		return ErrNotPublic
 	}
 	return nil
+}
+
+// guard returns a transport like open that uses no proxy, and dials only public addresses.
+func guard(open *http.Transport) *http.Transport {
+	guarded := open.Clone()
+	guarded.Proxy, guarded.DialContext = nil, (&net.Dialer{Timeout: dialLimit, Control: refuseNotPublic}).DialContext
+	return guarded
+}
+
+// PublicTransport is Transport for public addresses only. Behind a proxy, which resolves names itself, it can refuse only
+// an address that is written out.
+func PublicTransport(env []string) http.RoundTripper {
+	open := Transport(env)
+	return publicTransport{open, guard(open)}
+}
+
+type publicTransport struct{ open, guarded *http.Transport }
+
+func (t publicTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	literal, _ := netip.ParseAddr(r.URL.Hostname()) // a name is not valid
+	private := literal.IsValid() && refuseNotPublic("", netip.AddrPortFrom(literal, 0).String(), nil) != nil
+	if upstream, err := t.open.Proxy(r); !private && (upstream != nil || err != nil) {
+		return t.open.RoundTrip(r)
+	}
+	return t.guarded.RoundTrip(r)
 }

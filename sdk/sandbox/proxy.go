@@ -29,7 +29,7 @@ func Proxy(hosts []string, upstream ...string) http.Handler {
 	f := newForwarder(upstream)
 	f.reach = func(host, port string) reach { return reachOf(hosts, host, port) }
 	f.fail = func(w http.ResponseWriter, r *http.Request, err error) {
-		if target := net.JoinHostPort(targetOf(r)); errors.Is(err, errNotPublic) {
+		if target := net.JoinHostPort(targetOf(r)); errors.Is(err, ErrNotPublic) {
 			refuse(w, http.StatusForbidden, fmt.Sprintf(
 				"Maia's sandbox refused %q, which leads to a local or private address; `hosts` in .maia/config.jsonc admits it with its port", target))
 		} else {
@@ -57,9 +57,7 @@ func ownProxy(secret string, upstream []string) http.Handler {
 func newForwarder(upstream []string) *forwarder {
 	open := Transport(upstream)
 	open.DisableCompression = true
-	guarded := open.Clone()
-	guarded.Proxy, guarded.DialContext = nil, (&net.Dialer{Timeout: dialLimit, Control: refuseNotPublic}).DialContext
-	return &forwarder{open: open, guarded: guarded}
+	return &forwarder{open: open, guarded: guard(open)}
 }
 
 func targetOf(r *http.Request) (host, port string) {

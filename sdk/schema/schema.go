@@ -16,6 +16,7 @@ const dialect = "https://json-schema.org/draft/2020-12/schema"
 func Input(t reflect.Type) (*jsonschema.Schema, error) {
 	special := map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[time.Time](): {Type: "string", Format: "date-time"},
+		reflect.TypeFor[op.JSON]():   {},
 		reflect.TypeFor[[]byte]():    {Type: "string", ContentEncoding: "base64"},
 	}
 	addEnums(t, special, map[reflect.Type]bool{})

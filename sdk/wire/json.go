@@ -30,14 +30,13 @@ func UnmarshalInput(data []byte, input any) *op.Error {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil
 	}
-	err := json.Unmarshal(data, input, json.RejectUnknownMembers(true))
-	if err == nil {
-		return nil
-	}
-	if nestsTooDeep(data) {
+	if op.NestsTooDeep(data) {
 		return op.Errorf(op.TooLarge, "the input nests deeper than the limit of %d levels", op.MaxNesting)
 	}
-	return op.Errorf(op.Invalid, "%s", describe(err))
+	if err := json.Unmarshal(data, input, json.RejectUnknownMembers(true)); err != nil {
+		return op.Errorf(op.Invalid, "%s", describe(err))
+	}
+	return nil
 }
 
 // describe words a decoding error without quoting the value, which may be a secret.
@@ -56,15 +55,4 @@ func describe(err error) string {
 		return "the input is not valid JSON: it ends too early"
 	}
 	return "the input is not valid JSON: " + strings.TrimPrefix(err.Error(), "jsontext: ")
-}
-
-// nestsTooDeep runs only on refused input, since no input type nests that far.
-func nestsTooDeep(data []byte) bool {
-	decoder := jsontext.NewDecoder(bytes.NewReader(data))
-	for decoder.StackDepth() <= op.MaxNesting {
-		if _, err := decoder.ReadToken(); err != nil {
-			return false
-		}
-	}
-	return true
 }

@@ -45,7 +45,8 @@ CREATE TABLE credentials (
     actor   TEXT PRIMARY KEY,
     digest  BLOB NOT NULL UNIQUE,
     role    TEXT NOT NULL,
-    project TEXT NOT NULL
+    project TEXT NOT NULL,
+    operations BLOB NOT NULL
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE pins (
@@ -254,3 +255,45 @@ CREATE TABLE activations (
     unloading  INTEGER NOT NULL DEFAULT 0,
     idle_since INTEGER NOT NULL DEFAULT 0
 ) STRICT;
+
+-- extension ----------------------------------------------------------------------------------------------------------
+
+CREATE TABLE extensions (
+    id           TEXT PRIMARY KEY,
+    name         TEXT    NOT NULL UNIQUE COLLATE NOCASE,
+    poll_cursor  TEXT    NOT NULL DEFAULT '',
+    event_cursor INTEGER NOT NULL, -- the last of the journal's events that it has consumed
+    record       BLOB    NOT NULL
+) STRICT;
+
+CREATE TABLE extension_state (
+    extension TEXT NOT NULL REFERENCES extensions ON DELETE CASCADE,
+    key       TEXT NOT NULL,
+    value     TEXT NOT NULL,
+    UNIQUE (extension, key)
+) STRICT;
+
+-- source -------------------------------------------------------------------------------------------------------------
+
+CREATE TABLE sources (
+    seq        INTEGER PRIMARY KEY AUTOINCREMENT,
+    id         TEXT    NOT NULL UNIQUE,
+    name       TEXT    NOT NULL UNIQUE COLLATE NOCASE,
+    project    TEXT    NOT NULL REFERENCES projects,
+    extension  TEXT    NOT NULL,
+    spec       BLOB    NOT NULL,
+    revision   INTEGER NOT NULL DEFAULT 1,
+    created_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX sources_by_extension ON sources (extension);
+
+CREATE TABLE source_events (
+    seq    INTEGER PRIMARY KEY AUTOINCREMENT,
+    source INTEGER NOT NULL, -- a removed source's events stay until they expire
+    id     TEXT    NOT NULL,
+    type   TEXT    NOT NULL,
+    at     INTEGER NOT NULL,
+    data   BLOB
+) STRICT;
+CREATE UNIQUE INDEX source_events_by_id ON source_events (source, id);
+CREATE INDEX source_events_in_order ON source_events (source);

@@ -16,6 +16,7 @@ import (
 
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/pluginrpc"
 	"github.com/maiaos/maia/sdk/socket"
 	"github.com/maiaos/maia/sdk/wire"
 )
@@ -49,7 +50,7 @@ func (s *Session) startPlugin() *plugin {
 
 	argv := slices.Concat(s.Wrapper, []string{self, pluginArg})
 	p.cmd = exec.Command(argv[0], argv[1:]...)
-	p.cmd.Dir, p.cmd.Env = folder, append(executor.Env(), "PATH=/usr/bin:/bin")
+	p.cmd.Dir, p.cmd.Env = folder, append(pluginrpc.Env(), "PATH=/usr/bin:/bin")
 	p.cmd.Stdin, p.cmd.Stderr, p.cmd.SysProcAttr = bytes.NewReader(start), log, &syscall.SysProcAttr{Setsid: true}
 	output, err := p.cmd.StdoutPipe()
 	s.Must(err)
@@ -59,7 +60,7 @@ func (s *Session) startPlugin() *plugin {
 	go func() { <-p.exited; spare() }()
 
 	line, _ := bufio.NewReader(output).ReadString('\n') // the check says what is missing
-	if err := executor.CheckHandshake(line); err != nil {
+	if err := pluginrpc.CheckHandshake(line); err != nil {
 		s.Fatalf("%v\n%s", err, s.Read("plugin.log"))
 	}
 	p.address = filepath.Join(folder, strings.Split(line, "|")[3])

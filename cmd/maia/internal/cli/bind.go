@@ -63,7 +63,7 @@ func (c *Command) assign(args []string) (arguments map[string]string, rest []str
 	if len(args) == 0 {
 		return arguments, rest, nil
 	}
-	if slices.ContainsFunc(c.Fields(), func(field op.Field) bool { return field.Source == op.FromSecret }) {
+	if slices.ContainsFunc(c.Fields(), func(field op.Field) bool { return field.Source == op.FromSecret || field.Name == "secret" }) {
 		return nil, nil, c.misused("too many arguments; a secret comes from standard input, never from an argument")
 	}
 	return nil, nil, c.misused("unexpected argument %.60q", args[0])
@@ -97,7 +97,7 @@ func (inv *invocation) fieldText(c *Command, field op.Field, parsed *urfave.Comm
 	switch name := flagName(field); field.Source {
 	case op.FromSecret:
 		if parsed.Bool(name) {
-			return inv.readSecret(field.Name)
+			return inv.readSecret(field.Name, "--"+name)
 		}
 	case op.FromText:
 		if !given && field.Required && inv.stdin.terminal {
@@ -147,6 +147,9 @@ func setField(c *Command, field op.Field, value reflect.Value, text string) erro
 	if value.Kind() == reflect.String {
 		value.SetString(text)
 		return nil
+	}
+	if document, ok := value.Addr().Interface().(*op.JSON); ok && field.Source == op.FromText {
+		return decodeData(text, document)
 	}
 	if json.Unmarshal([]byte(text), value.Addr().Interface(), json.RejectUnknownMembers(true)) == nil {
 		return nil

@@ -47,10 +47,10 @@ func passThrough(ctx context.Context, inv *invocation, in callInput) error {
 
 func operationNamed(name string) (*op.Spec, error) {
 	var names []string
+	if spec := op.Named(name); spec != nil {
+		return spec, nil
+	}
 	for _, spec := range op.All() {
-		if spec.Name == name {
-			return spec, nil
-		}
 		names = append(names, spec.Name)
 	}
 	unknown := op.Errorf(op.BadUsage, "unknown operation %.60q", name)

@@ -29,10 +29,10 @@ func Commands() []*Command {
 	commands := []*Command{
 		runCommand(), setupCommand(), statusCommand(), doctorCommand(), gcCommand(), callCommand(), completionCommand(), versionCommand(),
 	}
-	verbs := slices.Concat(nodeCommands(), turnCommands(), sessionCommands(), journalCommands(), viewedCommands())
+	verbs := slices.Concat(nodeCommands(), turnCommands(), sessionCommands(), journalCommands(), extensionCommands(), authoringCommands(), sourceCommands(), viewedCommands())
 	checkOutAfter(find(verbs, op.SessionResume.Name))
 	for _, spec := range op.All() {
-		if find(verbs, spec.Name) == nil {
+		if !spec.OnlyCallers && find(verbs, spec.Name) == nil {
 			verbs = append(verbs, genericCommand(spec))
 		}
 	}

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"os"
+	"strings"
 	"sync"
 
 	"github.com/maiaos/maia/host/daemon"
@@ -30,7 +32,9 @@ func (l *link) open() (*client.Client, error) {
 		return l.client, nil
 	}
 	dir, err := home.Locate()
-	if err == nil {
+	if token := strings.TrimSpace(os.Getenv("MAIA_TOKEN")); err == nil && token != "" {
+		l.client = client.New(dir.Socket(), token)
+	} else if err == nil {
 		l.client, err = client.Open(dir)
 	}
 	return l.client, err

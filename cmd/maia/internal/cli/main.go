@@ -4,6 +4,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"log"
 	"os"
 	"slices"
 	"sync"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/cmd/maia/internal/view"
+	"github.com/maiaos/maia/host/wasm"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/sandbox"
@@ -36,6 +38,10 @@ func Main(executors ...executor.Executor) int {
 				return 0
 			}
 		}
+	}
+	if len(args) == 4 && args[0] == wasm.ServeArg {
+		log.SetFlags(0)
+		log.Fatal(wasm.Serve(args[1], args[2], args[3]))
 	}
 	inv := &invocation{
 		executors: executors,

@@ -17,9 +17,10 @@ import (
 const recentSessions = 5
 
 type statusResult struct {
-	Node      op.Node       `json:"node"`
-	Executors []op.Executor `json:"executors"`
-	Sessions  []op.Session  `json:"sessions" jsonschema:"those that need a person, the running and the queued ones, then the newest others"`
+	Node       op.Node        `json:"node"`
+	Executors  []op.Executor  `json:"executors"`
+	Extensions []op.Extension `json:"extensions" jsonschema:"those that need a person"`
+	Sessions   []op.Session   `json:"sessions" jsonschema:"those that need a person, the running and the queued ones, then the newest others"`
 }
 
 func statusCommand() *Command {
@@ -40,7 +41,12 @@ func printStatus(ctx context.Context, inv *invocation, _ op.None) error {
 	if err != nil {
 		return err
 	}
+	extensions, err := query(ctx, inv, op.ExtensionList, op.None{})
+	if err != nil {
+		return err
+	}
 	status := statusResult{Node: running, Executors: executors.Items}
+	status.Extensions = slices.DeleteFunc(extensions.Items, func(e op.Extension) bool { return !e.Health.NeedsAttention() })
 	for _, in := range []op.SessionListInput{{Attention: true}, {State: op.Running}, {State: op.Queued}, {Paging: op.Paging{Limit: recentSessions}}} {
 		page, err := query(ctx, inv, op.SessionList, in)
 		if err != nil {
@@ -54,6 +60,7 @@ func printStatus(ctx context.Context, inv *invocation, _ op.None) error {
 	}
 	return show(inv, status, func(s *screen.Screen, status statusResult) {
 		view.Sessions(s, op.Page[op.Session]{Items: status.Sessions})
+		view.ExtensionProblems(s, status.Extensions)
 		s.Line()
 		view.Node(s, status.Node)
 		s.Line()

@@ -62,7 +62,7 @@ func (inv *invocation) readField(name string) (string, error) {
 	return text, err
 }
 
-func (inv *invocation) readSecret(name string) (secret string, err error) {
+func (inv *invocation) readSecret(name, flag string) (secret string, err error) {
 	if inv.stdin.terminal {
 		inv.err.Text(screen.Plain.F("Paste the %s (it is not shown): ", name))
 		_ = inv.err.Flush() // the answer can be typed without the question
@@ -73,7 +73,7 @@ func (inv *invocation) readSecret(name string) (secret string, err error) {
 		secret, err = inv.stdin.read(name)
 	}
 	if secret = strings.TrimSpace(secret); err == nil && secret == "" {
-		err = op.Errorf(op.Invalid, "standard input holds no %s", name).Next("pipe it into --%s-stdin", name)
+		err = op.Errorf(op.Invalid, "standard input holds no %s", name).Next("pipe it into %s", flag)
 	}
 	return secret, err
 }

@@ -86,13 +86,16 @@ func (p *page) commands() {
 
 func (p *page) operations() {
 	p.line("\n## Operations\n")
-	p.line("Each is `POST /v1/NAME` on the Node's socket, or `maia call NAME JSON`. The operator may call them all. Required")
+	p.line("Each is `POST /v1/NAME` on the Node's socket, or `maia call NAME JSON`. The operator may call all but those marked only. Required")
 	p.line("fields are in bold, and `maia call NAME --schema` prints the input and the result in full.")
 	p.table("Operation", "Kind", "Risk", "Other callers", "Input")
 	for _, spec := range op.All() {
 		var callers, fields []string
 		for _, role := range spec.Callers {
 			callers = append(callers, string(role))
+		}
+		if spec.OnlyCallers {
+			callers[0] = "only " + callers[0]
 		}
 		for _, field := range spec.Fields() {
 			if field.Required {

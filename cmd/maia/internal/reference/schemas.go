@@ -9,8 +9,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/maiaos/maia/host/bundle"
 	"github.com/maiaos/maia/host/node"
 	"github.com/maiaos/maia/host/projectconfig"
+	"github.com/maiaos/maia/host/workbench"
 	"github.com/maiaos/maia/sdk/schema"
 )
 
@@ -19,6 +21,8 @@ func writeSchemas(docs string) error {
 	for name, t := range map[string]reflect.Type{
 		"settings.json":  reflect.TypeFor[node.Settings](),
 		"project.json":   reflect.TypeFor[projectconfig.Config](),
+		"extension.json": reflect.TypeFor[bundle.Recipe](),
+		"fixture.json":   reflect.TypeFor[workbench.Fixture](),
 		"inventory.json": reflect.TypeFor[projectconfig.Inventory](),
 	} {
 		described, err := schema.Input(t)

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/maiaos/maia/cmd/maia/internal/view"
+	"github.com/maiaos/maia/sdk/jsonc"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+type admitInput struct {
+	File   string `json:"file" cli:"arg" jsonschema:"the package"`
+	Digest string `json:"digest" jsonschema:"the sha256: digest that the file must have"`
+	op.AdmissionTerms
+}
+
+type configureInput struct {
+	op.ExtensionConfigureInput
+	File string `json:"file,omitzero" jsonschema:"a JSONC file that replaces the whole configuration"`
+}
+
+// extensionCommands are the operator's.
+func extensionCommands() []*Command {
+	return []*Command{
+		command[op.ExtensionChanged](*op.ExtensionAdmit.Spec, admitExtension),
+		command[op.ExtensionChanged](*op.ExtensionConfigure.Spec, configureExtension),
+		viewed(op.ExtensionList, view.Extensions),
+		viewed(op.ExtensionShow, view.Extension),
+		viewed(op.ExtensionLogs, view.LogLine),
+		viewed(op.ExtensionEvaluate, view.Verdict),
+		viewed(op.ExtensionPoll, view.Fed),
+		viewed(op.ExtensionRevoke, view.ExtensionChanged("Narrowed")),
+		viewed(op.ExtensionDisable, view.ExtensionEnded("Disabled")),
+		viewed(op.ExtensionEnable, view.ExtensionChanged("Enabled")),
+		viewed(op.ExtensionRollback, view.ExtensionChanged("Rolled back")),
+		viewed(op.ExtensionRemove, view.ExtensionEnded("Removed")),
+	}
+}
+
+func admitExtension(ctx context.Context, inv *invocation, in admitInput) error {
+	file, err := readPackage(in.File)
+	if err != nil {
+		return err
+	}
+	here, _ := os.Getwd() // without one, a package that needs a Project asks for it
+	return relay(ctx, inv, op.ExtensionAdmit, op.ExtensionAdmitInput{Package: file, Digest: in.Digest, AdmissionTerms: in.AdmissionTerms, Folder: here}, view.ExtensionChanged("Admitted"))
+}
+
+func readPackage(path string) (content []byte, err error) {
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		content, err = io.ReadAll(io.LimitReader(file, op.MaxPackageBytes+1))
+	}
+	switch {
+	case err != nil:
+		return nil, op.Errorf(op.NotFound, "the package cannot be read: %v", err).Next("name a file that `maia extension pack` made")
+	case len(content) > op.MaxPackageBytes:
+		return nil, op.Errorf(op.TooLarge, "%s is over the limit of 64 MiB for a package", path).Next("pack a smaller artifact")
+	}
+	return content, nil
+}
+
+func configureExtension(ctx context.Context, inv *invocation, in configureInput) (err error) {
+	if in.File == "" && in.Config == nil && in.Set == nil && in.Unset == nil && in.Secret == "" && in.PollSeconds == 0 {
+		return usageError("extension configure", "say what to change, with --set, --secret, --file, --unset or --poll-seconds")
+	}
+	if in.File != "" {
+		if in.Config, err = readDocument(in.File); err != nil {
+			return err
+		}
+	}
+	if in.Secret != "" {
+		if in.Value, err = inv.readSecret("secret", "--secret "+in.Secret); err != nil {
+			return err
+		}
+	}
+	return relay(ctx, inv, op.ExtensionConfigure, in.ExtensionConfigureInput, view.ExtensionChanged("Configured"))
+}
+
+// readDocument reads a JSONC file whose shape the Node checks.
+func readDocument(path string) (document op.JSON, err error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, op.Errorf(op.NotFound, "the file cannot be read: %v", err).Next("name a JSON file")
+	}
+	if err = jsonc.Decode(path, text, &document); err == nil && document == nil {
+		err = op.Errorf(op.Invalid, "%s is empty", path).Next("write a JSON object in it")
+	}
+	return document, err
+}

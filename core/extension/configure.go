@@ -1,0 +1,149 @@
+package extension
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/maiaos/maia/core/shape"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+const maxConfigBytes = 64 << 10
+
+// Settings returns the configuration that the extension gets, or says what it still lacks. Keys that this package
+// does not declare are kept, for a rollback, and not passed on.
+func (i Instance) Settings() (op.JSON, error) {
+	wanted, err := shape.Compile("config", i.Manifest.Config)
+	if err != nil {
+		return nil, err
+	}
+	lacks := func(what, flags string) error {
+		return op.Errorf(op.Unavailable, "the extension %s needs %s", i.Name, what).Next("run `maia extension configure %s %s`", i.Name, flags)
+	}
+	keys, config := wanted.Keys(), i.declared(wanted)
+	for _, name := range slices.Sorted(maps.Keys(keys)) {
+		if config[name] == nil && keys[name].Required {
+			return nil, lacks("the setting "+name, "--set "+name+"=VALUE")
+		}
+	}
+	document := store.Encode(config)
+	if wanted.Check(document) != nil { // the cause quotes a value, which a receipt must not keep
+		return nil, lacks("a configuration that fits its schema", "--set KEY=VALUE")
+	}
+	for _, name := range slices.Sorted(maps.Keys(i.Manifest.Secrets)) {
+		if i.Secrets[name] == "" && !i.Manifest.Secrets[name].Optional {
+			return nil, lacks("the secret "+name, "--secret "+name)
+		}
+	}
+	return document, nil
+}
+
+// declared is the part of the configuration that the schema knows, with its defaults.
+func (i Instance) declared(wanted shape.Shape) map[string]op.JSON {
+	keys, config := wanted.Keys(), map[string]op.JSON{}
+	for name, key := range keys {
+		if key.Default != nil {
+			config[name] = key.Default
+		}
+	}
+	for name, value := range i.Config {
+		if i.takes(keys, name) {
+			config[name] = value
+		}
+	}
+	return config
+}
+
+// takes is true of any key under a schema that names none.
+func (i Instance) takes(keys map[string]shape.Key, name string) bool {
+	_, known := keys[name]
+	return known || len(keys) == 0 && i.Manifest.Config != nil
+}
+
+// Configure applies an input whose secret is already in the store, under the name saved.
+func (i *Instance) Configure(in op.ExtensionConfigureInput, saved string) error {
+	if in.PollSeconds > 0 && i.Interval() == 0 {
+		return op.Errorf(op.Invalid, "%s does not poll", i.Name).Next("leave out --poll-seconds")
+	}
+	i.PollSeconds = cmp.Or(in.PollSeconds, i.PollSeconds)
+	if in.Secret != "" {
+		if err := i.setSecret(in.Secret, in.Value, saved); err != nil {
+			return err
+		}
+	}
+	for _, name := range in.Unset {
+		if i.Config[name] == nil && i.Secrets[name] == "" {
+			return op.Errorf(op.NotFound, "%s has no setting or secret %.80q", i.Name, name).Next("see `maia extension show %s`", i.Name)
+		}
+		delete(i.Config, name)
+		delete(i.Secrets, name)
+	}
+	if in.Config == nil && in.Set == nil {
+		return nil
+	}
+	return i.set(in.ExtensionSettings)
+}
+
+func (i *Instance) setSecret(name, value, saved string) error {
+	spec, declared := i.Manifest.Secrets[name]
+	switch {
+	case !declared: // the name is not repeated, since it may be the secret itself
+		return op.Errorf(op.Invalid, "%s declares no secret of that name", i.Name).Next("its secrets: %s", listed(i.Manifest.Secrets))
+	case value == "":
+		return op.Errorf(op.Invalid, "the secret %s has no value", name).Next("to remove it, use --unset %s", name)
+	case spec.Use == op.Injected && strings.ContainsFunc(value, unicode.IsControl):
+		return op.Errorf(op.Invalid, "the secret %s goes in a header, so it must be one line", name).Next("pipe in the secret alone")
+	}
+	if i.Secrets == nil {
+		i.Secrets = map[string]string{}
+	}
+	i.Secrets[name] = saved
+	return nil
+}
+
+func (i *Instance) set(in op.ExtensionSettings) error {
+	wanted, err := shape.Compile("config", i.Manifest.Config)
+	if err != nil {
+		return err
+	}
+	keys, changes := wanted.Keys(), map[string]op.JSON{}
+	if in.Config != nil && (in.Config.Kind() != '{' || json.Unmarshal(in.Config, &changes) != nil) {
+		return op.Errorf(op.Invalid, "a configuration is a JSON object").Next("put it between { and }")
+	}
+	for _, setting := range in.Set {
+		name, value, assigned := strings.Cut(setting, "=")
+		if !assigned {
+			return op.Errorf(op.Invalid, "each setting is KEY=VALUE").Next("its keys: %s", listed(keys))
+		}
+		if changes[name] = op.JSON(value); keys[name].Text || !changes[name].IsValid() || op.NestsTooDeep(changes[name]) {
+			changes[name] = store.Encode(value)
+		}
+	}
+	for name := range changes {
+		if _, secret := i.Manifest.Secrets[name]; secret && !i.takes(keys, name) {
+			return op.Errorf(op.Invalid, "%s is a secret, which never comes from an argument", name).Next("pipe it into --secret %s", name)
+		} else if !i.takes(keys, name) {
+			return op.Errorf(op.Invalid, "%s has no setting %.80q", i.Name, name).Next("its keys: %s", listed(keys))
+		}
+	}
+	if in.Config != nil || i.Config == nil {
+		i.Config = map[string]op.JSON{}
+	}
+	if maps.Copy(i.Config, changes); len(store.Encode(i.Config)) > maxConfigBytes {
+		return op.Errorf(op.TooLarge, "the configuration is over the limit of 64 KiB").Next("set less")
+	}
+	if err := wanted.Partial().Check(store.Encode(i.declared(wanted))); err != nil {
+		return op.Errorf(op.Invalid, "the configuration does not fit the schema of %s: %v", i.Name, err).Next("correct the value")
+	}
+	return nil
+}
+
+func listed[V any](named map[string]V) string {
+	return cmp.Or(strings.Join(slices.Sorted(maps.Keys(named)), ", "), "none")
+}

@@ -1,0 +1,187 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/shape"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// maxPageBytes ends a page of large events early.
+const maxPageBytes = 4 << 20
+
+var (
+	insertEvent = store.SQL(`INSERT INTO source_events (source, id, type, at, data) VALUES (?, ?, ?, ?, ?)`)
+	eventByID   = store.Scalar[int64](`SELECT seq FROM source_events WHERE source = ? AND id = ?`)
+	eventsOf    = store.Select(`
+		SELECT seq, at, type, id, data FROM source_events INDEXED BY source_events_in_order WHERE source = ? AND seq < ? ORDER BY seq DESC`,
+		func(e *op.SourceEvent) store.Columns {
+			return store.Columns{&e.Seq, store.Time(&e.At), &e.Type, &e.ID, (*[]byte)(&e.Data)}
+		})
+	oldestEvents = store.Select(`SELECT seq, at FROM source_events WHERE seq > ? ORDER BY seq LIMIT ?`,
+		func(e *op.SourceEvent) store.Columns { return store.Columns{&e.Seq, store.Time(&e.At)} })
+	dropEvent = store.SQL(`DELETE FROM source_events WHERE seq = ?`)
+	dropData  = store.SQL(`UPDATE source_events SET data = NULL WHERE seq = ?`)
+)
+
+// intake checks events outside the transaction, so that the one writer only stores them.
+type intake struct {
+	store   *store.Store
+	mask    func(string) string
+	sources store.Cache[[2]string, compiled]
+	// allowances is for the writer only. A restart fills them again.
+	allowances map[int64]*allowance
+}
+
+type compiled struct {
+	Source
+	shapes map[string]shape.Shape
+}
+
+type arrival struct {
+	source Source
+	op.NewEvent
+}
+
+// allowance is a bucket that holds a minute's events, and fills evenly.
+type allowance struct {
+	used float64
+	at   time.Time
+}
+
+func (i *intake) validate(ctx context.Context, caller admission.Principal, in op.EventIngestInput) (arrival, error) {
+	s, err := i.sources.Get(ctx, i.store, [2]string{caller.Actor, strings.ToLower(in.Source)}, func(tx *store.Tx) (c compiled, err error) {
+		if c.Source, err = fedBy(tx, caller, in.Source); err == nil {
+			c.shapes, err = Compile(c.SourceSpec)
+		}
+		return c, err
+	})
+	if err != nil {
+		return arrival{}, err
+	}
+	if in.Data == nil {
+		in.Data = op.JSON("{}")
+	}
+	wanted, declared := s.shapes[in.Type]
+	switch {
+	case !declared:
+		return arrival{}, op.Errorf(op.Invalid, "the source %s declares no event type %.80q", s.Name, in.Type).
+			Next("use one of: %s", strings.Join(slices.Sorted(maps.Keys(s.shapes)), ", "))
+	case len(in.Data) > s.MaxBytes:
+		return arrival{}, op.Errorf(op.TooLarge, "the event's data has %d bytes, over the limit of %d for %s", len(in.Data), s.MaxBytes, s.Name).
+			Next("send less, or raise the source's max_bytes")
+	}
+	if err := wanted.Check(in.Data); err != nil {
+		return arrival{}, op.Errorf(op.Invalid, "the data does not fit %s: %s", in.Type, i.mask(err.Error())).Next("see its schema with `maia source show %s`", s.Name)
+	}
+	if masked := op.JSON(i.mask(string(in.Data))); !bytes.Equal(masked, in.Data) {
+		if in.Data = masked; !masked.IsValid() {
+			return arrival{}, op.Errorf(op.Invalid, "the data holds one of the Node's secrets, outside any text").Next("leave it out")
+		}
+	}
+	return arrival{s.Source, in.NewEvent}, nil
+}
+
+// fedBy finds the source that a caller means. All but the operator have one source, and no other exists for them.
+func fedBy(tx *store.Tx, caller admission.Principal, ref string) (Source, error) {
+	if caller.Role == op.Operator {
+		if ref == "" {
+			return Source{}, op.Errorf(op.Invalid, "the event has no source").Next("name one with --source, or put a source's credential in MAIA_TOKEN")
+		}
+		return Resolve(tx, caller, ref)
+	}
+	own := slices.DeleteFunc(byActor.All(tx, caller.Actor), func(s Source) bool { return ref != "" && ref != s.ID && !strings.EqualFold(ref, s.Name) })
+	return store.Only(own, "source", ref, "maia source list")
+}
+
+func (i *intake) ingest(c *journal.Change, _ admission.Principal, a arrival) (op.Ingested, error) {
+	c.About(a.source.ID)
+	if seq, repeated := eventByID.Find(c.Tx, a.source.seq, a.ID); repeated {
+		return op.Ingested{Seq: seq, Repeated: true}, nil
+	}
+	if !i.spend(a.source, c.Now) {
+		return op.Ingested{}, op.Errorf(op.Full, "the source %s has reached its limit of %d events a minute", a.source.Name, a.source.PerMinute).
+			Next("send it again in a moment, with the same ID")
+	}
+	seq := insertEvent.Exec(c.Tx, a.source.seq, a.ID, a.Type, c.Now.UnixMilli(), []byte(a.Data))
+	c.Emit("event.ingested", a.source.ID, a.Type+" "+strconv.FormatInt(seq, 10))
+	return op.Ingested{Seq: seq}, nil
+}
+
+// Unseen leaves out the events that a connector's source has already.
+func Unseen(tx *store.Tx, extension string, events []op.NewEvent) []op.NewEvent {
+	s, _ := Of(tx, extension)
+	return slices.DeleteFunc(slices.Clone(events), func(e op.NewEvent) bool { return eventByID.One(tx, s.seq, e.ID) != 0 })
+}
+
+func (i *intake) spend(s Source, now time.Time) bool {
+	if i.allowances == nil {
+		i.allowances = map[int64]*allowance{}
+	}
+	a := cmp.Or(i.allowances[s.seq], &allowance{at: now})
+	i.allowances[s.seq] = a
+	a.used, a.at = max(0, a.used-max(0, now.Sub(a.at).Minutes())*float64(s.PerMinute)), now
+	if a.used+1 > float64(s.PerMinute) {
+		return false
+	}
+	a.used++
+	return true
+}
+
+func listEvents(tx *store.Tx, caller admission.Principal, in op.SourceEventsInput) (page op.Page[op.SourceEvent], err error) {
+	s, err := Resolve(tx, caller, in.Source)
+	before, badCursor := store.Position(in.Paging, store.Newest)
+	if err := cmp.Or(err, badCursor); err != nil {
+		return page, err
+	}
+	size := 0
+	for event := range eventsOf.Each(tx, s.seq, before) {
+		if len(page.Items) == store.Fetch(in.Paging)-1 || size > maxPageBytes {
+			page.Next = new(strconv.FormatInt(before, 10))
+			break
+		}
+		event.Source = s.Name
+		page.Items, size, before = append(page.Items, event), size+len(event.Data), event.Seq
+	}
+	return page, nil
+}
+
+// Retention removes old events: first their data, and later the IDs that tell a repeat.
+type Retention struct {
+	Data, IDs time.Duration
+	// emptied is the last event whose data is known to be gone.
+	emptied int64
+}
+
+// Expire removes one small batch of each. It returns when there will be more, or the zero time.
+func (r *Retention) Expire(tx *store.Tx, batch int) (next time.Time) {
+	sweep := func(after int64, period time.Duration, drop *store.Statement) (last int64) {
+		events := oldestEvents.All(tx, after, batch)
+		for _, event := range events {
+			if due := event.At.Add(period); due.After(tx.Now) {
+				next = admission.Earlier(next, due)
+				return after
+			}
+			drop.Exec(tx, event.Seq)
+			after = event.Seq
+		}
+		if len(events) == batch {
+			next = tx.Now
+		}
+		return after
+	}
+	sweep(0, max(r.IDs, r.Data), dropEvent)
+	emptied := sweep(r.emptied, r.Data, dropData)
+	tx.After(func() { r.emptied = emptied })
+	return next
+}

@@ -1,0 +1,67 @@
+package operations
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/extension"
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/registry"
+	"github.com/maiaos/maia/core/source"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/host/bundle"
+	"github.com/maiaos/maia/host/extensions"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// registerExtensions serves the operations on extensions and sources that name a Project by its folder.
+func (h handlers) registerExtensions(r *registry.Registry, manager *extensions.Manager) {
+	registry.Staged(r, op.ExtensionAdmit, extensions.AdmissionStages(manager, h.readPackage))
+	registry.Staged(r, op.ExtensionRollback, extensions.AdmissionStages(manager,
+		func(ctx context.Context, _ admission.Principal, ref op.ExtensionRef) (*extensions.Candidate, error) {
+			earlier, err := store.Read(ctx, h.Store, func(tx *store.Tx) (extension.Admission, error) { return manager.Service.Rollback(tx, ref) })
+			return &extensions.Candidate{Admission: earlier}, err
+		}))
+
+	type newSource struct {
+		op.SourceAddInput
+		project op.Project
+	}
+	registry.Staged(r, op.SourceAdd, registry.Stages[op.SourceAddInput, newSource, op.SourceChanged]{
+		Prepare: func(ctx context.Context, caller admission.Principal, in op.SourceAddInput) (newSource, error) {
+			_, misfit := source.Compile(in.SourceSpec)
+			owner, err := h.identifyRef(ctx, caller, in.Project)
+			return newSource{in, owner}, cmp.Or(misfit, err)
+		},
+		Apply: func(c *journal.Change, _ admission.Principal, n newSource) (op.SourceChanged, error) {
+			owner, err := addProject(c, n.project)
+			if err != nil {
+				return op.SourceChanged{}, err
+			}
+			return source.Add(c, source.Source{EventSource: op.EventSource{Name: n.Name, SourceSpec: n.SourceSpec}, ProjectID: owner.ID})
+		},
+		Kept: source.WithoutToken,
+	})
+}
+
+func (h handlers) readPackage(ctx context.Context, caller admission.Principal, in op.ExtensionAdmitInput) (*extensions.Candidate, error) {
+	content, err := bundle.Verify(in.Package, in.Digest)
+	if err != nil {
+		return nil, err
+	}
+	a := extension.Admission{Package: extension.Package{Digest: bundle.Digest(in.Package), Manifest: content.Manifest}, AdmissionTerms: in.AdmissionTerms}
+	if in.Project != "" {
+		named, err := h.identifyRef(ctx, caller, in.Project)
+		if err != nil {
+			return nil, err
+		}
+		a.Scope = &named
+	} else if filepath.IsAbs(in.Folder) {
+		if here, none := h.identifyRef(ctx, caller, in.Folder); none == nil { // a package that needs a Project then asks for one
+			a.Here = &here
+		}
+	}
+	return &extensions.Candidate{Admission: a, Bundle: &content}, nil
+}
