@@ -24,7 +24,7 @@ var banned = map[string][]string{
 }
 
 // allowed are the exceptions. Parsing an address does no I/O.
-var allowed = map[string][]string{"core": {"own/sdk/op", "net/url"}}
+var allowed = map[string][]string{"core": {"own/sdk/op", "net/url", "net/netip"}}
 
 func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
 

@@ -27,16 +27,7 @@ func (b bench) commands() {
 	bare := newBareLoop(filepath.Join(w.Dir, "bare.sqlite"))
 	defer bare.db.Close()
 	var serial atomic.Int64
-	rates := medians(5,
-		func() float64 {
-			return rate(clients, func(worker int) error {
-				in := op.SessionRenameInput{Title: "Title " + strconv.FormatInt(serial.Add(1), 10)}
-				in.Session = ids[worker]
-				_, err := client.Call(b.ctx, c, op.SessionRename, in)
-				return err
-			})
-		},
-		func() float64 { return clients * rate(1, func(int) error { return bare.batch() }) })
+	rates := medians(5, b.renames(c, ids), func() float64 { return clients * rate(1, func(int) error { return bare.batch() }) })
 	report("Durable commands, 32 API clients", "/s", rates[0], "bare SQLite", rates[1], atLeast(0.4))
 	report("The hash chains, per command", "µs", chainCost(w.Dir), "a whole command", 1e6/rates[0], atMost(0.1))
 
@@ -48,6 +39,19 @@ func (b bench) commands() {
 		return rate(clients, func(int) error { return p.startWorkflow("task-" + strconv.FormatInt(serial.Add(1), 10)) })
 	})
 	report("Durable commands, 32 API clients", "/s", rates[0], peerName, theirs[0], atLeast(50))
+}
+
+// renames measures the durable command rate.
+func (b bench) renames(c *client.Client, ids []string) func() float64 {
+	var serial atomic.Int64
+	return func() float64 {
+		return rate(clients, func(worker int) error {
+			in := op.SessionRenameInput{Title: "Title " + strconv.FormatInt(serial.Add(1), 10)}
+			in.Session = ids[worker]
+			_, err := client.Call(b.ctx, c, op.SessionRename, in)
+			return err
+		})
+	}
 }
 
 // chainCost is in microseconds. Maia has no switch for its chains, so it is taken where they can be left out. Single

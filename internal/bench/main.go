@@ -27,7 +27,7 @@ var measurements = []struct {
 	run  func(bench)
 }{
 	{"list", bench.list}, {"start", bench.start}, {"commands", bench.commands}, {"turns", bench.turns}, {"deltas", bench.deltas},
-	{"memory", bench.memory}, {"adopt", bench.adopt},
+	{"memory", bench.memory}, {"adopt", bench.adopt}, {"gate", bench.gate}, {"ingest", bench.ingest},
 }
 
 func main() {

@@ -157,17 +157,11 @@ var commands = map[string]command{
 
 	// await-event TYPE: waits for such an event, past or future, and prints those up to it.
 	"await-event": func(ts *testscript.TestScript, _ bool, args []string) {
-		c, err := client.Open(home.Dir(ts.Getenv("MAIA_HOME")))
-		ts.Check(err)
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
-		defer cancel()
 		out := ts.Stdout()
-		for event, err := range client.Stream(ctx, c, op.EventWatch, op.EventWatchInput{From: 1}) {
-			ts.Check(err)
-			if fmt.Fprintf(out, "%s: %s\n", event.Type, event.Detail); event.Type == args[0] {
-				return
-			}
-		}
+		awaitRecord(ts, op.EventWatch, op.EventWatchInput{From: 1}, func(event op.Event) bool {
+			fmt.Fprintf(out, "%s: %s\n", event.Type, event.Detail)
+			return event.Type == args[0]
+		})
 	},
 
 	// sql STATEMENTS: changes the database behind the Node's back.
@@ -196,6 +190,20 @@ var commands = map[string]command{
 
 	// holders TEXT: prints the mode and name of each file in the Node's home that holds the text.
 	"holders": holders,
+}
+
+// awaitRecord follows a stream as the operator, until the record that is wanted.
+func awaitRecord[In, Out any](ts *testscript.TestScript, o op.Op[In, Out], in In, wanted func(Out) bool) {
+	c, err := client.Open(home.Dir(ts.Getenv("MAIA_HOME")))
+	ts.Check(err)
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	for record, err := range client.Stream(ctx, c, o, in) {
+		if ts.Check(err); wanted(record) {
+			return
+		}
+	}
+	ts.Fatalf("the stream ended")
 }
 
 func scriptedModel(ts *testscript.TestScript) *model.Server {

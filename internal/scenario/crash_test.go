@@ -36,6 +36,8 @@ type chaos struct {
 	acknowledged []string
 	// prompts holds what each Session was told, by the ID of the turn.
 	prompts map[string]map[string]string
+	// ingested holds the ID of each event that was accepted.
+	ingested []string
 }
 
 func TestCrashes(t *testing.T) {
@@ -48,6 +50,7 @@ func TestCrashes(t *testing.T) {
 	c.check(t, w.Write("home/config.jsonc", `{"slots": 4}`))
 	c.check(t, w.Connect(codex))
 	c.maia(t, "connection", "add", "scripted", "--executor", "scripted", "--gateway", w.Model.URL)
+	c.maia(t, "source", "add", "chaos", "--type", "tick", "--per-minute", "100000")
 	c.node, err = w.Client()
 	c.check(t, err)
 
@@ -62,6 +65,7 @@ func TestCrashes(t *testing.T) {
 
 	ends := c.checkSessions()
 	c.checkReceipts()
+	c.checkEvents()
 	c.maia(t, "node", "stop")
 	if left := rig.ProcessesUnder(string(w.Home)); len(left) > 0 {
 		t.Errorf("left running: %v", left)
@@ -162,6 +166,8 @@ func (c *chaos) act(executor string, target op.SessionTarget, prompts map[string
 		if accepted, err := retry(c, op.SessionSend, op.SessionSendInput{SessionTarget: target, Prompt: ";; " + script}); err == nil {
 			prompts[accepted.Turn] = mark
 		}
+	case step < 10:
+		c.ingest()
 	case step < 12:
 		_, _ = retry(c, op.SessionRename, op.SessionRenameInput{SessionTarget: target, Title: "Renamed"})
 	case step < 13:
@@ -245,6 +251,29 @@ func (c *chaos) checkSessions() map[op.TurnState]int {
 		}
 	}
 	return ends
+}
+
+// ingest sends one event twice, as a sender that missed the answer would.
+func (c *chaos) ingest() {
+	in := op.EventIngestInput{Source: "chaos", NewEvent: op.NewEvent{Type: "tick", ID: client.NewCommandID()}}
+	if _, err := retry(c, op.EventIngest, in); err == nil {
+		_, _ = retry(c, op.EventIngest, in)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.ingested = append(c.ingested, in.ID)
+	}
+}
+
+func (c *chaos) checkEvents() {
+	var stored []string
+	for _, event := range all(c, op.SourceEvents, func(p op.Paging) op.SourceEventsInput {
+		return op.SourceEventsInput{SourceRef: op.SourceRef{Source: "chaos"}, Paging: p}
+	}) {
+		stored = append(stored, event.ID)
+	}
+	if !slices.Equal(slices.Sorted(slices.Values(stored)), slices.Sorted(slices.Values(c.ingested))) {
+		c.t.Errorf("%d events are stored, and %d were accepted", len(stored), len(c.ingested))
+	}
 }
 
 func (c *chaos) checkReceipts() {

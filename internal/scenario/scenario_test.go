@@ -76,7 +76,7 @@ func run(t *testing.T, folder, path string, variables ...string) {
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join(root, "testdata", folder), Cmds: commands,
 		Condition: func(name string) (bool, error) {
-			return name == "root" && os.Getuid() == 0 || slices.Contains(variables, "AGENT="+name), nil
+			return name == "root" && os.Getuid() == 0 || slices.Contains(variables, "AGENT="+name) || slices.Contains(variables, "RUNTIME="+name), nil
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("MODULE", root)

@@ -157,7 +157,7 @@ func (in ExtensionAdmitInput) validate() error {
 // ExtensionSettings change an extension's configuration.
 type ExtensionSettings struct {
 	Config JSON     `json:"config,omitzero" jsonschema:"an object that replaces the whole configuration"`
-	Set    []string `json:"set,omitzero" jsonschema:"KEY=VALUE; the value is JSON unless the schema wants text"`
+	Set    []string `json:"set,omitzero" jsonschema:"a setting, as KEY=VALUE; the value is JSON unless the schema wants text"`
 	Unset  []string `json:"unset,omitzero" jsonschema:"a key, or a secret, to remove"`
 }
 

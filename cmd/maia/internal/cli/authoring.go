@@ -33,7 +33,7 @@ type packInput struct {
 
 type trial struct {
 	Input      string   `json:"input,omitzero" jsonschema:"a JSON file: an event for a gate, or a fixture with steps"`
-	Set        []string `json:"set,omitzero" jsonschema:"KEY=VALUE, for its configuration"`
+	Set        []string `json:"set,omitzero" jsonschema:"a setting, as KEY=VALUE"`
 	Allow      []string `json:"allow,omitzero" jsonschema:"an origin to grant besides the manifest's"`
 	Unconfined bool     `json:"unconfined,omitzero" jsonschema:"run a process as you, on a machine that has no cells"`
 }

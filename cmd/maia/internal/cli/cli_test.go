@@ -119,7 +119,7 @@ func TestRefusalsNeedNoNode(t *testing.T) {
 func TestEveryCommandHasHelpAndSchemas(t *testing.T) {
 	commands := Commands()
 	for _, spec := range op.All() {
-		if find(commands, spec.Name) == nil {
+		if find(commands, spec.Name) == nil && !spec.OnlyCallers {
 			t.Errorf("%s has no command", spec.Name)
 		}
 	}
