@@ -30,7 +30,7 @@ var (
 		})
 	oldestEvents = store.Select(`SELECT seq, at FROM source_events WHERE seq > ? ORDER BY seq LIMIT ?`,
 		func(e *op.SourceEvent) store.Columns { return store.Columns{&e.Seq, store.Time(&e.At)} })
-	dropEvent = store.SQL(`DELETE FROM source_events WHERE seq = ?`)
+	dropEvent = store.SQL(`DELETE FROM source_events WHERE seq = ? AND seq < (SELECT max(seq) FROM source_events)`)
 	dropData  = store.SQL(`UPDATE source_events SET data = NULL WHERE seq = ?`)
 )
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"runtime"
 	"strings"
 	"time"
 
@@ -65,7 +64,6 @@ func (i *instance) answer(ctx context.Context, request []byte) ([]byte, error) {
 }
 
 func (i *instance) run() {
-	runtime.Gosched() // the reply of the call before goes first
 	defer i.stop(nil)
 	defer i.starting.Stop()
 	memory, err := reserve(i.Limits.Mebibytes << 20)

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -22,7 +23,11 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
-const pageBytes = 64 << 10
+const (
+	pageBytes = 64 << 10
+	// restockAfter lets a reply reach its caller before the next instance takes the processor.
+	restockAfter = time.Millisecond
+)
 
 // Config is what a module runs with.
 type Config struct {
@@ -43,7 +48,8 @@ type Module struct {
 
 	mu sync.Mutex
 	// spare has been started ahead of its call, and waits for it.
-	spare *instance
+	spare   *instance
+	restock *time.Timer
 }
 
 // Load compiles a module, or finds it in the cache.
@@ -62,7 +68,7 @@ func Load(ctx context.Context, binary []byte, config Config) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.spare = m.start()
+	m.restock = time.AfterFunc(0, m.startSpare)
 	return m, nil
 }
 
@@ -114,6 +120,7 @@ func (m *Module) Answer(ctx context.Context, request []byte) []byte {
 	m.mu.Lock()
 	i := m.spare
 	m.spare = nil
+	m.restock.Stop()
 	m.mu.Unlock()
 	if i == nil {
 		i = m.start()
@@ -122,10 +129,14 @@ func (m *Module) Answer(ctx context.Context, request []byte) []byte {
 	if err != nil {
 		reply = store.Encode(abi.Reply{Error: op.AsError(err)})
 	}
+	m.restock.Reset(restockAfter)
+	return reply
+}
+
+func (m *Module) startSpare() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.spare == nil {
 		m.spare = m.start()
 	}
-	return reply
 }

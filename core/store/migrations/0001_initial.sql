@@ -288,7 +288,7 @@ CREATE TABLE sources (
 CREATE INDEX sources_by_extension ON sources (extension);
 
 CREATE TABLE source_events (
-    seq    INTEGER PRIMARY KEY AUTOINCREMENT,
+    seq    INTEGER PRIMARY KEY, -- the newest row is never deleted, so no number is used again
     source INTEGER NOT NULL, -- a removed source's events stay until they expire
     id     TEXT    NOT NULL,
     type   TEXT    NOT NULL,
