@@ -139,7 +139,7 @@ func (i *Instance) set(in op.ExtensionSettings) error {
 		return op.Errorf(op.TooLarge, "the configuration is over the limit of 64 KiB").Next("set less")
 	}
 	if err := wanted.Partial().Check(store.Encode(i.declared(wanted))); err != nil {
-		return op.Errorf(op.Invalid, "the configuration does not fit the schema of %s: %v", i.Name, err).Next("correct the value")
+		return op.Errorf(op.Invalid, "the configuration does not fit the schema of %s: %v", i.Name, err).Next(`correct the value; write a list or an object as JSON, as in --set 'KEY=["a"]'`)
 	}
 	return nil
 }

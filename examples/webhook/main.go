@@ -25,7 +25,7 @@ type config struct {
 func main() { extension.Serve(extension.Receive(receive)) }
 
 func receive(_ context.Context, self extension.Self[config], request op.HTTPRequest) (extension.Received, error) {
-	if request.Method != "POST" {
+	if request.Method != "POST" { //nolint:usestdlibvars // net/http would double the module's size
 		return extension.Refuse(405, "send a POST"), nil
 	}
 	if !signed(self, request) {

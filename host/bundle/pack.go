@@ -90,13 +90,13 @@ func RunTool(ctx context.Context, folder string, env []string, argv ...string) e
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = folder, env
 	if folder, err := filepath.Abs(folder); err == nil && env != nil {
-		cmd.Env = append(env, "PWD="+folder)
+		cmd.Env = append(cmd.Env, "PWD="+folder)
 	}
 	switch output, err := cmd.CombinedOutput(); {
 	case errors.Is(err, exec.ErrNotFound):
 		return op.Errorf(op.NotInstalled, "%s is not on PATH", argv[0]).Next("install it")
 	case err != nil:
-		return op.Errorf(op.Failed, "%s failed (%v):\n%s", strings.Join(argv[:min(2, len(argv))], " "), err, bytes.TrimSpace(output)).Next("correct that, and try again")
+		return op.Errorf(op.Failed, "%s failed (%v):\n%s", strings.Join(argv[:min(4, len(argv))], " "), err, bytes.TrimSpace(output)).Next("correct the source in %s, or install what its build needs", folder)
 	}
 	return nil
 }

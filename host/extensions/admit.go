@@ -107,7 +107,7 @@ func (m *Manager) try(c *Candidate) error {
 	if err != nil {
 		failure := op.AsError(err)
 		return op.Errorf(failure.Code, "the package does not start, so nothing was changed: %s", failure.Message).
-			Next("%s", cmp.Or(failure.Hint, "ask its author for a build that passes `maia extension test`"))
+			Next("%s", cmp.Or(failure.Hint, "it needs another build; see the ABI in the manual's page on writing extensions"))
 	}
 	_ = p.end(nil) // its end is this one
 	return nil

@@ -80,7 +80,7 @@ func (f fetch) send(ctx context.Context) (answer op.HTTPResponse, _ error) {
 		return answer, err
 	}
 	defer release()
-	request, err := http.NewRequestWithContext(ctx, f.Method, f.HTTPRequest.URL, bytes.NewReader(f.Body))
+	request, err := http.NewRequestWithContext(ctx, f.Method, f.URL, bytes.NewReader(f.Body))
 	if err != nil {
 		return answer, err
 	}

@@ -87,7 +87,7 @@ func (i *instance) run() {
 		i.failure = op.Errorf(op.TooLarge, "it ran out of memory at its limit of %d MiB", i.Limits.Mebibytes)
 	case err != nil:
 		cause, _, _ := strings.Cut(err.Error(), "\n")
-		i.failure = op.Errorf(op.Failed, "it ended with no reply: %s", cause)
+		i.failure = op.Errorf(op.Failed, "it ended with no reply: %s", strings.TrimPrefix(cause, "module[] function[_start] failed: "))
 	default:
 		i.failure = op.Errorf(op.Malformed, "it ended with no reply")
 	}

@@ -6,6 +6,7 @@ package wasm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -103,8 +104,12 @@ func (m *Module) checkContract() error {
 	}
 	memory := m.compiled.ExportedMemories()["memory"]
 	switch {
-	case !speaks || memory == nil || m.compiled.ExportedFunctions()["_start"] == nil:
-		return fmt.Errorf("a module of ABI %d imports %s.%s, and exports _start and memory", op.ABI, abi.HostModule, abi.HostFunction)
+	case !speaks:
+		return fmt.Errorf("the module does not import %s.%s", abi.HostModule, abi.HostFunction)
+	case memory == nil:
+		return errors.New("the module does not export its memory")
+	case m.compiled.ExportedFunctions()["_start"] == nil:
+		return errors.New("the module does not export _start")
 	case uint64(memory.Min())*pageBytes > uint64(m.Limits.Mebibytes)<<20:
 		return fmt.Errorf("the module starts with more memory than its limit of %d MiB", m.Limits.Mebibytes)
 	}

@@ -40,9 +40,9 @@ func (r Report) Fault() error {
 			continue
 		}
 		if step.Error != nil {
-			return op.Errorf(step.Error.Code, "%s failed: %s", step.Name, step.Error.Message).Next("correct the extension, or the input")
+			return op.Errorf(step.Error.Code, "%q failed: %s", step.Name, step.Error.Message).Next("correct the extension, or the input")
 		}
-		return op.Errorf(op.Failed, "%s: %s", step.Name, strings.Join(step.Faults, "; ")).Next("correct the extension, or the input")
+		return op.Errorf(op.Failed, "%q: %s", step.Name, strings.Join(step.Faults, "; ")).Next("correct the extension, or the input")
 	}
 	return nil
 }
@@ -123,6 +123,9 @@ func (w Want) differences(got Result) (faults []string) {
 		if checked && got != want {
 			faults = append(faults, fmt.Sprintf("%s is %q, not %q", what, got, want))
 		}
+	}
+	if got.Error != nil && w.Error == "" {
+		return []string{"it failed, and no error was wanted"}
 	}
 	var ids []string
 	for _, event := range got.Events {

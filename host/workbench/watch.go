@@ -57,7 +57,7 @@ func awaitSave(ctx context.Context, watcher *fsnotify.Watcher, folder string) bo
 			if event.Op != fsnotify.Chmod && !isNoSource(event.Name) && (recipe.Build == nil || filepath.Clean(event.Name) != filepath.Join(folder, recipe.Artifact)) {
 				rested = time.After(quiet)
 			}
-		case <-watcher.Errors: // events were lost
+		case <-watcher.Errors: //nolint:errcheck // events were lost, so one may have been a save
 			rested = time.After(quiet)
 		case <-rested:
 			return true

@@ -53,7 +53,7 @@ var (
 		Kind: Effect, Risk: Reversible, Example: "maia extension poll tickets",
 	})
 	ExtensionEvaluate = declare[ExtensionEvaluateInput, Verdict](Spec{
-		Name: "extension.evaluate", Summary: "Ask a gate for its verdict, and fire nothing",
+		Name: "extension.evaluate", Summary: "Ask a gate for its verdict. Nothing fires, but the calls that it makes are real",
 		Kind: Query, Risk: Read, Example: `maia extension evaluate triage --event '{"type":"issue","data":{}}'`,
 	})
 )

@@ -32,7 +32,7 @@ type StateKey struct {
 
 // StateEntry is one entry. A key that was never put has an empty value.
 type StateEntry struct {
-	Value string `json:"value"`
+	Value string `json:"value" jsonschema:"empty for a key that is not there"`
 }
 
 // StatePutInput is the input of state.put.

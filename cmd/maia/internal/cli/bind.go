@@ -148,7 +148,7 @@ func setField(c *Command, field op.Field, value reflect.Value, text string) erro
 		value.SetString(text)
 		return nil
 	}
-	if document, ok := value.Addr().Interface().(*op.JSON); ok && field.Source == op.FromText {
+	if document, ok := reflect.TypeAssert[*op.JSON](value.Addr()); ok && field.Source == op.FromText {
 		return decodeData(text, document)
 	}
 	if json.Unmarshal([]byte(text), value.Addr().Interface(), json.RejectUnknownMembers(true)) == nil {
