@@ -37,7 +37,7 @@ func (s *Service) Plan(tx *store.Tx, a Admission) (before *Instance, after Insta
 	} else if before = new(byName.One(tx, name)); before.Digest != a.Digest {
 		after.Previous = &before.Package
 	}
-	after.Package, after.Disabled, after.Crash = a.Package, false, nil
+	after.Package, after.Crash = a.Package, nil
 	after.AllProjects = a.AllProjects || after.AllProjects && a.Scope == nil
 	after.Unconfined = after.Unconfined || a.Unconfined
 	if a.Manifest.Connector.Listen != "" {

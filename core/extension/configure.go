@@ -33,8 +33,8 @@ func (i Instance) Settings() (op.JSON, error) {
 		}
 	}
 	document := store.Encode(config)
-	if wanted.Check(document) != nil { // the cause quotes a value, which a receipt must not keep
-		return nil, lacks("a configuration that fits its schema", "--set KEY=VALUE")
+	if err := wanted.Check(document); err != nil {
+		return nil, lacks("a configuration that fits its schema: "+err.Error(), "--set KEY=VALUE")
 	}
 	for _, name := range slices.Sorted(maps.Keys(i.Manifest.Secrets)) {
 		if i.Secrets[name] == "" && !i.Manifest.Secrets[name].Optional {

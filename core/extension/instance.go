@@ -162,7 +162,8 @@ func (i Instance) CheckReady() error {
 // Changed is the result of a command on it.
 func (i Instance) Changed() op.ExtensionChanged {
 	changed := op.ExtensionChanged{ID: i.ID, Name: i.Name, Digest: i.Digest, URL: i.URL(), Revision: i.Revision}
-	if _, err := i.Settings(); err != nil {
+	i.Crash = nil // its words are the extension's, which a receipt must not keep
+	if err := i.CheckReady(); err != nil {
 		changed.Lacks = op.AsError(err)
 	}
 	return changed

@@ -105,6 +105,9 @@ func checkOperations(m *op.Manifest) error {
 			return wrong("no extension may call %.80q", name).Next("choose from: %s", strings.Join(Grantable(), ", "))
 		}
 	}
+	if slices.Contains(m.Operations, op.EventIngest.Name) && len(m.Connector.Events) == 0 {
+		return wrong("event.ingest needs connector.events")
+	}
 	if len(m.Hosts) > 0 && !slices.Contains(m.Operations, op.HTTPFetch.Name) {
 		return wrong("hosts are named, and http.fetch is not among the operations")
 	}

@@ -72,6 +72,9 @@ func (i Instance) rights() (rights []op.Detail) {
 	for _, name := range i.Operations() {
 		add("may call", "%s: %s", name, op.Named(name).Summary)
 	}
+	if granted := i.Operations(); slices.Contains(granted, op.SessionCreate.Name) || slices.Contains(granted, op.SessionSend.Name) {
+		add("may spend", "your tokens, by putting agents to work on any Connection")
+	}
 	for _, origin := range i.Hosts() {
 		if slices.Contains(i.Allowed, origin) {
 			add("may fetch", "%s, even at a private address", origin)
@@ -101,7 +104,7 @@ func (i Instance) dutiesAndDenials() (rights []op.Detail) {
 		add("listens on", where)
 	}
 	if i.Interval() > 0 {
-		add("polls", "every "+i.Interval().String())
+		add("polls", "every "+i.Interval().String()+", and sooner while it pages through a list")
 	}
 	for _, name := range slices.Sorted(maps.Keys(connector.Events)) {
 		add("gives events", name+", to the Project "+i.ProjectName)
@@ -126,6 +129,9 @@ const deniedLabel = "denied"
 func widened(before, after Instance) (changes []string) {
 	if before.Manifest.Name != after.Manifest.Name {
 		changes = append(changes, "another package gets the secrets and the state of "+before.Manifest.Name)
+	}
+	if before.Project != "" && before.Project != after.Project && after.Feeds() {
+		changes = append(changes, "the events that its source has stored move to the Project "+after.ProjectName)
 	}
 	held := before.rights()
 	for _, right := range after.rights() {

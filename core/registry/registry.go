@@ -61,7 +61,7 @@ func (r *Registry) Handle(ctx context.Context, request Request) ([]byte, error) 
 	case !entry.spec.Admits(caller.Role):
 		return nil, op.Errorf(op.Denied, "no %s may call %s", caller.Role, request.Operation).Next("see who may in the reference, or ask the operator")
 	case caller.Role == op.ExtensionRole && !slices.Contains(caller.Operations, request.Operation):
-		return nil, op.Errorf(op.Denied, "%s was not granted to this extension", request.Operation).Next("name it in the manifest's operations, and admit that")
+		return nil, op.Errorf(op.Denied, "%s was not granted to this extension", request.Operation).Next("the manifest must ask for it; `maia extension admit --allow` undoes a denial")
 	case request.Preview && entry.spec.Risk != op.Consequential:
 		return nil, op.Errorf(op.Invalid, "%s has no preview, since it is not consequential", request.Operation).Next("call it directly")
 	}

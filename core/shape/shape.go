@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/jsonschema-go/jsonschema"
@@ -86,16 +88,38 @@ func checkKeywords(value reflect.Value) error {
 	return nil
 }
 
-// Check says how a document fails the schema, if it does.
+// Check says which rule a document breaks, if any. It quotes no value, so that its error may be logged.
 func (s Shape) Check(document op.JSON) error {
 	var decoded any
 	if err := json.Unmarshal(document, &decoded); err != nil {
 		return err
 	}
 	if err := s.resolved.Validate(decoded); err != nil {
-		return fmt.Errorf("%.300s", strings.NewReplacer("validating root: ", "", "validating /properties/", "").Replace(err.Error()))
+		return withoutValues(err.Error())
 	}
 	return nil
+}
+
+var refusal = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:validating (.*?): )+(\w+)`) })
+
+func withoutValues(message string) error {
+	parts := refusal().FindStringSubmatch(message)
+	if parts == nil {
+		return errors.New("it breaks a rule")
+	}
+	place, rule := strings.TrimPrefix(strings.ReplaceAll(parts[1], "/properties/", "."), "."), parts[2]
+	if place == "root" {
+		place = "it"
+	}
+	switch want := strings.LastIndex(message, ", want "); {
+	case rule == "required":
+		return fmt.Errorf("%s lacks %.200s", place, message[strings.LastIndex(message, ": ")+2:])
+	case rule == "unexpected":
+		return fmt.Errorf("%s has a key that is not declared", place)
+	case rule == "type" && want >= 0:
+		return fmt.Errorf("%s must be of the type %s", place, message[want+len(", want "):])
+	}
+	return fmt.Errorf("%s breaks its rule %q", place, rule)
 }
 
 // Partial is the shape of an object that may still lack required keys.

@@ -77,12 +77,14 @@ func (i *intake) validate(ctx context.Context, caller admission.Principal, in op
 	case !declared:
 		return arrival{}, op.Errorf(op.Invalid, "the source %s declares no event type %.80q", s.Name, in.Type).
 			Next("use one of: %s", strings.Join(slices.Sorted(maps.Keys(s.shapes)), ", "))
+	case i.mask(in.ID) != in.ID:
+		return arrival{}, op.Errorf(op.Invalid, "the event's ID holds one of the Node's secrets").Next("give another")
 	case len(in.Data) > s.MaxBytes:
 		return arrival{}, op.Errorf(op.TooLarge, "the event's data has %d bytes, over the limit of %d for %s", len(in.Data), s.MaxBytes, s.Name).
 			Next("send less, or raise the source's max_bytes")
 	}
 	if err := wanted.Check(in.Data); err != nil {
-		return arrival{}, op.Errorf(op.Invalid, "the data does not fit %s: %s", in.Type, i.mask(err.Error())).Next("see its schema with `maia source show %s`", s.Name)
+		return arrival{}, op.Errorf(op.Invalid, "the data does not fit %s: %v", in.Type, err).Next("see its schema with `maia source show %s`", s.Name)
 	}
 	if masked := op.JSON(i.mask(string(in.Data))); !bytes.Equal(masked, in.Data) {
 		if in.Data = masked; !masked.IsValid() {
@@ -100,7 +102,9 @@ func fedBy(tx *store.Tx, caller admission.Principal, ref string) (Source, error)
 		}
 		return Resolve(tx, caller, ref)
 	}
-	own := slices.DeleteFunc(byActor.All(tx, caller.Actor), func(s Source) bool { return ref != "" && ref != s.ID && !strings.EqualFold(ref, s.Name) })
+	own := slices.DeleteFunc(byActor.All(tx, caller.Actor), func(s Source) bool {
+		return !caller.Reaches(s.ProjectID) || ref != "" && ref != s.ID && !strings.EqualFold(ref, s.Name)
+	})
 	return store.Only(own, "source", ref, "maia source list")
 }
 

@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/maiaos/maia/sdk/abi"
 	"github.com/maiaos/maia/sdk/extension"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/wire"
 )
 
 type config struct {
@@ -24,12 +25,22 @@ type config struct {
 
 func main() { extension.Serve(extension.Poll(poll)) }
 
-// poll keeps the list's ETag as its cursor, after a digest of the configuration, since another one needs the list again.
+// position is the cursor. It counts only under the configuration that it was taken with.
+type position struct {
+	Config config `json:"config"`
+	// ETag is that of the last list that was given whole. Given counts the items of a longer one, which has this digest.
+	ETag   string `json:"etag"`
+	Given  int    `json:"given"`
+	Digest string `json:"digest"`
+}
+
 func poll(ctx context.Context, self extension.Self[config], cursor string) (polled extension.Polled, err error) {
 	request := op.HTTPRequest{URL: self.Config.URL, Headers: op.Headers{"accept": "application/json"}}
-	stamp := fmt.Sprintf("%x ", sha256.Sum256(fmt.Append(nil, self.Config)))
-	if tag, same := strings.CutPrefix(cursor, stamp); same && tag != "" {
-		request.Headers["if-none-match"] = tag
+	at, _ := wire.Unmarshal[position]([]byte(cursor)) // the first is empty
+	if at.Config != self.Config {
+		at = position{}
+	} else if at.ETag != "" {
+		request.Headers["if-none-match"] = at.ETag
 	}
 	response, err := extension.Call(ctx, op.HTTPFetch, request)
 	wait, _ := strconv.Atoi(response.Headers.Get("retry-after")) // without one, the interval stands
@@ -41,8 +52,19 @@ func poll(ctx context.Context, self extension.Self[config], cursor string) (poll
 	case response.Status != 200:
 		return polled, fmt.Errorf("the API answered %d", response.Status)
 	}
-	polled.Cursor = stamp + response.Headers.Get("etag")
-	polled.Events, err = events(self.Config, response.Body)
+	all, err := events(self.Config, response.Body)
+	next := position{Config: self.Config, Digest: fmt.Sprintf("%x", sha256.Sum256(response.Body))}
+	if next.Digest == at.Digest {
+		next.Given = min(at.Given, len(all))
+	}
+	for size := 0; next.Given < len(all) && len(polled.Events) < op.MaxEventsPerCall && size < abi.MaxMessageBytes/2; next.Given++ {
+		polled.Events, size = append(polled.Events, all[next.Given]), size+len(all[next.Given].Data)
+	}
+	if polled.More = next.Given < len(all); !polled.More {
+		next.ETag = response.Headers.Get("etag")
+	}
+	encoded, _ := wire.Marshal(next) // a position always encodes
+	polled.Cursor = string(encoded)
 	return polled, err
 }
 

@@ -15,26 +15,40 @@ import (
 	"github.com/maiaos/maia/sdk/wire"
 )
 
-// feed commits a connector's events in their order, as its own calls of event.ingest.
-func (r *runner) feed(ctx context.Context, events []op.NewEvent, fed *op.Fed) error {
+// feed commits a connector's events in their order, as its own calls of event.ingest. One that is refused holds up no
+// other. At the source's rate cap it goes on for as long as wait returns true.
+func (r *runner) feed(ctx context.Context, events []op.NewEvent, fed *op.Fed, wait func() bool) (refused error) {
 	for _, event := range events {
-		result, err := r.registry.Handle(ctx, registry.Request{
-			Operation: op.EventIngest.Name, Token: r.Service.Token(r.Instance),
-			Decode: func(input any, _ int64) error {
-				input.(*op.EventIngestInput).NewEvent = event
-				return nil
-			},
-		})
-		if err != nil {
-			return err
+		ingested, err := r.ingest(ctx, event)
+		for op.Is(err, op.Full) && wait() {
+			ingested, err = r.ingest(ctx, event)
 		}
-		if ingested, _ := wire.Unmarshal[op.Ingested](result); ingested.Repeated { // the registry encoded it
+		switch {
+		case op.Is(err, op.Invalid) || op.Is(err, op.TooLarge):
+			refused = cmp.Or[error](refused, op.Errorf(op.AsError(err).Code, "the event %.80q was refused: %v", event.ID, err))
+		case err != nil:
+			return err
+		case ingested.Repeated:
 			fed.Repeated++
-		} else {
+		default:
 			fed.Stored++
 		}
 	}
-	return nil
+	return refused
+}
+
+func (r *runner) ingest(ctx context.Context, event op.NewEvent) (op.Ingested, error) {
+	result, err := r.registry.Handle(ctx, registry.Request{
+		Operation: op.EventIngest.Name, Token: r.Service.Token(r.Instance),
+		Decode: func(input any, _ int64) error {
+			input.(*op.EventIngestInput).NewEvent = event
+			return nil
+		},
+	})
+	if err != nil {
+		return op.Ingested{}, err
+	}
+	return wire.Unmarshal[op.Ingested](result)
 }
 
 func (r *runner) pollLoop() {
@@ -51,12 +65,12 @@ func (r *runner) pollLoop() {
 
 // poll moves the cursor only once every event is committed, so a crash repeats a poll and loses nothing.
 func (r *runner) poll(ctx context.Context, fed *op.Fed) (polled abi.Polled, err error) {
-	release, err := acquire(ctx, r.polling)
+	release, err := acquire(ctx, r.poller)
 	if err != nil {
 		return polled, err
 	}
 	defer release()
-	defer func() { err = r.note(err) }()
+	defer func() { err = r.note(polling, err) }()
 	cursor, err := store.Read(ctx, r.machine.Store, func(tx *store.Tx) (string, error) { return extension.PollCursor(tx, r.ID), nil })
 	if err != nil {
 		return polled, err
@@ -66,7 +80,9 @@ func (r *runner) poll(ctx context.Context, fed *op.Fed) (polled abi.Polled, err 
 		return polled, err
 	}
 	polled = *reply.Poll
-	if err := r.feedPatiently(ctx, polled.Events, fed); err != nil || cmp.Or(polled.Cursor, cursor) == cursor {
+	moved := cmp.Or(polled.Cursor, cursor) != cursor
+	polled.More = polled.More && moved
+	if err := r.feedPatiently(ctx, polled.Events, fed); err != nil || !moved {
 		return polled, err
 	}
 	return polled, r.machine.Store.Write(ctx, func(tx *store.Tx) error {
@@ -75,26 +91,14 @@ func (r *runner) poll(ctx context.Context, fed *op.Fed) (polled abi.Polled, err 
 	})
 }
 
-// feedPatiently waits out the source's rate cap, and lets no refused event hold up the others. Known events leave no
-// receipt, since a poll may list them every minute.
-func (r *runner) feedPatiently(ctx context.Context, events []op.NewEvent, fed *op.Fed) (refused error) {
+// feedPatiently waits out the source's rate cap. Known events leave no receipt, since a poll may list them every minute.
+func (r *runner) feedPatiently(ctx context.Context, events []op.NewEvent, fed *op.Fed) error {
 	fresh, err := store.Read(ctx, r.machine.Store, func(tx *store.Tx) ([]op.NewEvent, error) { return source.Unseen(tx, r.ID, events), nil })
 	if err != nil {
 		return err
 	}
 	fed.Repeated += len(events) - len(fresh)
-	for _, event := range fresh {
-		err := r.feed(ctx, []op.NewEvent{event}, fed)
-		for op.Is(err, op.Full) && r.sleep(time.Second) {
-			err = r.feed(ctx, []op.NewEvent{event}, fed)
-		}
-		if op.Is(err, op.Invalid) || op.Is(err, op.TooLarge) {
-			refused = cmp.Or[error](refused, op.Errorf(op.AsError(err).Code, "the event %.80q was refused, so the cursor stays: %v", event.ID, err))
-		} else if err != nil {
-			return err
-		}
-	}
-	return refused
+	return r.feed(ctx, fresh, fed, func() bool { return r.sleep(time.Second) })
 }
 
 // consumeLoop hands over the Node's events at least once: the cursor moves only after the connector has taken them.
@@ -104,7 +108,7 @@ func (r *runner) consumeLoop() {
 		if failures++; progressed {
 			failures = 1
 		}
-		if _ = r.note(err); !r.sleep(backoff(failures)) {
+		if _ = r.note(consuming, err); !r.sleep(backoff(failures)) {
 			return
 		}
 	}
@@ -123,7 +127,7 @@ func (r *runner) consume() (progressed bool, _ error) {
 		wanted, err = store.Read(r.alive, r.machine.Store, func(tx *store.Tx) ([]op.Event, error) { return r.Consumed(tx, events), nil })
 		if len(wanted) > 0 {
 			if _, err = r.call(r.alive, abi.Request{Consume: wanted}); err == nil {
-				progressed, err = true, r.note(nil)
+				progressed, err = true, r.note(consuming, nil)
 			}
 		}
 		if cursor = events[len(events)-1].Seq; err == nil && (len(wanted) > 0 || cursor-stored > skipLimit) {

@@ -60,7 +60,9 @@ func (r *runner) describe() op.Extension {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	e.Restarts, e.LastErrors, e.Problem = r.restarts, r.incidents, cmp.Or(e.Problem, r.problem)
+	if e.Restarts, e.LastErrors = r.restarts, r.incidents; len(r.problems) > 0 {
+		e.Problem = cmp.Or(e.Problem, r.problems[len(r.problems)-1].Error)
+	}
 	switch {
 	case r.Disabled:
 		e.Health = op.Disabled

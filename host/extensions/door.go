@@ -163,10 +163,14 @@ func (m *Manager) receive(id string, w http.ResponseWriter, request *http.Reques
 	response, err := outlasting(m, id, func(r *runner) (op.HTTPResponse, error) {
 		reply, err := r.call(request.Context(), abi.Request{Receive: &in})
 		if err != nil {
-			_ = r.note(err)
+			_ = r.note(receiving, err)
 			return op.HTTPResponse{}, op.Errorf(map[bool]op.Code{true: op.Full, false: op.Unavailable}[op.Is(err, op.Full)], "")
 		}
-		return reply.Receive.Response, r.note(r.feed(request.Context(), reply.Receive.Events, new(op.Fed)))
+		received := reply.Receive
+		if received.Response.Status >= http.StatusBadRequest && len(received.Events) == 0 { // a stranger's request mends nothing
+			return received.Response, nil
+		}
+		return received.Response, r.note(receiving, r.feed(request.Context(), received.Events, new(op.Fed), func() bool { return false }))
 	})
 	if err != nil {
 		return refusal(err)

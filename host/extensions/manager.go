@@ -182,10 +182,10 @@ func (m *Manager) Evaluate(ctx context.Context, id string, in op.GateInput) (op.
 	in.Trigger.At = cmp.Or(in.Trigger.At, time.Now().UTC().Truncate(time.Millisecond))
 	return outlasting(m, id, func(r *runner) (op.Verdict, error) {
 		if !r.Manifest.Is(op.GateKind) {
-			return op.Verdict{}, op.Errorf(op.Invalid, "%s is not a gate", r.Name).Next("see the kinds in `maia extension list`")
+			return op.Verdict{}, op.Errorf(op.Invalid, "%s is not a gate", r.Name).Next("try a connector with a fixture's steps, and an executor with `maia run --executor`")
 		}
 		reply, err := r.call(ctx, abi.Request{Gate: &in})
-		if err := r.note(err); err != nil {
+		if err := r.note(gating, err); err != nil {
 			return op.Verdict{}, err
 		}
 		return op.Verdict{Fire: reply.Gate.Fire, Output: m.machine.Mask.Apply(reply.Gate.Output)}, nil

@@ -19,7 +19,9 @@ func (m *Manager) register() {
 	registry.SlowQuery(r, op.ExtensionShow, m.show)
 	registry.Stream(r, op.ExtensionLogs, func(ctx context.Context, _ admission.Principal, in op.ExtensionLogsInput, send func(op.LogLine) error) error {
 		found, err := m.find(ctx, op.ExtensionRef{Extension: in.Extension})
-		if err != nil {
+		if op.Is(err, op.Conflict) {
+			return op.AsError(err).Next("an executor logs to work/SESSION/executor.log in the home")
+		} else if err != nil {
 			return err
 		}
 		return found.log.read(ctx, in, send)
@@ -89,7 +91,6 @@ func (m *Manager) registerChanges() {
 	}
 	registry.Staged(m.registry, op.ExtensionConfigure, registry.Stages[op.ExtensionConfigureInput, configuration, op.ExtensionChanged]{
 		Prepare: func(ctx context.Context, _ admission.Principal, in op.ExtensionConfigureInput) (configuration, error) {
-			m.machine.Mask.Add(in.Value)
 			saved, err := secrets.Put(ctx, in.Value)
 			return configuration{in, saved}, err
 		},
@@ -99,7 +100,8 @@ func (m *Manager) registerChanges() {
 				before := maps.Clone(i.Secrets)
 				err := i.Configure(in.ExtensionConfigureInput, in.saved)
 				dropReplaced(c, before, i.Secrets)
-				i.Crash = nil // the configuration may have been the cause
+				c.After(func() { m.machine.Mask.Add(in.Value) }) // a value that is refused must not mask ordinary text
+				i.Crash = nil                                    // the configuration may have been the cause
 				return err
 			})
 		},

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/maiaos/maia/core/extension"
@@ -15,7 +17,7 @@ import (
 )
 
 const (
-	// A crash loop is this many ends in a row, each within settledAfter of its start.
+	// A crash loop is this many ends in a row, each within settledAfter of its start and with no call answered.
 	crashLoop    = 5
 	settledAfter = time.Minute
 
@@ -37,13 +39,30 @@ type runner struct {
 	retire context.CancelFunc
 	done   chan struct{}
 
-	slots, waiting, fetches, polling chan struct{}
+	slots, waiting, fetches, poller chan struct{}
 
-	mu        sync.Mutex
-	attempt   *attempt
-	restarts  int
-	problem   *op.Error
+	mu       sync.Mutex
+	attempt  *attempt
+	restarts int
+	// problems holds the last failure of each job that has not succeeded since, the newest last.
+	problems  []problem
 	incidents []op.Incident
+}
+
+// job is one of the things that an instance does. The success of one says nothing of another.
+type job int
+
+const (
+	running job = iota
+	gating
+	polling
+	receiving
+	consuming
+)
+
+type problem struct {
+	job job
+	*op.Error
 }
 
 // attempt is one start of the process. Once started is closed it has a process or an error; once over is, there is a next.
@@ -52,6 +71,8 @@ type attempt struct {
 	process       *process
 	self          abi.Instance
 	err           error
+	// answered is set once a call has succeeded.
+	answered atomic.Bool
 }
 
 func newAttempt() *attempt { return &attempt{started: make(chan struct{}), over: make(chan struct{})} }
@@ -61,7 +82,7 @@ func (m *Manager) replace(former *runner, i extension.Instance) *runner {
 	r := &runner{
 		Manager: m, Instance: i, unready: i.CheckReady(), done: make(chan struct{}), attempt: newAttempt(),
 		slots: make(chan struct{}, i.Manifest.Effective().Concurrency), waiting: make(chan struct{}, maxWaiting),
-		fetches: make(chan struct{}, 8), polling: make(chan struct{}, 1),
+		fetches: make(chan struct{}, 8), poller: make(chan struct{}, 1),
 	}
 	r.alive, r.retire = context.WithCancel(m.alive)
 	r.log = &logbook{path: r.folder().Log(), mask: m.machine.Mask.Apply, followers: map[chan op.LogLine]bool{}}
@@ -99,17 +120,18 @@ func (r *runner) supervise() {
 		close(a.started)
 		cause := a.err
 		if cause == nil {
-			_ = r.note(nil)
+			_ = r.note(running, nil)
 			<-a.process.gone
 			cause = context.Cause(a.process.alive)
 		}
 		if r.alive.Err() != nil {
 			return
 		}
-		if quickEnds++; time.Since(began) > settledAfter && a.err == nil {
+		// A slow call is its sender's or its upstream's doing, as likely as not, and must not stop the others for good.
+		if quickEnds++; a.err == nil && (time.Since(began) > settledAfter || a.answered.Load() || op.Is(cause, op.Timeout)) {
 			quickEnds = 1
 		}
-		cause = r.note(cause)
+		cause = r.note(running, cause)
 		if quickEnds == crashLoop {
 			r.giveUp(cause)
 			return
@@ -197,7 +219,9 @@ func (r *runner) call(ctx context.Context, request abi.Request) (reply abi.Reply
 		return reply, err
 	}
 	request.Instance = a.self
-	if reply, err = a.process.call(request, time.Duration(r.Manifest.Effective().Seconds)*time.Second); a.process.alive.Err() != nil && err != nil {
+	if reply, err = a.process.call(request, time.Duration(r.Manifest.Effective().Seconds)*time.Second); err == nil {
+		a.answered.Store(true)
+	} else if a.process.alive.Err() != nil {
 		select { // so that the caller's next call finds the next process
 		case <-a.over:
 		case <-r.alive.Done():
@@ -216,23 +240,24 @@ func acquire(ctx context.Context, slots chan struct{}) (release func(), err erro
 }
 
 // note records how a job ended, and returns its error as a person should read it.
-func (r *runner) note(err error) error {
+func (r *runner) note(j job, err error) error {
 	if errors.Is(err, context.Canceled) || err != nil && errors.Is(err, r.unready) {
 		return err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	others := slices.DeleteFunc(slices.Clone(r.problems), func(p problem) bool { return p.job == j })
 	if err == nil {
-		r.problem = nil
+		r.problems = others
 		return nil
 	}
-	problem := *op.AsError(err)
-	problem.Message = r.Name + ": " + r.machine.Mask.Apply(problem.Message)
-	problem.Hint = cmp.Or(problem.Hint, "read `maia extension logs "+r.Name+"`")
-	if r.problem == nil || *r.problem != problem { // the end of a process also fails its calls
-		r.log.write(op.ErrorLevel, problem.Message)
-		r.incidents = append([]op.Incident{{At: time.Now().UTC().Truncate(time.Millisecond), Error: problem}}, r.incidents[:min(len(r.incidents), keptIncidents-1)]...)
+	failure := *op.AsError(err)
+	failure.Message = r.Name + ": " + r.machine.Mask.Apply(failure.Message)
+	failure.Hint = cmp.Or(failure.Hint, "read `maia extension logs "+r.Name+"`")
+	if !slices.ContainsFunc(r.problems, func(p problem) bool { return *p.Error == failure }) { // the end of a process also fails its calls
+		r.log.write(op.ErrorLevel, failure.Message)
+		r.incidents = append([]op.Incident{{At: time.Now().UTC().Truncate(time.Millisecond), Error: failure}}, r.incidents[:min(len(r.incidents), keptIncidents-1)]...)
 	}
-	r.problem = &problem
-	return new(problem)
+	r.problems = append(others, problem{j, &failure})
+	return new(failure)
 }

@@ -53,6 +53,9 @@ func (h handlers) prepareCreation(ctx context.Context, caller admission.Principa
 			return n, err
 		}
 	}
+	if in.IncludeDirty && caller.Role == op.ExtensionRole {
+		return n, op.Errorf(op.Denied, "an extension is not shown the checkout's uncommitted changes").Next("leave out include_dirty")
+	}
 	checkout, err := h.checkout(ctx, caller, in.Project)
 	if err != nil {
 		return n, err

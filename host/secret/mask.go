@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -20,6 +22,11 @@ type Mask struct {
 func (m *Mask) Add(values ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	for _, value := range values { // text is also masked while it is inside JSON
+		if quoted, err := jsontext.AppendQuote(nil, value); err == nil {
+			values = append(slices.Clip(values), string(quoted[1:len(quoted)-1]))
+		}
+	}
 	for _, value := range values {
 		if len(value) >= op.MinSecretBytes && !slices.Contains(m.values, value) {
 			m.values = append(m.values, value)

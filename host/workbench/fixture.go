@@ -87,12 +87,17 @@ func ReadFixture(file string) (f Fixture, err error) {
 	case members["steps"] != nil:
 		return f, cmp.Or(jsonc.Decode(file, text, &f), f.check(file))
 	case members["data"] != nil:
-		err = jsonc.Decode(file, text, &event)
+		if err = jsonc.Decode(file, text, &event); err != nil {
+			err = op.AsError(err).Next(`a file with "data" is read as an event; wrap a payload that has its own, as in {"data": PAYLOAD}`)
+		}
 	}
 	return Fixture{Steps: []Step{{Gate: &op.GateInput{Event: &event}}}}, err
 }
 
 func (f *Fixture) check(file string) error {
+	if len(f.Steps) == 0 {
+		return op.Errorf(op.Invalid, "%s has no steps, so it would test nothing", file).Next("add one")
+	}
 	for n, step := range f.Steps {
 		if calls := slices.DeleteFunc([]bool{step.Gate != nil, step.Webhook != nil, step.Poll}, func(set bool) bool { return !set }); len(calls) != 1 {
 			return op.Errorf(op.Invalid, "%s: step %d needs exactly one of gate, webhook and poll", file, n+1).Next("correct the file there")

@@ -100,7 +100,8 @@ func (w *Workbench) perform(ctx context.Context, loaded op.ExtensionChanged, ste
 		return err
 	}
 	result.Status = response.StatusCode
-	if shown, _ := client.Call(ctx, w.Client, op.ExtensionShow, op.ExtensionRef{Extension: loaded.ID}); shown.Problem != nil { // a sender is not told the cause
+	refusedByNode := slices.Contains([]int{http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusTooManyRequests, http.StatusServiceUnavailable}, result.Status)
+	if shown, _ := client.Call(ctx, w.Client, op.ExtensionShow, op.ExtensionRef{Extension: loaded.ID}); shown.Problem != nil && refusedByNode { // a sender is not told the cause
 		err = shown.Problem
 	}
 	return cmp.Or(err, response.Body.Close())

@@ -56,7 +56,7 @@ type Polled struct {
 	Events []op.NewEvent `json:"events,omitzero"`
 	// Cursor replaces the last one, unless it is empty.
 	Cursor string `json:"cursor,omitzero"`
-	// More asks for the next poll at once, and WaitSeconds for it to come no sooner than that.
+	// More asks for the next poll at once, if the cursor has moved, and WaitSeconds for it to come no sooner than that.
 	More        bool `json:"more,omitzero"`
 	WaitSeconds int  `json:"wait_seconds,omitzero"`
 }

@@ -118,7 +118,7 @@ type ExtensionChanged struct {
 	Name     string `json:"name"`
 	Digest   string `json:"digest"`
 	URL      string `json:"url,omitzero" jsonschema:"of its listener"`
-	Lacks    *Error `json:"lacks,omitzero" jsonschema:"the setting or secret that it waits for"`
+	Lacks    *Error `json:"lacks,omitzero" jsonschema:"the setting or secret that it waits for, or that it is disabled"`
 	Revision int64  `json:"revision"`
 }
 

@@ -99,8 +99,11 @@ func poll(_ context.Context, self extension.Self[config], cursor string) (extens
 }
 
 func receive(_ context.Context, _ extension.Self[config], request op.HTTPRequest) (extension.Received, error) {
-	event := op.NewEvent{Type: "note", ID: path.Base(request.URL), Data: request.Body}
-	return extension.Received{Events: []op.NewEvent{event}, Response: op.HTTPResponse{Status: 201, Body: []byte("taken")}}, nil
+	events := []op.NewEvent{{Type: "note", ID: path.Base(request.URL), Data: request.Body}}
+	if _, second, both := strings.Cut(request.URL, "+"); both {
+		events = append(events, op.NewEvent{Type: "note", ID: second})
+	}
+	return extension.Received{Events: events, Response: op.HTTPResponse{Status: 201, Body: []byte("taken")}}, nil
 }
 
 // consume gives an event for each that it takes.
