@@ -258,6 +258,6 @@ func (r *runner) note(j job, err error) error {
 		r.log.write(op.ErrorLevel, failure.Message)
 		r.incidents = append([]op.Incident{{At: time.Now().UTC().Truncate(time.Millisecond), Error: failure}}, r.incidents[:min(len(r.incidents), keptIncidents-1)]...)
 	}
-	r.problems = append(others, problem{j, &failure})
+	r.problems = slices.Concat(others, []problem{{j, &failure}})
 	return new(failure)
 }
