@@ -89,7 +89,7 @@ func (p *plan) confine(ctx context.Context, token string) error {
 	if p.launch.Tier == op.Cooperative {
 		p.launch.Secret = []string{p.Home.State()}
 	}
-	p.launch.Socket, p.launch.Token = p.Home.Socket(), token
+	p.launch.Socket, p.launch.Token, p.launch.Role = p.Home.Socket(), token, op.Worker
 	// The socket's folder is mounted, since a restart replaces the socket.
 	p.mounts = append(p.mounts, sandbox.Mount{Path: filepath.Dir(p.Home.Socket())})
 	return cmp.Or(p.addGrants(ctx, config), p.addWorktree(ctx))

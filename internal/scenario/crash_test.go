@@ -111,7 +111,7 @@ func retry[In, Out any](c *chaos, o op.Op[In, Out], in In) (out Out, err error) 
 			options = append(options, client.WithConfirmation(preview.Confirmation))
 		}
 		out, err = client.Call(c.t.Context(), c.node, o, in, options...)
-		if !op.Is(err, op.NoNode) && (err == nil || !strings.Contains(err.Error(), "went away")) {
+		if !client.Unanswered(err) {
 			break
 		}
 		if _, err := rig.Output(c.Maia("node", "start")); err != nil && !strings.Contains(err.Error(), "exit status 69") { // it was killed again

@@ -167,13 +167,20 @@ func noNode() *op.Error {
 	return op.Errorf(op.NoNode, "no Node is running").Next("start one with `maia node start`")
 }
 
+const lostNode = "node"
+
+// Unanswered reports whether a call failed for want of a Node, so that it can be sent again under its command ID.
+func Unanswered(err error) bool {
+	return op.Is(err, op.NoNode) || op.Is(err, op.OutcomeUnknown) && op.AsError(err).Subject == lostNode
+}
+
 // cutOff explains a call whose answer never arrived whole.
 func cutOff(ctx context.Context, spec *op.Spec, cause error) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case spec.Writes():
-		return op.Errorf(op.OutcomeUnknown, "the Node went away before it answered %s: %v", spec.Name, cause).
+		return op.Errorf(op.OutcomeUnknown, "the Node went away before it answered %s: %v", spec.Name, cause).About(lostNode).
 			Next("run `maia node start`, then `maia receipt list` to see whether it was applied")
 	}
 	return op.Errorf(op.NoNode, "the connection to the Node was lost: %v", cause).Next("run `maia node start`, and try again")

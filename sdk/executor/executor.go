@@ -114,6 +114,8 @@ type Launch struct {
 	// Thread is what Reporter.Thread last recorded.
 	Thread string `json:"thread,omitzero"`
 
+	// Role is the Session's, and says which of Maia's tools its model gets.
+	Role op.Role `json:"role"`
 	// Socket and Token reach the Node's API as this Session, until the activation ends. Keep them from the model.
 	// They are empty under HostAuthority.
 	Socket string `json:"socket"`

@@ -49,6 +49,8 @@ const (
 	Coordinator Role = "coordinator"
 	// Worker is a Session's executor. It reaches its own Project only.
 	Worker Role = "worker"
+	// Orchestrator is a worker that may also start and drive children of its own.
+	Orchestrator Role = "orchestrator"
 	// ExtensionRole is a gate or a connector. It calls only the operations that it was granted, within its scope.
 	ExtensionRole Role = "extension"
 	// SourceRole is a script that feeds one event source.
@@ -64,6 +66,8 @@ type Spec struct {
 	Callers []Role // who may call it besides the operator
 	Tool    string // its name for models; empty when they may not call it
 	Example string // a command line that can be pasted
+	// Interrupts says that it cuts work short, and Repeatable that a second call does no more than the first.
+	Interrupts, Repeatable bool
 	// OnlyCallers marks an operation on what belongs to its caller. It has no command, and its Example is an input.
 	OnlyCallers bool
 	// MaxBytes replaces MaxRequestBytes when it is set.
