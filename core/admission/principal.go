@@ -26,6 +26,14 @@ const NoProject = "none"
 // Node is the Node acting for itself.
 var Node = Principal{Role: op.Operator, Actor: "node"}
 
+// Session is the caller's own ID if it is a Session, and otherwise empty.
+func (p Principal) Session() string {
+	if p.Role == op.Worker || p.Role == op.Orchestrator {
+		return p.Actor
+	}
+	return ""
+}
+
 // Reaches reports whether the caller may know of something in this Project.
 func (p Principal) Reaches(project string) bool { return p.Project == "" || p.Project == project }
 

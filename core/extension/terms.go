@@ -72,7 +72,7 @@ func (i Instance) rights() (rights []op.Detail) {
 	for _, name := range i.Operations() {
 		add("may call", "%s: %s", name, op.Named(name).Summary)
 	}
-	if granted := i.Operations(); slices.Contains(granted, op.SessionCreate.Name) || slices.Contains(granted, op.SessionSend.Name) {
+	if granted := i.Operations(); slices.Contains(granted, op.SessionCreate.Name) || slices.Contains(granted, op.SessionSend.Name) || slices.Contains(granted, op.MessageSend.Name) {
 		add("may spend", "your tokens, by putting agents to work on any Connection")
 	}
 	for _, origin := range i.Hosts() {

@@ -28,7 +28,7 @@ type Chain struct {
 type chained struct {
 	Position
 	numbers [2]int64
-	texts   [7]string
+	texts   [8]string
 }
 
 func newChain(table, columns string) *Chain {
@@ -40,7 +40,7 @@ func newChain(table, columns string) *Chain {
 		ends: [2]store.Query[Position]{position(`(SELECT min(seq) FROM ` + table + `)`), position(`(SELECT max(seq) FROM ` + table + `)`)},
 		walk: store.Select(`SELECT seq, link, `+columns+` FROM `+table+` WHERE seq >= ? ORDER BY seq`, func(r *chained) store.Columns {
 			t := &r.texts
-			return store.Columns{&r.Seq, &r.Link, &r.numbers[0], &r.numbers[1], &t[0], &t[1], &t[2], &t[3], &t[4], &t[5], &t[6]}
+			return store.Columns{&r.Seq, &r.Link, &r.numbers[0], &r.numbers[1], &t[0], &t[1], &t[2], &t[3], &t[4], &t[5], &t[6], &t[7]}
 		}),
 		prune: store.SQL(`DELETE FROM ` + table + ` WHERE seq < min(?1, (SELECT min(seq) FROM ` + table + `) + ?2)`),
 	}
@@ -48,8 +48,8 @@ func newChain(table, columns string) *Chain {
 
 // The chains.
 var (
-	ReceiptChain = newChain("receipts", `at, settles, actor, command_id, operation, input_digest, subject, outcome, coalesce(result, '')`)
-	EventChain   = newChain("events", `at, receipt, type, subject, detail, '', '', '', ''`)
+	ReceiptChain = newChain("receipts", `at, settles, actor, command_id, operation, input_digest, subject, outcome, coalesce(result, ''), standing_grant`)
+	EventChain   = newChain("events", `at, receipt, type, subject, detail, '', '', '', '', ''`)
 )
 
 func (r chained) link(previous []byte) []byte {

@@ -21,6 +21,7 @@ type Change struct {
 	subject string
 	events  []op.Event
 	receipt int64
+	grant   string
 }
 
 // Emit appends an event when the change commits.
@@ -32,6 +33,12 @@ func (c *Change) Emit(eventType, subject, detail string) {
 // About names the subject of the change's receipt. The last one named counts.
 func (c *Change) About(subject string) { c.subject = subject }
 
+// Subject is the last one named.
+func (c *Change) Subject() string { return c.subject }
+
+// Under names, in the change's receipt, the standing grant that stood in for a person.
+func (c *Change) Under(grant string) { c.grant = grant }
+
 // Write commits a change together with its events.
 func Write(ctx context.Context, s *store.Store, fn func(*Change) error) error {
 	return s.Write(ctx, func(tx *store.Tx) error {
@@ -41,7 +48,7 @@ func Write(ctx context.Context, s *store.Store, fn func(*Change) error) error {
 		}
 		for _, event := range c.events {
 			at := EventChain.extend(tx, chained{
-				numbers: [2]int64{tx.Now.UnixMilli(), c.receipt}, texts: [7]string{event.Type, event.Subject, event.Detail},
+				numbers: [2]int64{tx.Now.UnixMilli(), c.receipt}, texts: [8]string{event.Type, event.Subject, event.Detail},
 			})
 			insertEvent.Exec(tx, at.Seq, at.Link, tx.Now.UnixMilli(), event.Type, event.Subject, event.Detail, c.receipt)
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	receiptRow = `SELECT seq, at, actor, operation, command_id, 'hmac-sha256:' || lower(hex(input_digest)), subject, outcome, settles
+	receiptRow = `SELECT seq, at, actor, operation, command_id, 'hmac-sha256:' || lower(hex(input_digest)), subject, outcome, settles, standing_grant
 		FROM receipts `
 	eventRow       = `SELECT seq, at, type, subject, detail, receipt FROM events `
 	newest         = `WHERE seq < ?1 ORDER BY seq DESC LIMIT ?2`
@@ -19,7 +19,7 @@ const (
 )
 
 func receiptColumns(r *op.Receipt) store.Columns {
-	return store.Columns{&r.Seq, store.Time(&r.At), &r.Actor, &r.Operation, &r.CommandID, &r.InputDigest, &r.Subject, &r.Outcome, &r.Settles}
+	return store.Columns{&r.Seq, store.Time(&r.At), &r.Actor, &r.Operation, &r.CommandID, &r.InputDigest, &r.Subject, &r.Outcome, &r.Settles, &r.Grant}
 }
 
 func eventColumns(e *op.Event) store.Columns {

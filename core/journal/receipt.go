@@ -24,12 +24,13 @@ type Intent struct {
 	Receipt int64
 	Subject string
 	Note    []byte
+	Grant   string
 }
 
 var (
 	insertReceipt = store.SQL(`
-		INSERT INTO receipts (seq, link, at, actor, command_id, operation, input_digest, subject, outcome, settles, result)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+		INSERT INTO receipts (seq, link, at, actor, command_id, operation, input_digest, subject, outcome, settles, result, standing_grant)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 	selectPast = store.Select(`
 		SELECT input_digest, outcome, result FROM receipts WHERE actor = ? AND command_id = ? ORDER BY settles DESC LIMIT 1`,
 		func(p *Past) store.Columns { return store.Columns{&p.InputDigest, &p.Outcome, &p.Result} })
@@ -37,9 +38,9 @@ var (
 	oldestIntent  = store.Scalar[int64](`SELECT coalesce(min(receipt), ?) FROM intents`)
 	deleteIntent  = store.SQL(`DELETE FROM intents WHERE receipt = ?`)
 	selectIntents = store.Select(`
-		SELECT actor, command_id, operation, input_digest, seq, subject, note FROM intents CROSS JOIN receipts ON seq = receipt`,
+		SELECT actor, command_id, operation, input_digest, seq, subject, note, standing_grant FROM intents CROSS JOIN receipts ON seq = receipt`,
 		func(i *Intent) store.Columns {
-			return store.Columns{&i.Actor, &i.ID, &i.Operation, &i.InputDigest, &i.Receipt, &i.Subject, &i.Note}
+			return store.Columns{&i.Actor, &i.ID, &i.Operation, &i.InputDigest, &i.Receipt, &i.Subject, &i.Note, &i.Grant}
 		})
 )
 
@@ -55,12 +56,13 @@ func (c *Change) Prove(command Command, result []byte) { c.append(command, op.Ap
 func (c *Change) Intend(command Command, note []byte) Intent {
 	c.append(command, op.Intended, 0, nil)
 	insertIntent.Exec(c.Tx, c.receipt, note)
-	return Intent{command, c.receipt, c.subject, note}
+	return Intent{command, c.receipt, c.subject, note, c.grant}
 }
 
 // Settle appends the outcome of an effect.
 func (c *Change) Settle(intent Intent, outcome op.Outcome, result []byte) {
 	c.About(intent.Subject)
+	c.Under(intent.Grant)
 	c.append(intent.Command, outcome, intent.Receipt, result)
 	deleteIntent.Exec(c.Tx, intent.Receipt)
 }
@@ -76,8 +78,8 @@ func PruneReceipts(tx *store.Tx, floor int64, batch int) (more bool) {
 func (c *Change) append(command Command, outcome op.Outcome, settles int64, result []byte) {
 	at := ReceiptChain.extend(c.Tx, chained{
 		numbers: [2]int64{c.Now.UnixMilli(), settles},
-		texts:   [7]string{command.Actor, command.ID, command.Operation, string(command.InputDigest), c.subject, string(outcome), string(result)},
+		texts:   [8]string{command.Actor, command.ID, command.Operation, string(command.InputDigest), c.subject, string(outcome), string(result), c.grant},
 	})
 	c.receipt = insertReceipt.Exec(c.Tx, at.Seq, at.Link, c.Now.UnixMilli(), command.Actor, command.ID, command.Operation,
-		command.InputDigest, c.subject, outcome, settles, result)
+		command.InputDigest, c.subject, outcome, settles, result, c.grant)
 }

@@ -15,10 +15,11 @@ import (
 )
 
 const row = `
-	SELECT id, name, path, git_dir, (SELECT name FROM workspaces w WHERE w.id = workspace), config_digest, created_at FROM projects `
+	SELECT id, name, path, git_dir, (SELECT name FROM workspaces w WHERE w.id = workspace), config_digest, guard, created_at FROM projects `
 
 func columns(p *op.Project) store.Columns {
-	return store.Columns{&p.ID, &p.Name, &p.Path, &p.GitDir, &p.Workspace, &p.ConfigDigest, store.Time(&p.CreatedAt)}
+	p.Guard = defaultGuard()
+	return store.Columns{&p.ID, &p.Name, &p.Path, &p.GitDir, &p.Workspace, &p.ConfigDigest, store.JSON(&p.Guard), store.Time(&p.CreatedAt)}
 }
 
 var (

@@ -22,6 +22,8 @@ type Stages[In, Plan, Out any] struct {
 	// Propose says what a consequential operation would do.
 	Propose func(*store.Tx, admission.Principal, Plan) (admission.Proposal, error)
 
+	// Granted names the standing grant that lets a caller who is not the operator run a consequential operation.
+	Granted func(*store.Tx, admission.Principal, Plan) (grant string, err error)
 	// Apply makes a command's change. In an effect it makes the result, once Perform has succeeded.
 	Apply func(*journal.Change, admission.Principal, Plan) (Out, error)
 
@@ -64,6 +66,9 @@ func Staged[In, Plan, Out any](r *Registry, o op.Op[In, Out], stages Stages[In, 
 	}
 	if (o.Risk == op.Consequential) != (stages.Propose != nil) {
 		panic(o.Name + " needs a Propose stage exactly when it is consequential")
+	}
+	if o.Risk == op.Consequential && (len(o.Callers) > 0) != (stages.Granted != nil) {
+		panic(o.Name + " needs a Granted stage exactly when others than the operator may call it")
 	}
 	r.reconcilers[o.Name] = stages.reconciler()
 	register(r, o.Spec, kind, func(ctx context.Context, caller admission.Principal, in In, request Request) ([]byte, error) {
@@ -113,7 +118,7 @@ func (c call[In, Plan, Out]) run(ctx context.Context, in In) ([]byte, error) {
 			return result, err
 		}
 	}
-	if c.stages.Propose != nil && c.confirmation == "" {
+	if c.stages.Propose != nil && c.caller.Role == op.Operator && c.confirmation == "" {
 		return nil, op.Errorf(op.ConfirmationRequired, "%s is consequential, and was not confirmed", c.command.Operation).
 			Next("pass --yes, or pipe --dry-run --json into --confirm-stdin")
 	}
@@ -134,7 +139,7 @@ func (c call[In, Plan, Out]) run(ctx context.Context, in In) ([]byte, error) {
 		if _, seen = journal.Recall(change.Tx, c.command); seen {
 			return nil
 		}
-		if err := c.confirm(change.Tx, plan); err != nil {
+		if err := c.confirm(change, plan); err != nil {
 			return err
 		}
 		if c.stages.Perform != nil {
@@ -169,15 +174,20 @@ func (c call[In, Plan, Out]) run(ctx context.Context, in In) ([]byte, error) {
 	return result, nil
 }
 
-func (c call[In, Plan, Out]) confirm(tx *store.Tx, plan Plan) error {
+func (c call[In, Plan, Out]) confirm(change *journal.Change, plan Plan) error {
 	if c.stages.Propose == nil {
 		return nil
 	}
-	proposal, err := c.stages.Propose(tx, c.caller, plan)
+	if c.caller.Role != op.Operator {
+		grant, err := c.stages.Granted(change.Tx, c.caller, plan)
+		change.Under(grant)
+		return err
+	}
+	proposal, err := c.stages.Propose(change.Tx, c.caller, plan)
 	if err != nil {
 		return err
 	}
-	return c.key.Confirm(c.command, proposal, c.confirmation, tx.Now)
+	return c.key.Confirm(c.command, proposal, c.confirmation, change.Now)
 }
 
 func (c call[In, Plan, Out]) kept(out Out, whole []byte) []byte {

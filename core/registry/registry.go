@@ -62,6 +62,8 @@ func (r *Registry) Handle(ctx context.Context, request Request) ([]byte, error) 
 		return nil, op.Errorf(op.Denied, "no %s may call %s", caller.Role, request.Operation).Next("see who may in the reference, or ask the operator")
 	case caller.Role == op.ExtensionRole && !slices.Contains(caller.Operations, request.Operation):
 		return nil, op.Errorf(op.Denied, "%s was not granted to this extension", request.Operation).Next("the manifest must ask for it; `maia extension admit --allow` undoes a denial")
+	case request.Preview && caller.Role != op.Operator:
+		return nil, op.Errorf(op.Denied, "only the operator previews and confirms").Next("call it directly, under a standing grant")
 	case request.Preview && entry.spec.Risk != op.Consequential:
 		return nil, op.Errorf(op.Invalid, "%s has no preview, since it is not consequential", request.Operation).Next("call it directly")
 	}

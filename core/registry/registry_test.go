@@ -102,11 +102,3 @@ func TestACoordinatorCannotReadTheJournal(t *testing.T) {
 		t.Errorf("error = %v", err)
 	}
 }
-
-func TestOnlyTheOperatorMayCallAConsequentialOperation(t *testing.T) {
-	for _, spec := range op.All() {
-		if spec.Risk == op.Consequential && len(spec.Callers) > 0 {
-			t.Errorf("%s admits %v, who could then confirm it", spec.Name, spec.Callers)
-		}
-	}
-}

@@ -95,7 +95,7 @@ func Launched(c *journal.Change, a Activation, handle []byte, token, pluginDiges
 	}
 	setHandle.Exec(c.Tx, handle, head.Seq)
 	if head.Containment != op.Uncontained {
-		admission.Enroll(c.Tx, admission.Principal{Role: op.Worker, Actor: head.ID, Project: head.Project}, token)
+		admission.Enroll(c.Tx, admission.Principal{Role: op.Role(head.Role), Actor: head.ID, Project: head.Project}, token)
 	}
 	c.Emit("activation.launched", head.ID, pluginDigest)
 	return nil
@@ -148,7 +148,7 @@ func (s *Service) Deactivate(c *journal.Change, a Activation, exit Exit) error {
 	default:
 		s.end(c, head, t, op.TurnUnknown, lost(head, exit.Failure))
 	}
-	changed(c.Tx, head.Seq)
+	s.changed(c, head.Seq)
 	return nil
 }
 

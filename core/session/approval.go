@@ -65,7 +65,7 @@ func (s *Service) ask(c *journal.Change, head Head, t turn, report op.Report) {
 	} else if len(waitingApprovals.All(c.Tx, t.seq)) > op.MaxWaitingApprovals {
 		s.deny(c, a, "too_many")
 	}
-	changed(c.Tx, head.Seq)
+	s.changed(c, head.Seq)
 }
 
 // settle gives a waiting request the final state that it carries. The caller then calls changed.
@@ -91,7 +91,7 @@ func (s *Service) denyWaiting(c *journal.Change, turn int64, cause string) {
 func (s *Service) withdraw(c *journal.Change, head Head, t turn, report op.Report) {
 	if a, waiting := waitingByReport.Find(c.Tx, t.seq, report.Epoch, report.Withdrawn); waiting && (!t.parking || !a.Question) {
 		s.deny(c, a, "withdrawn")
-		changed(c.Tx, head.Seq)
+		s.changed(c, head.Seq)
 	}
 }
 
@@ -99,7 +99,7 @@ func (s *Service) withdraw(c *journal.Change, head Head, t turn, report op.Repor
 func (s *Service) expire(c *journal.Change) time.Time {
 	for _, a := range expiredApprovals.All(c.Tx, c.Now.UnixMilli()) {
 		s.deny(c, a, "expired")
-		changed(c.Tx, a.session)
+		s.changed(c, a.session)
 	}
 	return nextExpiry.One(c.Tx)
 }

@@ -36,7 +36,7 @@ func (s *Service) attach(ctx context.Context, caller admission.Principal, in op.
 	}
 	for {
 		if !in.Stay || sc.turn != nil {
-			settled, err := store.Read(ctx, s.store, func(tx *store.Tx) (bool, error) { return sc.reload(tx).settled(), nil })
+			settled, err := store.Read(ctx, s.store, func(tx *store.Tx) (bool, error) { return sc.reload(tx).settled(tx), nil })
 			if err != nil {
 				return err
 			}

@@ -11,13 +11,14 @@ import (
 type urgency int
 
 func (u urgency) attention() op.Attention {
-	return [...]op.Attention{"", op.HasFinished, op.HasStalled, op.HasFailed, op.NeedsAnswer, op.NeedsApproval}[u]
+	return [...]op.Attention{"", op.HasFinished, op.HasStalled, op.HasFailed, op.HasLooped, op.NeedsAnswer, op.NeedsApproval}[u]
 }
 
 // attentionRule is the one place where attention is decided, for the Session ?1.
 const attentionRule = `coalesce(
-	(SELECT max(iif(question, 4, 5)) FROM approvals INDEXED BY approvals_waiting WHERE session = ?1 AND state = 'waiting'),
+	(SELECT max(iif(question, 5, 6)) FROM approvals INDEXED BY approvals_waiting WHERE session = ?1 AND state = 'waiting'),
 	iif(hold <> '', 0, NULL),
+	iif(looping, 4, NULL),
 	(SELECT iif(stalled, 2, 0) FROM turns WHERE session = ?1 AND state = 'running'),
 	(SELECT 0 FROM turns WHERE session = ?1 AND state = 'queued'),
 	(SELECT CASE t.state WHEN 'completed' THEN 1 WHEN 'failed' THEN 3 WHEN 'outcome_unknown' THEN 3 END
@@ -31,7 +32,7 @@ var (
 )
 
 // review leaves the revision alone, so that reading a diff does not void the preview of a merge.
-func review(c *journal.Change, caller admission.Principal, in op.SessionTarget) (op.Accepted, error) {
+func (s *Service) review(c *journal.Change, caller admission.Principal, in op.SessionTarget) (op.Accepted, error) {
 	head, err := Target(c.Tx, caller, in)
 	if err != nil {
 		return op.Accepted{}, err
@@ -39,7 +40,7 @@ func review(c *journal.Change, caller admission.Principal, in op.SessionTarget) 
 	markReviewed.Exec(c.Tx, head.Seq)
 	refreshAttention.Exec(c.Tx, head.Seq)
 	c.Emit("session.reviewed", head.ID, "")
-	return head.Accepted(), nil
+	return s.Notify(c, SeenBy(c.Tx, caller, head)).Accepted(), nil
 }
 
 // MarkStalled records that the running turn has gone quiet for long, or has spoken again.

@@ -61,11 +61,16 @@ func purge(tx *store.Tx, turn int64) {
 }
 
 // Purge removes the content of a Session's ended turns, and its title. The file holds their bytes until it is scrubbed.
-func Purge(c *journal.Change, head Head) (turns int) {
+func (s *Service) Purge(c *journal.Change, head Head) (turns int) {
 	blobsOfSession.Exec(c.Tx, head.Seq)
 	ended := withContent.All(c.Tx, head.Seq)
 	for _, turn := range ended {
 		purge(c.Tx, turn)
+	}
+	for _, f := range s.followers {
+		if f.Purged != nil {
+			f.Purged(c.Tx, head)
+		}
 	}
 	clearTitle.Exec(c.Tx, head.Seq)
 	c.Emit("session.purged", head.ID, "")

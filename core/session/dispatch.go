@@ -20,7 +20,7 @@ var (
 			return store.Columns{&s.Session, &s.Working, &s.Retiring, &s.Unloading, store.Time(&s.IdleSince)}
 		})
 	selectReady = store.Scalar[int64](`
-		SELECT seq FROM sessions INDEXED BY sessions_ready WHERE state = 'queued' AND busy = '' ORDER BY next_turn LIMIT ?`)
+		SELECT seq FROM sessions INDEXED BY sessions_ready WHERE state = 'queued' AND busy = '' AND NOT on_hold ORDER BY next_turn LIMIT ?`)
 	selectActive = store.Select(`SELECT id, a.epoch FROM activations a CROSS JOIN sessions ON seq = session`,
 		func(a *Activation) store.Columns { return store.Columns{&a.Session, &a.Epoch} })
 	markUnloading = store.SQL(`UPDATE activations SET unloading = 1 WHERE session = ?`)
@@ -48,6 +48,11 @@ type Dispatched struct {
 // Dispatch is one step of the only dispatcher: it grants slots, starts turns and unloads idle activations.
 func (s *Service) Dispatch(c *journal.Change, capacity admission.Capacity) Dispatched {
 	nextExpiry := s.expire(c)
+	for _, f := range s.followers {
+		if f.Due != nil {
+			nextExpiry = admission.Earlier(nextExpiry, f.Due(c))
+		}
+	}
 	waiting := selectReady.All(c.Tx, capacity.Slots)
 	grants := admission.Grant(capacity, selectSlots.All(c.Tx), waiting, c.Now)
 	for _, seq := range grants.Unload {

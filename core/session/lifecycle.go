@@ -15,11 +15,11 @@ import (
 var (
 	insertSession = store.SQL(`
 		INSERT INTO sessions (id, title, project, connection, model, effort, read_only, containment, search_path, branch, base, dirty_tree,
-			target, created_at, updated_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, ?14)`)
+			target, created_at, updated_at, sources, inherited, agent, agent_name, home, role, parent, root, depth, children, max_children)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, ?14, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 	branchTaken       = store.Scalar[bool](`SELECT 1 FROM sessions WHERE branch = ? AND project = ?`)
 	setTitle          = store.SQL(`UPDATE sessions SET title = ?, revision = revision + 1, updated_at = ? WHERE seq = ?`)
-	setHold           = store.SQL(`UPDATE sessions SET hold = ? WHERE seq = ?`)
+	setHold           = store.SQL(`UPDATE sessions SET hold = ?, on_hold = ` + holdRule + ` WHERE seq = ?`)
 	connectionRemoved = store.Scalar[bool](`SELECT removed FROM sessions JOIN connections c ON c.id = connection WHERE seq = ?`)
 	anyInProject      = store.Scalar[bool](`
 		SELECT 1 FROM connections c CROSS JOIN sessions ON connection = c.id WHERE project = ? AND executor = ? LIMIT 1`)
@@ -40,15 +40,30 @@ type Origin struct {
 	Target          string
 	// Branches are those of the repository that start like the one that the title asks for.
 	Branches []string
+	// BranchSuffix makes a name that no branch has, for a Session that starts long after they were listed.
+	BranchSuffix string
+	// Sources are the Sessions whose work it starts from. Inherited says that DirtyTree is an agent's work.
+	Sources   []string
+	Inherited bool
+	Labels    []string
+
+	// Agent is a version, AgentName its name, and Home the Agent's ID when this is to be its home Session.
+	Agent           int64
+	AgentName, Home string
+	Role            op.SessionRole
+	Children        op.ChildPolicy
+	MaxChildren     int
+	Parent          string
+	Hops            int
 }
 
 // Create makes a Session on a branch name of its own, and queues its prompt if it has one.
 func (s *Service) Create(c *journal.Change, o Origin) (accepted op.Accepted, branch string, err error) {
-	if err := checkContainment(c.Tx, o.Containment); err != nil {
+	if err := cmp.Or(checkContainment(c.Tx, o.Containment), CheckNoHold(c.Tx, o.Project, o.Connection, "")); err != nil {
 		return accepted, "", err
 	}
 	id := store.NewID("session")
-	stem := BranchStem(o.Title)
+	stem := strings.TrimSuffix(BranchStem(o.Title)+"-"+o.BranchSuffix, "-")
 	branch = stem
 	for n := 2; o.clashes(branch) || branchTaken.One(c.Tx, branch, o.Project); n++ {
 		suffix := strconv.Itoa(n)
@@ -57,21 +72,40 @@ func (s *Service) Create(c *journal.Change, o Origin) (accepted op.Accepted, bra
 		}
 		branch = stem + "-" + suffix
 	}
+	above := Kin{Root: id, Depth: -1}
+	if o.Parent != "" {
+		above = KinOf(c.Tx, o.Parent)
+	}
+	if len(o.Sources) > 0 {
+		o.DirtyTree, o.Inherited = "", true
+	}
 	seq := insertSession.Exec(c.Tx, id, o.Title, o.Project, o.Connection, o.Model, o.Effort, o.ReadOnly, o.Containment, o.SearchPath, branch,
-		o.Base, o.DirtyTree, o.Target, c.Now.UnixMilli())
+		o.Base, o.DirtyTree, o.Target, c.Now.UnixMilli(), store.Encode(o.Sources), o.Inherited, o.Agent, o.AgentName, o.Home,
+		cmp.Or(o.Role, op.SessionRole(op.Worker)), o.Parent, above.Root, above.Depth+1, cmp.Or(o.Children, op.StopChildren), o.MaxChildren)
 	c.Emit("session.created", id, o.Project)
 	if o.Containment == op.Uncontained {
 		c.Emit("session.uncontained", id, "containment: none")
 	}
 	head := changed(c.Tx, seq)
-	if o.Prompt == "" {
-		return head.Accepted(), branch, nil
+	if len(o.Labels) > 0 {
+		if err := applyLabels(c.Tx, head, o.Labels); err != nil {
+			return accepted, "", err
+		}
+	}
+	accepted, err = s.Open(c, head, o)
+	return accepted, branch, err
+}
+
+// Open gives a Session the prompt of an Origin, if that has one.
+func (s *Service) Open(c *journal.Change, head Head, o Origin) (op.Accepted, error) {
+	if c.About(head.ID); o.Prompt == "" {
+		return head.Accepted(), nil
 	}
 	prompt, err := s.compose(c.Tx, head, o.Prompt, o.Attachments)
-	if err == nil {
-		accepted, err = sendTo(c, head, prompt)
+	if err != nil {
+		return op.Accepted{}, err
 	}
-	return accepted, branch, err
+	return sendTo(c, head, prompt)
 }
 
 // clashes reports whether git would refuse the name: it exists, or it is a folder of other branches.
@@ -102,7 +136,8 @@ func (s *Service) stop(c *journal.Change, head Head) {
 	s.interruptCurrent(c, head)
 	retire.Exec(c.Tx, head.Seq)
 	c.Emit("session.stopped", head.ID, "")
-	changed(c.Tx, head.Seq)
+	s.endChildren(c, head)
+	s.changed(c, head.Seq)
 }
 
 func (s *Service) resume(c *journal.Change, caller admission.Principal, in op.SessionResumeInput) (op.Accepted, error) {
@@ -116,13 +151,15 @@ func (s *Service) resume(c *journal.Change, caller admission.Principal, in op.Se
 			return op.Accepted{}, op.Errorf(op.Conflict, "the Session's Connection was removed").
 				Next("start a new Session from its branch with `maia run --base BRANCH`")
 		}
-		if err := checkContainment(c.Tx, head.Containment); err != nil {
+		if err := cmp.Or(checkContainment(c.Tx, head.Containment), checkStillUnique(c.Tx, head)); err != nil {
 			return op.Accepted{}, err
 		}
 		markReviewed.Exec(c.Tx, head.Seq)
 		setHold.Exec(c.Tx, "", head.Seq)
+		keepChildren.Exec(c.Tx, head.ID)
+		SeenBy(c.Tx, caller, head)
 		c.Emit("session.resumed", head.ID, "")
-		head = changed(c.Tx, head.Seq)
+		head = s.changed(c, head.Seq)
 	}
 	if in.Prompt == "" {
 		return head.Accepted(), nil

@@ -10,6 +10,11 @@ import (
 type Prompt struct {
 	Text   string
 	Images []op.Blob
+	// Summary replaces the start of Text in lists.
+	Summary string
+	// Hops is how many messages and prompts of Sessions led to it.
+	Hops int
+	wake bool
 }
 
 // Steer is text that a person added to a running turn.

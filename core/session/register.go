@@ -12,7 +12,11 @@ import (
 // Register serves the operations on Sessions that need no I/O.
 func (s *Service) Register(r *registry.Registry) {
 	registry.Command(r, op.SessionSend, s.send)
-	registry.Command(r, op.SessionReview, review)
+	registry.Command(r, op.SessionReview, s.review)
+	registry.Command(r, op.SessionLabel, s.label)
+	registry.Command(r, op.SessionProgress, s.reportProgress)
+	registry.Query(r, op.HoldList, listHolds)
+	registry.Stream(r, op.SessionAwait, s.await)
 	registry.Command(r, op.SessionWritable, s.makeWritable)
 	registry.Command(r, op.SessionRename, s.rename)
 	registry.Command(r, op.SessionResume, s.resume)
@@ -36,7 +40,9 @@ func (s *Service) Register(r *registry.Registry) {
 		Begin: func(c *journal.Change, caller admission.Principal, plan *stopping) error {
 			head, err := Target(c.Tx, caller, plan.SessionTarget)
 			if err == nil {
-				plan.id = head.ID
+				if plan.id = head.ID; caller.Session() != "" { // its parent needs no news of this
+					Hush(c.Tx, head, turnBySeq.One(c.Tx, head.last).ID)
+				}
 				s.stop(c, head)
 			}
 			return err

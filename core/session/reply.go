@@ -1,19 +1,21 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/registry"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/sdk/op"
 )
 
 var (
-	approvalByIDRange  = store.Select(approvalRow+`WHERE a.id >= ?2 AND a.id < ?3 AND ?1 IN ('', project) LIMIT 2`, approvalColumns)
+	approvalByIDRange  = store.Select(approvalRow+`WHERE a.id >= ?2 AND a.id < ?3 AND ?1 IN ('', project) AND (?4 = '' OR parent = ?4) LIMIT 2`, approvalColumns)
 	listWaiting        = store.Select(approvalRow+`WHERE a.state = 'waiting' AND a.seq > ?2 AND ?1 IN ('', project) ORDER BY a.seq LIMIT ?3`, approvalColumns)
 	approvalsOfSession = store.Select(approvalRow+`WHERE session = ? AND a.seq > ? ORDER BY a.seq LIMIT ?`, approvalColumns)
 )
@@ -58,7 +60,11 @@ func listApprovals(tx *store.Tx, caller admission.Principal, in op.ApprovalListI
 
 func resolveApproval(tx *store.Tx, caller admission.Principal, ref op.ApprovalRef) (approval, error) {
 	from, below := store.IDRange("approval", ref.Approval)
-	a, err := store.Only(approvalByIDRange.All(tx, caller.Project, from, below), "request", ref.Approval, "maia approval list")
+	matches := approvalByIDRange.All(tx, caller.Project, from, below, caller.Session())
+	if head, err := Resolve(tx, caller, ref.Approval); matches == nil && err == nil {
+		matches = slices.DeleteFunc(waitingApprovals.All(tx, head.Active()), func(a approval) bool { return !a.Question })
+	}
+	a, err := store.Only(matches, "request", ref.Approval, "maia approval list")
 	if err == nil && ref.Digest != "" && ref.Digest != a.Digest {
 		return a, op.Errorf(op.Conflict, "the request is not the one that has that digest").Next("read it with `maia approval show %s`", op.ShortID(a.ID))
 	}
@@ -78,6 +84,8 @@ func decidable(tx *store.Tx, caller admission.Principal, ref op.ApprovalRef, to 
 		return a, op.Errorf(op.Conflict, "the request has expired").Next("tell the agent to try again with `maia session send %s`", op.ShortID(a.Session))
 	case a.Question && to == op.Approved:
 		return a, op.Errorf(op.Invalid, "this is a question, not an approval").Next("run `maia approval answer %s TEXT`", short)
+	case !a.Question && caller.Role != op.Operator:
+		return a, op.Errorf(op.Denied, "this is an approval, which only a person settles").Next("wait, or tell your user")
 	case !a.Question && to == op.Answered:
 		return a, op.Errorf(op.Invalid, "this is an approval, not a question").Next("run `maia approval approve %s`, or deny it", short)
 	}
@@ -98,6 +106,14 @@ func (s *Service) reply(c *journal.Change, caller admission.Principal, ref op.Ap
 	if err != nil {
 		return op.Decided{}, err
 	}
+	if caller.Role == op.Coordinator {
+		head, err := Target(c.Tx, caller, op.SessionTarget{SessionRef: op.SessionRef{Session: a.Session}})
+		grant, refused := project.Granted(c.Tx, head.Project, op.AnswerGrant)
+		if err := cmp.Or(err, refused); err != nil {
+			return op.Decided{}, err
+		}
+		c.Under(grant)
+	}
 	if n, _ := strconv.Atoi(answer); n >= 1 && n <= len(a.Options) && !slices.Contains(a.Options, answer) {
 		answer = a.Options[n-1]
 	}
@@ -106,6 +122,6 @@ func (s *Service) reply(c *journal.Change, caller admission.Principal, ref op.Ap
 	if t := turnBySeq.One(c.Tx, a.turn); t.parking {
 		keepAnswer(c.Tx, t, a)
 	}
-	changed(c.Tx, a.session)
+	s.changed(c, a.session)
 	return op.Decided{ID: a.ID, Session: a.Session, State: a.State, Digest: a.Digest}, nil
 }

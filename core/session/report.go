@@ -58,10 +58,11 @@ func (s *Service) apply(c *journal.Change, head Head, t turn, report op.Report) 
 		s.ask(c, head, t, report)
 	case report.Withdrawn != 0:
 		s.withdraw(c, head, t, report)
-	case report.Ended != nil && t.parking && !t.interrupt:
+	case report.Ended != nil && t.parking && !t.interrupt && !finishedAnyway(c.Tx, t, *report.Ended):
 		s.park(c, head, t)
-		changed(c.Tx, head.Seq)
+		s.changed(c, head.Seq)
 	case report.Item != nil:
+		pauseAtEdge(c, head, t, report.Item.Kind)
 		return s.addItem(c.Tx, head, t, report.Item)
 	case report.Ended != nil:
 		return s.finish(c, head, t, *report.Ended)
@@ -99,7 +100,7 @@ func (s *Service) finish(c *journal.Change, head Head, t turn, end op.TurnEnd) e
 	}
 	s.end(c, head, t, end.State, end.Failure)
 	setIdleSince.Exec(c.Tx, c.Now.UnixMilli(), head.Seq)
-	changed(c.Tx, head.Seq)
+	s.changed(c, head.Seq)
 	return nil
 }
 

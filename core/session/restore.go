@@ -23,6 +23,6 @@ func (s *Service) SettleRestored(c *journal.Change) {
 		}
 		deleteActivation.Exec(c.Tx, head.Seq)
 		admission.Revoke(c.Tx, head.ID)
-		changed(c.Tx, head.Seq)
+		s.changed(c, head.Seq)
 	}
 }

@@ -24,9 +24,10 @@ func Changed(id string) store.Topic { return store.Topic(id) }
 
 // Service runs the Sessions of one Node.
 type Service struct {
-	store *store.Store
-	feed  feed
-	host  Host
+	store     *store.Store
+	feed      feed
+	host      Host
+	followers []Follower
 }
 
 // Host is what the service is told from outside core.
@@ -48,7 +49,9 @@ func New(s *store.Store, host Host) *Service {
 	if host.Mask == nil {
 		host.Mask = func(text string) string { return text }
 	}
-	return &Service{store: s, host: host}
+	service := &Service{store: s, host: host}
+	service.Follow(Follower{Changed: service.followChild})
+	return service
 }
 
 func (s *Service) mask(texts ...*string) {
@@ -67,23 +70,32 @@ type Head struct {
 	Busy        string
 	Revision    int64
 	Containment op.Containment
-	running     int64
-	parked      int64
-	attention   urgency
-	next        int64
+	Role        op.SessionRole
+	Parent      string
+	// OnHold means that a hold covers it, and Looping that its mail waits for a person.
+	OnHold, Looping bool
+	running         int64
+	parked          int64
+	attention       urgency
+	next, last      int64
 }
 
-const headRow = `SELECT seq, id, title, project, state, busy, revision, containment, running_turn, parked_turn, attention, next_turn FROM sessions `
+const headRow = `
+	SELECT seq, id, title, project, state, busy, revision, containment, role, parent, on_hold, looping, running_turn, parked_turn, attention, next_turn, last_turn
+	FROM sessions `
 
 func headColumns(h *Head) store.Columns {
-	return store.Columns{&h.Seq, &h.ID, &h.Title, &h.Project, &h.State, &h.Busy, &h.Revision, &h.Containment, &h.running, &h.parked, &h.attention, &h.next}
+	return store.Columns{
+		&h.Seq, &h.ID, &h.Title, &h.Project, &h.State, &h.Busy, &h.Revision, &h.Containment, &h.Role, &h.Parent, &h.OnHold, &h.Looping,
+		&h.running, &h.parked, &h.attention, &h.next, &h.last,
+	}
 }
 
 var (
 	headBySeq     = store.Select(headRow+`WHERE seq = ?`, headColumns)
 	headByID      = store.Select(headRow+`WHERE id = ?`, headColumns)
-	headByIDRange = store.Select(headRow+`WHERE id >= ?2 AND id < ?3 AND ?1 IN ('', project) LIMIT 2`, headColumns)
-	headByName    = store.Select(headRow+`WHERE (title = ?2 OR branch IN (?2, 'maia/' || ?2)) AND ?1 IN ('', project) LIMIT 100`, headColumns)
+	headByIDRange = store.Select(headRow+`WHERE id >= ?2 AND id < ?3 AND ?1 IN ('', project) AND (?4 = '' OR parent = ?4) LIMIT 2`, headColumns)
+	headByName    = store.Select(headRow+`WHERE (title = ?2 OR branch IN (?2, 'maia/' || ?2)) AND ?1 IN ('', project) AND (?3 = '' OR parent = ?3) LIMIT 100`, headColumns)
 	syncWithTurns = store.SQL(`
 		UPDATE sessions SET revision = revision + 1, updated_at = ?2,
 			running_turn = coalesce((SELECT seq FROM turns WHERE session = ?1 AND state = 'running'), 0),
@@ -93,19 +105,29 @@ var (
 		WHERE seq = ?1`)
 )
 
-// Resolve finds a Session by its ID, its title, its branch or the start of its ID, in that order.
+// Resolve finds a Session by its ID, its title, its branch or the start of its ID, in that order. For a Session, only its
+// own children exist.
 func Resolve(tx *store.Tx, caller admission.Principal, ref string) (Head, error) {
-	if head, found := headByID.Find(tx, ref); found && caller.Reaches(head.Project) {
+	return resolveAmong(tx, caller.Project, caller.Session(), ref)
+}
+
+// resolveAmong looks within a Project and among a parent's children. Either may be empty, for any.
+func resolveAmong(tx *store.Tx, projectID, parent, ref string) (Head, error) {
+	if head, found := headByID.Find(tx, ref); found && cmp.Or(projectID, head.Project) == head.Project && cmp.Or(parent, head.Parent) == head.Parent {
 		return head, nil
 	}
-	matches := headByName.All(tx, caller.Project, strings.TrimSpace(ref))
+	matches := headByName.All(tx, projectID, strings.TrimSpace(ref), parent)
 	if open := slices.DeleteFunc(slices.Clone(matches), func(h Head) bool { return h.State == op.Archived }); len(open) > 0 {
 		matches = open
 	}
 	if matches == nil {
 		from, below := store.IDRange("session", ref)
-		matches = headByIDRange.All(tx, caller.Project, from, below)
+		matches = headByIDRange.All(tx, projectID, from, below, parent)
 	}
+	return only(matches, ref)
+}
+
+func only(matches []Head, ref string) (Head, error) {
 	return store.Only(matches, "Session", ref, "maia session list")
 }
 
@@ -132,7 +154,7 @@ func changed(tx *store.Tx, session int64) Head {
 
 // Accepted is the result of a command on this Session.
 func (h Head) Accepted() op.Accepted {
-	return op.Accepted{ID: h.ID, State: h.State, Revision: h.Revision, Containment: h.Containment}
+	return op.Accepted{ID: h.ID, State: h.State, Revision: h.Revision, Containment: h.Containment, Role: h.Role}
 }
 
 func (h Head) acceptedTurn(turn string) op.Accepted {

@@ -137,7 +137,12 @@ func (sc scope) reload(tx *store.Tx) scope {
 }
 
 // settled reports whether nothing more will happen in the scope until someone acts.
-func (sc scope) settled() bool { return sc.head.atRest() || sc.turn != nil && sc.turn.State.Ended() }
+func (sc scope) settled(tx *store.Tx) bool {
+	if sc.turn == nil {
+		return sc.head.Settled(tx)
+	}
+	return sc.head.atRest() || sc.turn.State.Ended()
+}
 
 func (sc scope) records(tx *store.Tx, after int64, limit int) op.Page[op.Record] {
 	rows := recordsOfSession.Each(tx, sc.head.Seq, after)

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/maiaos/maia/core/admission"
@@ -15,20 +16,21 @@ type turn struct {
 	sent         bool // the prompt may have reached the agent
 	interrupt    bool
 	parking      bool
+	wake         bool
 	reply        int64
 	kept         string // content, trace or summary
 }
 
 const turnRow = `
-	SELECT seq, session, sent, interrupt, parking, reply, kept, iif(kept = 'content', '', 'content_unavailable'), coalesce(snapshot, ''),
-		id, number, state, coalesce(summary, ''), failure, usage,
+	SELECT seq, session, sent, interrupt, parking, wake, reply, kept, iif(kept = 'content', '', 'content_unavailable'), coalesce(snapshot, ''),
+		id, number, state, coalesce(summary, ''), coalesce(progress, ''), failure, usage,
 		queued_at, started_at, ended_at
 	FROM turns LEFT JOIN prompts ON turn = seq `
 
 func turnColumns(t *turn) store.Columns {
 	return store.Columns{
-		&t.seq, &t.session, &t.sent, &t.interrupt, &t.parking, &t.reply, &t.kept, &t.Content, &t.Snapshot,
-		&t.ID, &t.Number, &t.State, &t.Summary,
+		&t.seq, &t.session, &t.sent, &t.interrupt, &t.parking, &t.wake, &t.reply, &t.kept, &t.Content, &t.Snapshot,
+		&t.ID, &t.Number, &t.State, &t.Summary, &t.Progress,
 		store.JSON(&t.Failure), store.JSON(&t.Usage), store.Time(&t.QueuedAt), store.Time(&t.StartedAt), store.Time(&t.EndedAt),
 	}
 }
@@ -40,8 +42,8 @@ var (
 	queuedTurns   = store.Select(turnRow+`WHERE session = ? AND state = 'queued'`, turnColumns)
 	countQueued   = store.Scalar[int](`SELECT count(*) FROM turns WHERE session = ? AND state = 'queued'`)
 	insertTurn    = store.SQL(`
-		INSERT INTO turns (id, session, number, state, queued_at)
-		VALUES (?1, ?2, (SELECT coalesce(max(number), 0) + 1 FROM turns WHERE session = ?2), 'queued', ?3)`)
+		INSERT INTO turns (id, session, number, state, queued_at, wake, hops)
+		VALUES (?1, ?2, (SELECT coalesce(max(number), 0) + 1 FROM turns WHERE session = ?2), 'queued', ?3, ?4, ?5)`)
 	requestInterrupt = store.SQL(`UPDATE turns SET interrupt = 1 WHERE seq = ?`)
 	markRunning      = store.SQL(`UPDATE turns SET state = 'running', started_at = iif(started_at, started_at, ?) WHERE seq = ?`)
 	markEnded        = store.SQL(`UPDATE turns SET state = ?, failure = ?, ended_at = ? WHERE seq = ?`)
@@ -67,6 +69,12 @@ func (s *Service) send(c *journal.Change, caller admission.Principal, in op.Sess
 	if err != nil {
 		return op.Accepted{}, err
 	}
+	if err := cmp.Or(head.checkNoHold(c.Tx), admitPrompt(c.Tx, caller, head)); err != nil {
+		return op.Accepted{}, err
+	}
+	if head.Looping {
+		head = SeenBy(c.Tx, caller, head)
+	}
 	s.mask(&in.Prompt)
 	if in.Steer && head.State == op.Running && !turnBySeq.One(c.Tx, head.running).interrupt {
 		return s.steer(c, head, in.Prompt)
@@ -75,13 +83,14 @@ func (s *Service) send(c *journal.Change, caller admission.Principal, in op.Sess
 	if err != nil {
 		return op.Accepted{}, err
 	}
+	prompt.Hops = HopsFrom(c.Tx, caller)
 	return sendTo(c, head, prompt)
 }
 
 func sendTo(c *journal.Change, head Head, prompt Prompt) (op.Accepted, error) {
 	switch {
-	case head.held():
-		return op.Accepted{}, head.errHeld()
+	case head.held() || head.OnHold:
+		return op.Accepted{}, head.CheckTakesWork(c.Tx)
 	case head.Busy == op.SessionArchive.Name:
 		return op.Accepted{}, head.CheckQuiet()
 	case countQueued.One(c.Tx, head.Seq) >= op.MaxQueuedTurns:
@@ -93,13 +102,16 @@ func sendTo(c *journal.Change, head Head, prompt Prompt) (op.Accepted, error) {
 }
 
 func enqueue(c *journal.Change, head Head, prompt Prompt) (id string) {
-	id, summary := store.NewID("turn"), Summarize(prompt.Text)
-	seq := insertTurn.Exec(c.Tx, id, head.Seq, c.Now.UnixMilli())
+	id, summary := store.NewID("turn"), cmp.Or(prompt.Summary, Summarize(prompt.Text))
+	seq := insertTurn.Exec(c.Tx, id, head.Seq, c.Now.UnixMilli(), prompt.wake, prompt.Hops)
 	insertPrompt.Exec(c.Tx, seq, summary, store.Encode(prompt.Images), prompt.Text)
 	for _, image := range prompt.Images {
 		useBlob.Exec(c.Tx, seq, image.Digest)
 	}
-	if head.Title == "" {
+	if prompt.Hops == 0 && !prompt.wake {
+		resetStarted.Exec(c.Tx, head.Seq)
+	}
+	if head.Title == "" && !prompt.wake {
 		setTitle.Exec(c.Tx, summary, c.Now.UnixMilli(), head.Seq)
 	}
 	c.Emit("turn.queued", head.ID, id)
@@ -127,9 +139,16 @@ func (s *Service) cancel(c *journal.Change, caller admission.Principal, in op.Tu
 		return op.Accepted{}, op.Errorf(op.Conflict, "the Session has no queued turn").Next("see `maia session turns %s`", head.Short())
 	}
 	for _, t := range turns {
-		s.end(c, head, t, op.TurnCancelled, nil)
+		s.cancelQueued(c, head, t)
 	}
-	return changed(c.Tx, head.Seq).acceptedTurn(turns[len(turns)-1].ID), nil
+	return s.changed(c, head.Seq).acceptedTurn(turns[len(turns)-1].ID), nil
+}
+
+func (s *Service) cancelQueued(c *journal.Change, head Head, t turn) {
+	if t.wake && t.StartedAt.IsZero() { // it takes its mail with it, or another would be queued at once
+		s.composeWake(c, head, t)
+	}
+	s.end(c, head, t, op.TurnCancelled, nil)
 }
 
 // interrupt binds the request to one turn, so that it can never reach the turn after the one that was meant.
@@ -146,16 +165,9 @@ func (s *Service) interrupt(c *journal.Change, caller admission.Principal, in op
 	} else if !running {
 		return op.Accepted{}, op.Errorf(op.Conflict, "the Session has no running turn").Next("see `maia session turns %s`", head.Short())
 	}
-	switch t.State {
-	case op.TurnQueued:
-		s.end(c, head, t, op.TurnCancelled, nil)
-	case op.TurnRunning, op.TurnParked:
-		s.interruptCurrent(c, head)
-	default: // it ended first, which is what the caller wanted
-		c.About(head.ID)
-		return head.acceptedTurn(t.ID), nil
-	}
-	return changed(c.Tx, head.Seq).acceptedTurn(t.ID), nil
+	c.About(head.ID)
+	s.Abandon(c, t.seq) // one that ended first is what the caller wanted
+	return headBySeq.One(c.Tx, head.Seq).acceptedTurn(t.ID), nil
 }
 
 // interruptCurrent asks the running turn to end, or ends a parked one. Nothing that it asked can be approved after this.
@@ -179,6 +191,9 @@ func (s *Service) start(c *journal.Change, head Head) {
 	markRunning.Exec(c.Tx, c.Now.UnixMilli(), t.seq)
 	setLastTurn.Exec(c.Tx, t.seq, head.Seq, true)
 	if t.StartedAt.IsZero() {
+		if t.wake {
+			s.composeWake(c, head, t)
+		}
 		s.recordTurn(c.Tx, head, t, promptRecord)
 	}
 	c.Emit("turn.started", head.ID, t.ID)

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
+	"slices"
+	"strings"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/store"
@@ -17,19 +20,22 @@ type view struct {
 	urgency   urgency
 }
 
-const viewRow = `
+const viewRow = viewFields + `FROM sessions s` + viewJoins
+
+const viewJoins = ` CROSS JOIN projects p ON p.id = project CROSS JOIN connections c ON c.id = connection `
+
+const viewFields = `
 	SELECT s.seq, s.id, title, state, busy, p.name, c.executor, c.name, s.model, effort, read_only, branch, base, target,
-		merged, thread, containment, attention, usage, s.revision, s.created_at, updated_at,
+		merged, thread, containment, attention, usage, s.revision, s.created_at, updated_at, agent_name, role, parent, labels, on_hold,
 		EXISTS (SELECT 1 FROM activations WHERE session = s.seq),
 		iif(next_turn, (SELECT count(*) FROM turns WHERE session = s.seq AND state = 'queued'), 0),
-		iif(state = 'queued' OR NOT last_turn, next_turn, last_turn)
-	FROM sessions s CROSS JOIN projects p ON p.id = project CROSS JOIN connections c ON c.id = connection `
+		iif(state = 'queued' OR NOT last_turn, next_turn, last_turn) `
 
 func viewColumns(v *view) store.Columns {
 	return store.Columns{
 		&v.seq, &v.ID, &v.Title, &v.State, &v.busy, &v.Project, &v.Executor, &v.Connection, &v.Model, &v.Effort, &v.ReadOnly,
 		&v.Branch, &v.Base, &v.Target, &v.Merged, &v.Thread, &v.Containment, &v.urgency, store.JSON(&v.Usage), &v.Revision,
-		store.Time(&v.CreatedAt), store.Time(&v.UpdatedAt), &v.Live, &v.Queued, &v.turn,
+		store.Time(&v.CreatedAt), store.Time(&v.UpdatedAt), &v.Agent, &v.Role, &v.Parent, store.JSON(&v.Labels), &v.OnHold, &v.Live, &v.Queued, &v.turn,
 	}
 }
 
@@ -50,12 +56,16 @@ var (
 	listStateInProject    = listing(`project = ?3 AND state = ?4`)
 	listPressing          = pressing(`attention`)
 	listPressingInProject = pressing(`attention AND project = ?3`)
+	listChildren          = store.Select(viewRow+`WHERE s.seq < ?1 AND parent = ?2 AND parent <> '' ORDER BY s.seq DESC`, viewColumns)
+	listLabelled          = store.Select(viewFields+`FROM labels l CROSS JOIN sessions s ON s.seq = l.session`+viewJoins+`WHERE l.session < ?1 AND label = ?2 ORDER BY l.session DESC`, viewColumns)
 	listTurns             = store.Select(turnRow+`WHERE session = ?1 AND number < ?2 AND ?3 IN ('', state) ORDER BY number DESC LIMIT ?4`, turnColumns)
 )
 
 func (s *Service) present(v view) op.Session {
 	switch {
 	case v.State != op.Queued:
+	case v.OnHold:
+		v.Waiting = "the end of a hold"
 	case v.busy != "":
 		v.Waiting = v.busy
 	default:
@@ -74,6 +84,11 @@ func (s *Service) List(tx *store.Tx, caller admission.Principal, project string,
 	}
 	var rows []view
 	switch project, fetch := cmp.Or(caller.Project, project), store.Fetch(in.Paging); {
+	case in.Parent != "" || len(in.Label) > 0:
+		if rows, err = sift(tx, caller, project, before, in); err != nil {
+			return op.Page[op.Session]{}, err
+		}
+		in.Attention = false // such a list runs from the newest
 	case in.Attention && project == "":
 		rows = listPressing.All(tx, before, fetch)
 	case in.Attention:
@@ -91,14 +106,35 @@ func (s *Service) List(tx *store.Tx, caller admission.Principal, project string,
 		if t, found := turnBySeq.Find(tx, v.turn); found {
 			v.Turn = &t.Turn
 		}
-		if caller.Role == op.Worker { // a worker learns who its peers are, not what they were told or what went wrong
-			v.Turn = nil
-		}
 		if in.Attention {
 			v.seq |= int64(v.urgency) << 48
 		}
 		return s.present(v), v.seq
 	}), nil
+}
+
+// sift reads a parent's children, or the Sessions with a label, and keeps those that fit the rest of the input.
+func sift(tx *store.Tx, caller admission.Principal, projectID string, before int64, in op.SessionListInput) (rows []view, err error) {
+	var candidates iter.Seq[view]
+	if in.Parent == "" {
+		candidates = listLabelled.Each(tx, before, in.Label[0])
+	} else if parent, err := Resolve(tx, caller, in.Parent); err != nil {
+		return nil, err
+	} else {
+		candidates = listChildren.Each(tx, before, parent.ID)
+	}
+	for v := range candidates {
+		lacks := func(wanted string) bool {
+			return !slices.ContainsFunc(v.Labels, func(label string) bool { return strings.EqualFold(label, wanted) })
+		}
+		inState := v.State == in.State || in.State == "" && v.State != op.Archived
+		if inState && (!in.Attention || v.urgency > 0) && !slices.ContainsFunc(in.Label, lacks) && (projectID == "" || headBySeq.One(tx, v.seq).Project == projectID) {
+			if rows = append(rows, v); len(rows) == store.Fetch(in.Paging) {
+				break
+			}
+		}
+	}
+	return rows, nil
 }
 
 // describe returns a Session with the scope's turn, or else with its current one.
@@ -132,7 +168,7 @@ func (s *Service) wait(ctx context.Context, caller admission.Principal, in op.Se
 		defer cancel()
 	}
 	session, err := store.Await(ctx, s.store, Changed(sc.head.ID), func(tx *store.Tx) (op.Session, bool, error) {
-		if sc = sc.reload(tx); !sc.settled() && (!in.Attention || sc.head.attention == 0) {
+		if sc = sc.reload(tx); !sc.settled(tx) && (!in.Attention || sc.head.attention == 0) {
 			return op.Session{}, false, nil
 		}
 		return s.describe(tx, sc), true, nil

@@ -18,22 +18,27 @@ type Work struct {
 	Effort                  op.Effort
 	ReadOnly                bool
 	Thread                  string
+	Agent                   int64
+	Sources                 []string
+	Inherited               bool
 }
 
 var (
 	selectWork = store.Select(`
-		SELECT path, git_dir, branch, base, dirty_tree, target, connection, model, effort, read_only, thread, search_path
+		SELECT path, git_dir, branch, base, dirty_tree, target, connection, model, effort, read_only, thread, search_path,
+			agent, sources, inherited
 		FROM sessions JOIN projects p ON p.id = project WHERE seq = ?`,
 		func(w *Work) store.Columns {
 			return store.Columns{
 				&w.Root, &w.GitDir, &w.Branch, &w.Base, &w.DirtyTree, &w.Target, &w.Connection, &w.Model, &w.Effort, &w.ReadOnly, &w.Thread,
-				&w.SearchPath,
+				&w.SearchPath, &w.Agent, store.JSON(&w.Sources), &w.Inherited,
 			}
 		})
-	setBusy     = store.SQL(`UPDATE sessions SET busy = ? WHERE seq = ?`)
-	setMerged   = store.SQL(`UPDATE sessions SET merged = ?, merged_turn = last_turn WHERE seq = ?`)
-	setUnmerged = store.SQL(`UPDATE sessions SET merged_turn = -1 WHERE seq = ?`)
-	allBusy     = store.Select(headRow+`WHERE busy <> ''`, headColumns)
+	setBusy      = store.SQL(`UPDATE sessions SET busy = ? WHERE seq = ?`)
+	setMerged    = store.SQL(`UPDATE sessions SET merged = ?, merged_turn = last_turn WHERE seq = ?`)
+	setUnmerged  = store.SQL(`UPDATE sessions SET merged_turn = -1 WHERE seq = ?`)
+	setDirtyTree = store.SQL(`UPDATE sessions SET dirty_tree = ? WHERE seq = ?`)
+	allBusy      = store.Select(headRow+`WHERE busy <> ''`, headColumns)
 )
 
 // WorkOf returns the rest of what the host needs to know of a Session.
@@ -86,6 +91,12 @@ func ReleaseAll(c *journal.Change) {
 	}
 }
 
+// RecordInheritance notes the files that the work of a Session's sources comes to.
+func RecordInheritance(c *journal.Change, head Head, tree string) {
+	setDirtyTree.Exec(c.Tx, tree, head.Seq)
+	c.Emit("session.inherited", head.ID, tree)
+}
+
 // RecordMerge notes the commit that a Session's work landed in.
 func RecordMerge(c *journal.Change, head Head, commit string) {
 	setMerged.Exec(c.Tx, commit, head.Seq)
@@ -106,4 +117,6 @@ func (s *Service) RecordArchive(c *journal.Change, head Head, commit string) {
 	}
 	setHold.Exec(c.Tx, op.Archived, head.Seq)
 	c.Emit("session.archived", head.ID, commit)
+	s.endChildren(c, head)
+	s.changed(c, head.Seq)
 }

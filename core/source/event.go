@@ -40,7 +40,7 @@ type intake struct {
 	mask    func(string) string
 	sources store.Cache[[2]string, compiled]
 	// allowances is for the writer only. A restart fills them again.
-	allowances map[int64]*allowance
+	allowances map[int64]*admission.Allowance
 }
 
 type compiled struct {
@@ -51,12 +51,6 @@ type compiled struct {
 type arrival struct {
 	source Source
 	op.NewEvent
-}
-
-// allowance is a bucket that holds a minute's events, and fills evenly.
-type allowance struct {
-	used float64
-	at   time.Time
 }
 
 func (i *intake) validate(ctx context.Context, caller admission.Principal, in op.EventIngestInput) (arrival, error) {
@@ -130,16 +124,12 @@ func Unseen(tx *store.Tx, extension string, events []op.NewEvent) []op.NewEvent 
 
 func (i *intake) spend(s Source, now time.Time) bool {
 	if i.allowances == nil {
-		i.allowances = map[int64]*allowance{}
+		i.allowances = map[int64]*admission.Allowance{}
 	}
-	a := cmp.Or(i.allowances[s.seq], &allowance{at: now})
-	i.allowances[s.seq] = a
-	a.used, a.at = max(0, a.used-max(0, now.Sub(a.at).Minutes())*float64(s.PerMinute)), now
-	if a.used+1 > float64(s.PerMinute) {
-		return false
+	if i.allowances[s.seq] == nil {
+		i.allowances[s.seq] = new(admission.Allowance)
 	}
-	a.used++
-	return true
+	return i.allowances[s.seq].Take(1, s.PerMinute, now)
 }
 
 func listEvents(tx *store.Tx, caller admission.Principal, in op.SourceEventsInput) (page op.Page[op.SourceEvent], err error) {

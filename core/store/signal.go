@@ -13,25 +13,29 @@ type signals struct {
 	watchers map[Topic]map[chan struct{}]struct{}
 }
 
-// Watch returns a channel that has a value whenever a commit has woken the topic since the last receive.
+// Watch returns a channel that has a value whenever a commit has woken one of the topics since the last receive.
 // Watch first and read second, so that no commit falls between.
-func (s *Store) Watch(topic Topic) (changed <-chan struct{}, stop func()) {
+func (s *Store) Watch(topics ...Topic) (changed <-chan struct{}, stop func()) {
 	signal := make(chan struct{}, 1)
 	s.signals.mu.Lock()
 	defer s.signals.mu.Unlock()
 	if s.signals.watchers == nil {
 		s.signals.watchers = map[Topic]map[chan struct{}]struct{}{}
 	}
-	if s.signals.watchers[topic] == nil {
-		s.signals.watchers[topic] = map[chan struct{}]struct{}{}
+	for _, topic := range topics {
+		if s.signals.watchers[topic] == nil {
+			s.signals.watchers[topic] = map[chan struct{}]struct{}{}
+		}
+		s.signals.watchers[topic][signal] = struct{}{}
 	}
-	s.signals.watchers[topic][signal] = struct{}{}
 	return signal, func() {
 		s.signals.mu.Lock()
 		defer s.signals.mu.Unlock()
-		delete(s.signals.watchers[topic], signal)
-		if len(s.signals.watchers[topic]) == 0 {
-			delete(s.signals.watchers, topic)
+		for _, topic := range topics {
+			delete(s.signals.watchers[topic], signal)
+			if len(s.signals.watchers[topic]) == 0 {
+				delete(s.signals.watchers, topic)
+			}
 		}
 	}
 }

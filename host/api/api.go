@@ -134,7 +134,7 @@ func status(code op.Code) int {
 		return http.StatusForbidden
 	case op.NotFound:
 		return http.StatusNotFound
-	case op.Conflict, op.NotInstalled, op.NotApproved, op.NotSignedIn:
+	case op.Conflict, op.Held, op.NotInstalled, op.NotApproved, op.NotSignedIn:
 		return http.StatusConflict
 	case op.TooLarge:
 		return http.StatusRequestEntityTooLarge

@@ -18,6 +18,7 @@ import (
 	"github.com/maiaos/maia/core/connection"
 	"github.com/maiaos/maia/core/extension"
 	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/ledger"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/cell"
@@ -74,7 +75,9 @@ func Restore(ctx context.Context, dir home.Dir, file string, confirm func(op.Pre
 		err := journal.Write(ctx, s, func(c *journal.Change) error {
 			named = append(connection.Secrets(c.Tx), extension.Secrets(c.Tx)...)
 			dropCheckpoint.Exec(c.Tx)
-			session.New(s, session.Host{Key: admission.Key(keys.Digest)}).SettleRestored(c)
+			sessions := session.New(s, session.Host{Key: admission.Key(keys.Digest)})
+			ledger.New(s, sessions, nil) // what waits on those turns follows them
+			sessions.SettleRestored(c)
 			c.Emit("journal.restored", "node", "")
 			c.Prove(journal.Command{Actor: "operator", ID: rand.Text(), Operation: "backup.restore", InputDigest: []byte{}}, nil)
 			done.Receipt = checkpoint.Current(c.Tx).Receipts.Seq

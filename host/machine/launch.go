@@ -7,8 +7,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/agent"
 	"github.com/maiaos/maia/core/connection"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
@@ -85,11 +87,15 @@ func (p *plan) confine(ctx context.Context, token string) error {
 	if err != nil {
 		return err
 	}
-	p.launch.Instructions += confinedInstructions
+	own, err := store.Read(ctx, p.Store, func(tx *store.Tx) (string, error) { return agent.Instructions(tx, p.work.Agent), nil })
+	if err != nil {
+		return err
+	}
+	p.launch.Instructions += strings.TrimSpace(confinedInstructions + "\n\n" + own)
 	if p.launch.Tier == op.Cooperative {
 		p.launch.Secret = []string{p.Home.State()}
 	}
-	p.launch.Socket, p.launch.Token, p.launch.Role = p.Home.Socket(), token, op.Worker
+	p.launch.Socket, p.launch.Token, p.launch.Role = p.Home.Socket(), token, op.Role(p.work.Role)
 	// The socket's folder is mounted, since a restart replaces the socket.
 	p.mounts = append(p.mounts, sandbox.Mount{Path: filepath.Dir(p.Home.Socket())})
 	return cmp.Or(p.addGrants(ctx, config), p.addWorktree(ctx))

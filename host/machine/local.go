@@ -59,7 +59,11 @@ func (l *Local) CheckHostAuthority() error {
 
 // Tree gives a Session's worktree to one user at a time.
 func (l *Local) Tree(ctx context.Context, work session.Work) (tree worktree.Tree, release func(), err error) {
-	release, err = l.trees.lock(ctx, work.ID)
+	if release, err = l.trees.lock(ctx, work.ID); err == nil && len(work.Sources) > 0 && work.DirtyTree == "" {
+		if work.DirtyTree, err = l.inherit(ctx, work); err != nil {
+			release()
+		}
+	}
 	return l.History(work), release, err
 }
 
@@ -68,7 +72,7 @@ func (l *Local) History(work session.Work) worktree.Tree {
 	folder := l.Home.Session(work.ID)
 	return worktree.Tree{
 		Repo:    worktree.Repo{Root: work.Root, GitDir: work.GitDir},
-		Session: work.ID, Branch: work.Branch, Base: work.Base, DirtyTree: work.DirtyTree, Target: work.Target,
+		Session: work.ID, Branch: work.Branch, Base: work.Base, DirtyTree: work.DirtyTree, Target: work.Target, Inherited: work.Inherited,
 		Path: folder.Worktree(), Private: folder.Git(),
 	}
 }

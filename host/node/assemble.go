@@ -9,6 +9,8 @@ import (
 	"github.com/maiaos/maia/core/connection"
 	"github.com/maiaos/maia/core/extension"
 	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/lease"
+	"github.com/maiaos/maia/core/ledger"
 	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/registry"
 	"github.com/maiaos/maia/core/session"
@@ -79,11 +81,16 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 	project.Register(n.registry)
 	connection.Register(n.registry)
 	sessions.Register(n.registry)
+	runs, mail := ledger.New(n.store, sessions, n.machine.Mask.Apply)
+	sessions.Follow(lease.Follower())
+	runs.Register(n.registry)
+	mail.Register(n.registry)
+	lease.Register(n.registry)
 	source.Register(n.registry, n.machine.Mask.Apply)
 	config.Extensions.Version = Version()
 	n.extensions = extensions.New(n.registry, n.machine, admission.Key(keys.Digest), config.Extensions)
 	unused := session.Unused{Merged: days(settings.Keep.Merged), Idle: days(settings.Keep.Idle)}
-	n.janitor.Chores = append(n.janitor.Chores, operations.Register(n.registry, n.machine, sessions, n.extensions, unused)...)
+	n.janitor.Chores = append(n.janitor.Chores, operations.Register(n.registry, n.machine, sessions, runs, n.extensions, unused)...)
 	n.register()
 
 	if err := n.reconcile(ctx); err != nil {

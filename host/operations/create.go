@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/agent"
 	"github.com/maiaos/maia/core/connection"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/project"
@@ -56,6 +57,12 @@ func (h handlers) prepareCreation(ctx context.Context, caller admission.Principa
 	if in.IncludeDirty && caller.Role == op.ExtensionRole {
 		return n, op.Errorf(op.Denied, "an extension is not shown the checkout's uncommitted changes").Next("leave out include_dirty")
 	}
+	if in.Role != "" && caller.Role != op.Operator {
+		return n, op.Errorf(op.Denied, "only the operator gives a role").Next("start an Agent that has it, from `maia agent list`")
+	}
+	if err := h.applyAgent(ctx, &in, &n.origin); err != nil {
+		return n, err
+	}
 	checkout, err := h.checkout(ctx, caller, in.Project)
 	if err != nil {
 		return n, err
@@ -64,11 +71,9 @@ func (h handlers) prepareCreation(ctx context.Context, caller admission.Principa
 		return n, err
 	}
 	in.Prompt, in.Title = h.Mask.Apply(in.Prompt), h.Mask.Apply(in.Title) // before a branch is named after them
-	n.origin = session.Origin{
-		Title: cmp.Or(strings.TrimSpace(in.Title), session.Summarize(in.Prompt)), Prompt: in.Prompt,
-		Model: in.Model, Effort: in.Effort, ReadOnly: in.ReadOnly, Attachments: in.Attachments, Containment: containment,
-		SearchPath: in.Lookup("PATH"),
-	}
+	o := &n.origin
+	o.Title, o.Prompt, o.Attachments, o.Labels = cmp.Or(strings.TrimSpace(in.Title), session.Summarize(in.Prompt)), in.Prompt, in.Attachments, in.Label
+	o.Model, o.Effort, o.ReadOnly, o.Containment, o.SearchPath = in.Model, in.Effort, in.ReadOnly, containment, in.Lookup("PATH")
 	var problems [3]error // in the order that a person should hear of them
 	var checks sync.WaitGroup
 	checks.Go(func() { n.origin.Branches, problems[1] = checkout.Branches(ctx, session.BranchStem(n.origin.Title)) })
@@ -120,18 +125,36 @@ func (h handlers) chooseAgent(ctx context.Context, in op.SessionCreateInput, n *
 	return h.checkRunnable(ctx, agent, n.account, n.origin.SearchPath)
 }
 
-func (h handlers) create(c *journal.Change, _ admission.Principal, n creation) (op.Created, error) {
+// register adds the Project and the Connection if they are new, and returns the whole Origin.
+func (n creation) register(c *journal.Change) (origin session.Origin, err error) {
 	registered, err := addProject(c, n.project)
 	if err != nil {
-		return op.Created{}, err
+		return origin, err
 	}
 	account, err := connection.Use(c, n.account)
-	if err != nil {
-		return op.Created{}, err
-	}
-	origin := n.origin
+	origin = n.origin
 	origin.Project, origin.Connection, origin.Model = registered.ID, account.ID, cmp.Or(origin.Model, account.Model)
 	origin.Base, origin.DirtyTree, origin.Target = n.base.Commit, n.base.DirtyTree, n.base.Target
+	if name, _, defined := strings.Cut(origin.AgentName, "@"); defined && err == nil {
+		_, err = agent.Startable(c.Tx, name)
+	}
+	return origin, err
+}
+
+func (h handlers) create(c *journal.Change, caller admission.Principal, n creation) (created op.Created, err error) {
+	origin, err := n.register(c)
+	if err != nil {
+		return created, err
+	}
+	if home, found := session.HomeOf(c.Tx, origin.Project, origin.Home); found {
+		work := session.WorkOf(c.Tx, home)
+		created = op.Created{Existing: true, Branch: work.Branch, Base: work.Base, Worktree: h.Home.Session(home.ID).Worktree()}
+		created.Accepted, err = h.sessions.Open(c, home, origin)
+		return created, err
+	}
+	if err := session.AdmitStarts(c.Tx, caller, origin.Project, 1, 1); err != nil {
+		return created, err
+	}
 	accepted, branch, err := h.sessions.Create(c, origin)
 	return op.Created{
 		Accepted: accepted, Branch: branch, Base: n.base.Commit, BaseName: n.base.Name,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/registry"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
@@ -32,7 +33,10 @@ func (h handlers) registerLanding(r *registry.Registry) {
 	registry.Staged(r, op.SessionMerge, registry.Stages[op.SessionMergeInput, landing, op.Merged]{
 		Prepare: h.planMerge,
 		Propose: proposeMerge,
-		Begin:   claim(op.SessionMerge.Spec),
+		Granted: func(tx *store.Tx, _ admission.Principal, l landing) (string, error) {
+			return project.Granted(tx, l.work.Project, op.MergeGrant)
+		},
+		Begin: claim(op.SessionMerge.Spec),
 		Perform: onTree(h, func(ctx context.Context, tree worktree.Tree, l landing) (op.Merged, error) {
 			merged, err := tree.Merge(ctx, l.merge)
 			merged.ID = l.work.ID

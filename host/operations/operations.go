@@ -3,6 +3,7 @@
 package operations
 
 import (
+	"github.com/maiaos/maia/core/ledger"
 	"github.com/maiaos/maia/core/registry"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/host/extensions"
@@ -17,7 +18,7 @@ type handlers struct {
 }
 
 // Register serves them, and returns the upkeep of worktrees and snapshots.
-func Register(r *registry.Registry, local *machine.Local, sessions *session.Service, manager *extensions.Manager, unused session.Unused) []retention.Chore {
+func Register(r *registry.Registry, local *machine.Local, sessions *session.Service, runs *ledger.Service, manager *extensions.Manager, unused session.Unused) []retention.Chore {
 	h := handlers{local, sessions, unused}
 	h.registerProjects(r)
 	h.registerConfig(r)
@@ -31,6 +32,8 @@ func Register(r *registry.Registry, local *machine.Local, sessions *session.Serv
 	h.registerRemoval(r)
 	h.registerCollection(r)
 	h.registerPurge(r)
+	h.registerDelegation(r, runs)
+	h.registerSwarm(r)
 	h.registerExtensions(r, manager)
 	return []retention.Chore{h.shelveUnused, h.dropExpiredSnapshots}
 }

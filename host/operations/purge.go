@@ -40,7 +40,7 @@ func (h handlers) registerPurge(r *registry.Registry) {
 			head, err := session.Target(c.Tx, caller, p.target)
 			if err == nil {
 				session.Retire(c.Tx, head) // its spool may hold the last reports
-				p.result = op.Purged{ID: head.ID, Turns: session.Purge(c, head)}
+				p.result = op.Purged{ID: head.ID, Turns: h.sessions.Purge(c, head)}
 			}
 			return err
 		},

@@ -9,6 +9,8 @@ import (
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/ledger"
+	"github.com/maiaos/maia/core/mailbox"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/source"
 	"github.com/maiaos/maia/core/store"
@@ -93,7 +95,7 @@ func (j *Janitor) sleep(ctx context.Context, due time.Time, appended <-chan stru
 
 // Sweep is one round. It returns when the next is due, if nothing else happens.
 func (j *Janitor) Sweep(ctx context.Context) (next time.Time, err error) {
-	for _, chore := range append([]Chore{j.pruneJournal, j.expireTurns, j.expireEvents}, j.Chores...) {
+	for _, chore := range append([]Chore{j.pruneJournal, j.expireTurns, j.expireEvents, j.expireSwarms}, j.Chores...) {
 		due, failure := chore(ctx)
 		err, next = errors.Join(err, failure), admission.Earlier(next, due)
 	}
@@ -146,6 +148,12 @@ func (j *Janitor) expireTurns(ctx context.Context) (next time.Time, err error) {
 
 func (j *Janitor) expireEvents(ctx context.Context) (next time.Time, err error) {
 	return j.inBatches(ctx, func(c *journal.Change) time.Time { return j.Policy.Sources.Expire(c.Tx, recordBatch) })
+}
+
+func (j *Janitor) expireSwarms(ctx context.Context) (next time.Time, err error) {
+	return j.inBatches(ctx, func(c *journal.Change) time.Time {
+		return admission.Earlier(mailbox.Expire(c.Tx, j.Policy.Turns.Content, recordBatch), ledger.Expire(c.Tx, j.Policy.Turns.Content))
+	})
 }
 
 // inBatches repeats a step for as long as it says that more is due.

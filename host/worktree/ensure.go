@@ -122,7 +122,7 @@ func (t Tree) isUntouched(ctx context.Context, state branchState) (bool, error) 
 		return state.tip == t.Base, nil
 	}
 	ids, err := t.Repo.git().resolve(ctx, state.uncommitted+"^{tree}")
-	return ids[0] == t.DirtyTree, err
+	return ids[0] == t.DirtyTree && !t.Inherited, err
 }
 
 // writeFirst checks out the user's own content as their git would, with their filters and their network.

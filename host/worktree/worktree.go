@@ -18,6 +18,8 @@ type Tree struct {
 	Branch  string
 	// Base, DirtyTree and Target come from Checkout.Base.
 	Base, DirtyTree, Target string
+	// Inherited says that DirtyTree is an agent's work, so that it is checked out confined.
+	Inherited bool
 	// Path is the worktree. No cell may write its parent, or it could swap the worktree for a link just before a mount.
 	Path string
 	// Private is a folder for this Session that no cell can write.

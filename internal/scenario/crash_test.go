@@ -186,7 +186,7 @@ func (c *chaos) act(executor string, target op.SessionTarget, prompts map[string
 // rest answers the Session's questions until it has no work. One that is stuck runs into the timeout.
 func (c *chaos) rest(target op.SessionTarget) {
 	for {
-		session, err := retry(c, op.SessionWait, op.SessionWaitInput{SessionRef: target.SessionRef, Attention: true, Timeout: "60s"})
+		session, err := retry(c, op.SessionWait, op.SessionWaitInput{SessionRef: target.SessionRef, Attention: true, Patience: op.Patience{Timeout: "60s"}})
 		if err != nil || session.Attention != op.NeedsAnswer {
 			return
 		}

@@ -66,6 +66,12 @@ func folders(t *testing.T, agents ...rig.Agent) []string {
 // TestNode runs the Node with the scripted executor, which can do what no real agent does on request.
 func TestNode(t *testing.T) { run(t, "node", binaries.Scripted) }
 
+// TestSwarm runs Sessions that work with each other, and the official TypeScript MCP client.
+func TestSwarm(t *testing.T) {
+	need.Tool(t, "mcp/node_modules/@modelcontextprotocol/sdk")
+	run(t, "swarm", binaries.Scripted+":"+filepath.Dir(need.Tool(t, "node/bin/node")))
+}
+
 type modelKey struct{}
 
 func run(t *testing.T, folder, path string, variables ...string) {

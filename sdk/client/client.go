@@ -34,13 +34,20 @@ type Client struct {
 
 // Open returns the operator's client for a home.
 func Open(dir home.Dir) (*Client, error) {
+	return open(dir, func(token string) string { return token })
+}
+
+// OpenAsCoordinator returns the client of the operator's own agent.
+func OpenAsCoordinator(dir home.Dir) (*Client, error) { return open(dir, op.CoordinatorToken) }
+
+func open(dir home.Dir, derive func(operatorToken string) string) (*Client, error) {
 	token, err := os.ReadFile(dir.Token())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, noNode()
 	} else if err != nil {
 		return nil, op.Errorf(op.Denied, "cannot read the operator's token: %v", err).Next("run maia as the user who owns %s", dir)
 	}
-	return New(dir.Socket(), strings.TrimSpace(string(token))), nil
+	return New(dir.Socket(), derive(strings.TrimSpace(string(token)))), nil
 }
 
 // New returns a client for the Node at a socket. It connects at the first call.

@@ -25,7 +25,7 @@ var (
 	})
 	ApprovalAnswer = declare[ApprovalAnswerInput, Decided](Spec{
 		Name: "approval.answer", Summary: "Answer an agent's question",
-		Kind: Command, Risk: Reversible, Example: `maia approval answer 7c1e "the blue one"`,
+		Kind: Command, Risk: Reversible, Callers: delegators, Tool: "answer_question", Example: `maia approval answer 7c1e "the blue one"`,
 	})
 )
 
@@ -98,8 +98,8 @@ type Decided struct {
 
 // ApprovalRef names one request.
 type ApprovalRef struct {
-	Approval string `json:"approval" cli:"arg" jsonschema:"an ID, or the start of one"`
-	Digest   string `json:"digest,omitzero" jsonschema:"refuse unless the request has this digest"`
+	Approval string `json:"approval" cli:"arg" jsonschema:"an ID, its start, or a Session that has one question"`
+	Digest   string `json:"digest,omitzero" tool:"-" jsonschema:"refuse unless the request has this digest"`
 }
 
 // ApprovalListInput is the input of approval.list.

@@ -28,7 +28,7 @@ type Blob struct {
 
 // Attachments go with a prompt.
 type Attachments struct {
-	Attach []string `json:"attach,omitzero" cli:"files" jsonschema:"images to show the model, each a digest from blob.put"`
+	Attach []string `json:"attach,omitzero" cli:"files" tool:"-" jsonschema:"images to show the model, each a digest from blob.put"`
 }
 
 func (a Attachments) validate() error {

@@ -15,6 +15,7 @@ const (
 	Invalid              Code = "invalid"
 	TooLarge             Code = "too_large"
 	Conflict             Code = "conflict"
+	Held                 Code = "held"
 	NotFound             Code = "not_found"
 	NoNode               Code = "no_node"
 	VersionMismatch      Code = "version_mismatch"
@@ -36,7 +37,7 @@ const (
 // Values implements Enum.
 func (Code) Values() []string {
 	return []string{
-		"usage", "confirmation_required", "invalid", "too_large", "conflict", "not_found", "no_node", "version_mismatch",
+		"usage", "confirmation_required", "invalid", "too_large", "conflict", "held", "not_found", "no_node", "version_mismatch",
 		"not_installed", "not_approved", "not_signed_in", "unavailable", "failed", "malformed", "internal", "full", "timeout",
 		"store_failed", "outcome_unknown", "unauthenticated", "denied",
 	}
@@ -53,7 +54,7 @@ func (c Code) Exit() int {
 		return 66
 	case NoNode, VersionMismatch, NotInstalled, NotApproved, NotSignedIn, Unavailable:
 		return 69
-	case Full, Timeout, StoreFailed:
+	case Full, Held, Timeout, StoreFailed:
 		return 75
 	case OutcomeUnknown:
 		return 76
@@ -84,6 +85,13 @@ func (e *Error) Next(format string, args ...any) *Error {
 	return e
 }
 
+// Within returns a copy whose message starts with where the fault is.
+func (e *Error) Within(format string, args ...any) *Error {
+	placed := *e
+	placed.Message = fmt.Sprintf(format, args...) + ": " + e.Message
+	return &placed
+}
+
 // About sets the subject.
 func (e *Error) About(subject string) *Error {
 	e.Subject = subject
@@ -96,6 +104,9 @@ func (e *Error) Error() string { return e.Message }
 func AsError(err error) *Error {
 	if typed, ok := errors.AsType[*Error](err); ok {
 		return typed
+	}
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return Errorf(Failed, "%s", failure.Message).Next("%s", failure.Hint)
 	}
 	return Errorf(Internal, "%v", err).Next("run `maia doctor`")
 }

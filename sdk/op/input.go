@@ -22,6 +22,8 @@ const (
 	FromText Source = "text"
 	// FromRest is the remaining arguments, as a list.
 	FromRest Source = "rest"
+	// FromArgs is the remaining arguments, as a list of names.
+	FromArgs Source = "args"
 	// FromFiles is a repeated flag that names files. Each is uploaded, and the field takes their digests.
 	FromFiles Source = "files"
 	// FromSecret is standard input, asked for with --name-stdin.
@@ -53,12 +55,14 @@ type Enum interface{ Values() []string }
 var fieldsByType sync.Map
 
 // Fields lists the members of the operation's input, in the order of their declaration.
-func (s *Spec) Fields() []Field {
-	if known, ok := fieldsByType.Load(s.In); ok {
+func (s *Spec) Fields() []Field { return fieldsOf(s.In) }
+
+func fieldsOf(t reflect.Type) []Field {
+	if known, ok := fieldsByType.Load(t); ok {
 		return known.([]Field)
 	}
 	var fields []Field
-	for _, member := range reflect.VisibleFields(s.In) {
+	for _, member := range reflect.VisibleFields(t) {
 		if member.Anonymous {
 			continue
 		}
@@ -72,7 +76,7 @@ func (s *Spec) Fields() []Field {
 		}
 		fields = append(fields, field)
 	}
-	fieldsByType.Store(s.In, fields)
+	fieldsByType.Store(t, fields)
 	return fields
 }
 
@@ -85,6 +89,16 @@ func (s *Spec) Validate(input reflect.Value) error {
 	}
 	if custom, ok := reflect.TypeAssert[interface{ validate() error }](input); ok {
 		return custom.validate()
+	}
+	return nil
+}
+
+// ValidateFields checks a struct that is not an operation's whole input against its tags.
+func ValidateFields[T any](part T) error {
+	for _, field := range fieldsOf(reflect.TypeFor[T]()) {
+		if problem := field.check(reflect.ValueOf(part).FieldByIndex(field.Index)); problem != nil {
+			return problem.Next("correct the value")
+		}
 	}
 	return nil
 }

@@ -46,6 +46,7 @@ type Receipt struct {
 	InputDigest string    `json:"input_digest" jsonschema:"a keyed digest of the input"`
 	Subject     string    `json:"subject,omitzero" jsonschema:"the ID of what it changed"`
 	Outcome     Outcome   `json:"outcome"`
+	Grant       string    `json:"grant,omitzero" jsonschema:"the standing grant that stood in for a person"`
 	Settles     int64     `json:"settles,omitzero" jsonschema:"the receipt of the intent that it settles"`
 }
 

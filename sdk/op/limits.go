@@ -27,6 +27,20 @@ const (
 	MaxViewerRecords = 256
 	MaxViewerBytes   = 2 << 20
 
+	MaxInstructionBytes = 32 << 10
+	MaxLabels           = 16
+	MaxSessionsPerCall  = 32
+	MaxAwaited          = 64
+	MaxTasks            = 1000
+	MaxRetries          = 10
+	MaxLeases           = 64 // per Session
+	MaxMessageBytes     = 32 << 10
+	MaxInboxMessages    = 256 // not yet done
+	MaxInboxBytes       = 1 << 20
+	MaxDeliveries       = 5 // of one message
+	// MaxToolWait is the longest that one call of a model waits.
+	MaxToolWait = 50 * time.Minute
+
 	MaxPackageBytes        = 64 << 20 // the file, and a module
 	MaxProgramBytes        = 256 << 20
 	MaxExtensions          = 256

@@ -111,9 +111,12 @@ func Named(name string) *Spec {
 var (
 	extensions  = []Role{ExtensionRole}
 	drivers     = []Role{Coordinator, ExtensionRole}
-	everyone    = []Role{Coordinator, Worker, ExtensionRole}
+	everyone    = []Role{Coordinator, Worker, Orchestrator, ExtensionRole}
 	coordinator = []Role{Coordinator}
-	agents      = []Role{Coordinator, Worker}
+	agents      = []Role{Coordinator, Worker, Orchestrator}
+	sessions    = []Role{Worker, Orchestrator}
+	delegators  = []Role{Coordinator, Orchestrator}
+	supervisors = []Role{Coordinator, Orchestrator, ExtensionRole}
 )
 
 // None is the input of an operation that takes none.
@@ -121,8 +124,8 @@ type None struct{}
 
 // Paging selects one page of a list.
 type Paging struct {
-	Limit  int    `json:"limit,omitzero" jsonschema:"how many items to return (default 50, at most 1000)"`
-	Cursor string `json:"cursor,omitzero" jsonschema:"continue from the next value of an earlier page"`
+	Limit  int    `json:"limit,omitzero" tool:"-" jsonschema:"how many items to return (default 50, at most 1000)"`
+	Cursor string `json:"cursor,omitzero" jsonschema:"the next of the page before"`
 }
 
 // Page is one page of a list.

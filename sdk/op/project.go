@@ -34,7 +34,7 @@ var (
 	})
 	ProjectList = declare[ProjectListInput, Page[Project]](Spec{
 		Name: "project.list", Summary: "List Projects",
-		Kind: Query, Risk: Read, Callers: coordinator, Tool: "list_projects", Example: "maia project list",
+		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia project list",
 	})
 	ProjectShow = declare[ProjectRef, Project](Spec{
 		Name: "project.show", Summary: "Show one Project",
@@ -50,6 +50,7 @@ type Project struct {
 	GitDir       string    `json:"git_dir" jsonschema:"the git data that all its worktrees share"`
 	Workspace    string    `json:"workspace" jsonschema:"the Workspace's name"`
 	ConfigDigest string    `json:"config_digest,omitzero" jsonschema:"of the admitted configuration"`
+	Guard        Guard     `json:"guard"`
 	CreatedAt    time.Time `json:"created_at"`
 }
 

@@ -10,23 +10,23 @@ import (
 var (
 	SessionCreate = declare[SessionCreateInput, Created](Spec{
 		Name: "session.create", Summary: "Create a Session on a branch of its own, and queue its first prompt if there is one",
-		Kind: Command, Risk: Reversible, Callers: drivers, Tool: "start_session",
+		Kind: Command, Risk: Reversible, Callers: drivers,
 		Example: `maia session create --base main "fix the failing test"`,
 	})
 	SessionList = declare[SessionListInput, Page[Session]](Spec{
 		Name: "session.list", Summary: "List Sessions, newest first",
-		Kind: Query, Risk: Read, Callers: everyone, Tool: "list_sessions", Example: "maia session list --state running",
+		Kind: Query, Risk: Read, Callers: drivers, Example: "maia session list --state running",
 	})
 	SessionShow = declare[SessionRef, Session](Spec{
 		Name: "session.show", Summary: "Show one Session and its last turn",
-		Kind: Query, Risk: Read, Callers: drivers, Tool: "show_session", Example: "maia session show 3fa8",
+		Kind: Query, Risk: Read, Callers: drivers, Example: "maia session show 3fa8",
 	})
 	SessionRename = declare[SessionRenameInput, Accepted](Spec{
 		Name: "session.rename", Summary: "Change a Session's title",
 		Kind: Command, Risk: Reversible, Callers: coordinator, Example: `maia session rename 3fa8 "Login retries"`,
 	})
 	SessionReview = declare[SessionTarget, Accepted](Spec{
-		Name: "session.review", Summary: "Mark a Session's last turn as seen, so that it asks for no more attention",
+		Name: "session.review", Summary: "Mark a Session's last turn as seen, so that it asks for no more attention. Mail that a loop held is delivered",
 		Kind: Command, Risk: Reversible, Example: "maia session review 3fa8",
 	})
 	SessionWritable = declare[SessionTarget, Accepted](Spec{
@@ -39,7 +39,7 @@ var (
 	})
 	SessionStop = declare[SessionTarget, Accepted](Spec{
 		Name: "session.stop", Summary: "Interrupt a Session and end its processes. Queued turns wait for a resume",
-		Kind: Effect, Risk: Reversible, Callers: drivers, Tool: "stop_session", Example: "maia session stop 3fa8",
+		Kind: Effect, Risk: Reversible, Callers: supervisors, Tool: "stop_session", Interrupts: true, Example: "maia session stop 3fa8",
 	})
 	SessionResume = declare[SessionResumeInput, Accepted](Spec{
 		Name: "session.resume", Summary: "Let a stopped or archived Session work again, with its history",
@@ -72,6 +72,7 @@ type Attention string
 const (
 	NeedsApproval Attention = "approval"
 	NeedsAnswer   Attention = "question"
+	HasLooped     Attention = "loop" // its mail is held
 	HasFailed     Attention = "turn_failed"
 	HasStalled    Attention = "stalled"
 	HasFinished   Attention = "finished" // and nobody has reviewed it
@@ -79,7 +80,7 @@ const (
 
 // Values implements Enum.
 func (Attention) Values() []string {
-	return []string{"approval", "question", "turn_failed", "stalled", "finished"}
+	return []string{"approval", "question", "loop", "turn_failed", "stalled", "finished"}
 }
 
 // Containment says what bounds the model's commands.
@@ -99,6 +100,11 @@ type Session struct {
 	State       SessionState `json:"state"`
 	Waiting     string       `json:"waiting,omitzero" jsonschema:"what its queued turn waits for"`
 	Project     string       `json:"project" jsonschema:"the Project's name"`
+	Agent       string       `json:"agent,omitzero" jsonschema:"its Agent's name and version, as in reviewer@2"`
+	Role        SessionRole  `json:"role"`
+	Parent      string       `json:"parent,omitzero" jsonschema:"the Session that started it"`
+	Labels      []string     `json:"labels,omitzero"`
+	OnHold      bool         `json:"on_hold,omitzero"`
 	Executor    string       `json:"executor"`
 	Connection  string       `json:"connection" jsonschema:"the Connection's name"`
 	Model       string       `json:"model,omitzero"`
@@ -131,27 +137,30 @@ func (Effort) Values() []string {
 
 // SessionRef names one Session.
 type SessionRef struct {
-	Session string `json:"session" cli:"arg" jsonschema:"an ID, the start of one, a title or a branch"`
+	Session string `json:"session" cli:"arg" jsonschema:"an ID, its start, a title or a branch"`
 }
 
 // SessionTarget names one Session that is to change.
 type SessionTarget struct {
 	SessionRef
-	Revision int64 `json:"revision,omitzero" jsonschema:"refuse unless the Session is at this revision"`
+	Revision int64 `json:"revision,omitzero" tool:"-" jsonschema:"refuse unless the Session is at this revision"`
 }
 
 // SessionCreateInput is the input of session.create.
 type SessionCreateInput struct {
-	Project      string `json:"project" cli:"folder" jsonschema:"an ID, a name, or the absolute path of a folder in the repository"`
-	Prompt       string `json:"prompt,omitzero" cli:"text" jsonschema:"what the agent should do first"`
-	Title        string `json:"title,omitzero" jsonschema:"its title (default: from the first prompt)"`
-	Executor     string `json:"executor,omitzero" jsonschema:"the kind of agent, or a Connection that names one (default: the Project's, or that of the Connection)"`
-	Connection   string `json:"connection,omitzero" jsonschema:"the account to use (default: the executor's default)"`
-	Model        string `json:"model,omitzero" jsonschema:"the model (default: the Connection's, or the agent's own)"`
-	Effort       Effort `json:"effort,omitzero" jsonschema:"how hard the model should reason"`
-	ReadOnly     bool   `json:"read_only,omitzero" jsonschema:"let the agent read the worktree but not change it"`
-	Base         string `json:"base,omitzero" jsonschema:"the commit, branch or tag to start from (default: HEAD)"`
-	IncludeDirty bool   `json:"include_dirty,omitzero" jsonschema:"carry the checkout's uncommitted changes into the worktree"`
+	Project      string      `json:"project" cli:"folder" jsonschema:"an ID, a name, or the absolute path of a folder in the repository"`
+	Prompt       string      `json:"prompt,omitzero" cli:"text" jsonschema:"what the agent should do first"`
+	Title        string      `json:"title,omitzero" jsonschema:"its title (default: from the first prompt)"`
+	Agent        string      `json:"agent,omitzero" jsonschema:"the Agent to be; one with a home Session gets the prompt there"`
+	Role         SessionRole `json:"role,omitzero" jsonschema:"what it may do with other Sessions (default worker)"`
+	Label        []string    `json:"label,omitzero" jsonschema:"a label, as KEY=VALUE"`
+	Executor     string      `json:"executor,omitzero" jsonschema:"the kind of agent, or a Connection that names one (default: the Project's, or that of the Connection)"`
+	Connection   string      `json:"connection,omitzero" jsonschema:"the account to use (default: the executor's default)"`
+	Model        string      `json:"model,omitzero" jsonschema:"the model (default: the Connection's, or the agent's own)"`
+	Effort       Effort      `json:"effort,omitzero" jsonschema:"how hard the model should reason"`
+	ReadOnly     bool        `json:"read_only,omitzero" jsonschema:"let the agent read the worktree but not change it"`
+	Base         string      `json:"base,omitzero" jsonschema:"the commit, branch or tag to start from (default: HEAD)"`
+	IncludeDirty bool        `json:"include_dirty,omitzero" jsonschema:"carry the checkout's uncommitted changes into the worktree"`
 	Attachments
 	HostAuthority bool `json:"host_authority,omitzero" jsonschema:"run the agent as you, with no containment; the Node must allow it"`
 	Surroundings
@@ -161,15 +170,18 @@ func (in SessionCreateInput) validate() error {
 	switch {
 	case in.HostAuthority && in.ReadOnly:
 		return Errorf(Invalid, "a Session with host authority cannot be read-only").Next("leave out one of the two")
+	case in.HostAuthority && in.Role != "":
+		return Errorf(Invalid, "a Session with host authority has no credential, and so no role").Next("leave out one of the two")
 	case in.Prompt == "" && len(in.Attach) > 0:
 		return Errorf(Invalid, "an image needs a prompt to go with").Next("say what to do with it")
 	}
-	return cmp.Or(in.Attachments.validate(), validateOptionalPrompt(in.Prompt), validateLine("title", in.Title), validateLine("model", in.Model))
+	return cmp.Or(in.Attachments.validate(), validateLabels(in.Label), validateOptionalPrompt(in.Prompt), validateLine("title", in.Title), validateLine("model", in.Model))
 }
 
 // Created is the result of session.create.
 type Created struct {
 	Accepted
+	Existing      bool         `json:"existing,omitzero" jsonschema:"it is an Agent's home Session, which was there already"`
 	Branch        string       `json:"branch"`
 	Base          string       `json:"base" jsonschema:"the commit that it starts from"`
 	BaseName      string       `json:"base_name" jsonschema:"the branch or ref that named that commit"`
@@ -185,6 +197,8 @@ type SessionListInput struct {
 	Project   string       `json:"project,omitzero" jsonschema:"only this Project: an ID, a name, or an absolute path"`
 	State     SessionState `json:"state,omitzero" jsonschema:"only Sessions in this state (default: all but archived)"`
 	Attention bool         `json:"attention,omitzero" jsonschema:"only Sessions that need a person, the most pressing first"`
+	Label     []string     `json:"label,omitzero" jsonschema:"only Sessions with this label, as KEY=VALUE"`
+	Parent    string       `json:"parent,omitzero" jsonschema:"only this Session's children"`
 	Paging
 }
 
@@ -192,7 +206,7 @@ func (in SessionListInput) validate() error {
 	if in.Attention && in.State != "" {
 		return Errorf(Invalid, "a list is by state or by attention").Next("leave out one of the two")
 	}
-	return in.Paging.validate()
+	return cmp.Or(validateLabels(in.Label), in.Paging.validate())
 }
 
 // Purged is the result of session.purge.

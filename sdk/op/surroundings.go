@@ -13,7 +13,7 @@ var SourceVariables = []string{"GOPROXY", "GOSUMDB", "npm_config_registry", "NPM
 // Surroundings is the part of the caller's environment that a call depends on. A Node outlives the shell that started
 // it, so its own environment is only the fallback. Only the operator's count, and a retry may bring others.
 type Surroundings struct {
-	Shell []string `json:"shell,omitzero" cli:"shell" jsonschema:"a list of NAME=VALUE for PATH, the git identity and signing variables, package mirrors, and those that move an agent's folder"`
+	Shell []string `json:"shell,omitzero" cli:"shell" tool:"-" jsonschema:"a list of NAME=VALUE for PATH, the git identity and signing variables, package mirrors, and those that move an agent's folder"`
 }
 
 // Lookup returns the value of one variable, or none.

@@ -9,7 +9,7 @@ import (
 var (
 	SessionSend = declare[SessionSendInput, Accepted](Spec{
 		Name: "session.send", Summary: "Queue a prompt as the Session's next turn",
-		Kind: Command, Risk: Reversible, Callers: drivers, Tool: "send_prompt",
+		Kind: Command, Risk: Reversible, Callers: supervisors, Tool: "send_prompt",
 		Example: `maia session send 3fa8 "now add a test"`,
 	})
 	SessionTurns = declare[SessionTurnsInput, Page[Turn]](Spec{
@@ -22,15 +22,15 @@ var (
 	})
 	SessionInterrupt = declare[TurnRef, Accepted](Spec{
 		Name: "session.interrupt", Summary: "Interrupt the running turn. A named turn is interrupted or cancelled, and no other",
-		Kind: Command, Risk: Reversible, Callers: drivers, Tool: "interrupt_session", Example: "maia session interrupt 3fa8",
+		Kind: Command, Risk: Reversible, Callers: drivers, Example: "maia session interrupt 3fa8",
 	})
 	SessionWait = declare[SessionWaitInput, Session](Spec{
-		Name: "session.wait", Summary: "Wait until a Session has no work left, or until one turn ends",
+		Name: "session.wait", Summary: "Wait until a Session and its children have no work left, or until one turn ends",
 		Kind: Query, Risk: Read, Callers: drivers, Example: "maia session wait 3fa8 --timeout 10m",
 	})
 	SessionLog = declare[SessionLogInput, Page[Record]](Spec{
 		Name: "session.log", Summary: "Read a Session's timeline, oldest first",
-		Kind: Query, Risk: Read, Callers: drivers, Tool: "read_session", Example: "maia session log 3fa8",
+		Kind: Query, Risk: Read, Callers: drivers, Example: "maia session log 3fa8",
 	})
 	SessionAttach = declare[SessionAttachInput, Record](Spec{
 		Name: "session.attach", Summary: "Follow a Session live",
@@ -68,6 +68,7 @@ type Turn struct {
 	State     TurnState `json:"state"`
 	Summary   string    `json:"summary,omitzero" jsonschema:"the start of the prompt"`
 	Reply     string    `json:"reply,omitzero" jsonschema:"the agent's last message; left out of lists"`
+	Progress  string    `json:"progress,omitzero" jsonschema:"the agent's last report on it"`
 	Content   string    `json:"content,omitzero" jsonschema:"content_unavailable when its prompt and items are gone"`
 	Snapshot  string    `json:"snapshot,omitzero" jsonschema:"the git commit of the worktree as it left it"`
 	Failure   *Failure  `json:"failure,omitzero"`
@@ -91,6 +92,7 @@ const (
 	SandboxFailed Reason = "sandbox_failed" // confinement could not be set up or confirmed
 	LaunchFailed  Reason = "launch_failed"  // the worktree, the cell or the agent could not be started
 	SetupFailed   Reason = "setup_failed"   // the Project's setup command failed
+	WorkConflicts Reason = "work_conflicts" // the work that it was to start from cannot be combined
 	ExecutorLost  Reason = "executor_lost"  // the agent or its plugin ended mid-turn, so the outcome is unknown
 )
 
@@ -109,7 +111,8 @@ type Accepted struct {
 	ID          string       `json:"id" jsonschema:"the Session"`
 	State       SessionState `json:"state"`
 	Revision    int64        `json:"revision"`
-	Containment Containment  `json:"containment"`
+	Containment Containment  `json:"containment" tool:"-"`
+	Role        SessionRole  `json:"role" tool:"-"`
 	Turn        string       `json:"turn,omitzero" jsonschema:"the ID of the turn that was queued, interrupted or cancelled"`
 }
 
@@ -146,20 +149,7 @@ type SessionWaitInput struct {
 	SessionRef
 	Turn      string `json:"turn,omitzero" jsonschema:"wait for this turn, by number or ID, and return it as the Session's turn"`
 	Attention bool   `json:"attention,omitzero" jsonschema:"also return as soon as it needs a person"`
-	Timeout   string `json:"timeout,omitzero" jsonschema:"give up after this long, as in 90s or 10m"`
-}
-
-// Limit is the parsed timeout, or zero for none.
-func (in SessionWaitInput) Limit() time.Duration {
-	limit, _ := time.ParseDuration(in.Timeout) // validate has refused what does not parse
-	return limit
-}
-
-func (in SessionWaitInput) validate() error {
-	if in.Timeout != "" && in.Limit() <= 0 {
-		return Errorf(Invalid, "%.40q is not a length of time", in.Timeout).Next("give a number and a unit, as in 90s or 10m")
-	}
-	return nil
+	Patience
 }
 
 // SessionLogInput is the input of session.log.

@@ -13,7 +13,7 @@ var (
 	})
 	SessionDiff = declare[SessionDiffInput, Diff](Spec{
 		Name: "session.diff", Summary: "Show what a Session has changed",
-		Kind: Query, Risk: Read, Callers: drivers, Tool: "diff_session", Example: "maia session diff 3fa8",
+		Kind: Query, Risk: Read, Callers: drivers, Example: "maia session diff 3fa8",
 	})
 	SessionPatch = declare[SessionPatchInput, Chunk](Spec{
 		Name: "session.patch", Summary: "Print a Session's changes as a patch that `git apply` takes, binary files included",
@@ -21,7 +21,7 @@ var (
 	})
 	SessionMerge = declare[SessionMergeInput, Merged](Spec{
 		Name: "session.merge", Summary: "Merge a Session's work into a branch",
-		Kind: Effect, Risk: Consequential, Example: "maia session merge 3fa8 --into main --squash",
+		Kind: Effect, Risk: Consequential, Callers: coordinator, Tool: "merge_session", Example: "maia session merge 3fa8 --into main --squash",
 	})
 	SessionUpdate = declare[SessionUpdateInput, Updated](Spec{
 		Name: "session.update", Summary: "Merge the target branch into a Session's worktree, leaving conflict markers for the agent",

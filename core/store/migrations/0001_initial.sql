@@ -14,6 +14,7 @@ CREATE TABLE receipts (
     outcome      TEXT    NOT NULL,
     settles      INTEGER NOT NULL,
     result       BLOB,
+    standing_grant TEXT  NOT NULL,
     link         BLOB    NOT NULL
 ) STRICT;
 CREATE UNIQUE INDEX receipts_by_command ON receipts (actor, command_id, settles);
@@ -49,6 +50,8 @@ CREATE TABLE credentials (
     operations BLOB NOT NULL
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE allowances (key TEXT PRIMARY KEY, used REAL NOT NULL, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
 CREATE TABLE pins (
     owner       TEXT PRIMARY KEY, -- an executor's name, or the ID of a Connection that names its own agent
     path        TEXT NOT NULL,
@@ -73,6 +76,7 @@ CREATE TABLE projects (
     git_dir       TEXT    NOT NULL UNIQUE,
     workspace     TEXT    NOT NULL REFERENCES workspaces,
     created_at    INTEGER NOT NULL,
+    guard         BLOB,
     config_digest TEXT    NOT NULL DEFAULT '',
     config        TEXT    NOT NULL DEFAULT '' -- the admitted text; the file in the repository is only a proposal
 ) STRICT;
@@ -114,6 +118,24 @@ CREATE TABLE sessions (
     base         TEXT    NOT NULL,
     dirty_tree   TEXT    NOT NULL,
     target       TEXT    NOT NULL,
+    sources      BLOB, -- the Sessions whose work it starts from; dirty_tree is empty until that has been combined
+    inherited    INTEGER NOT NULL, -- whether dirty_tree is an agent's work, and not the user's
+    agent        INTEGER NOT NULL, -- a version, or 0
+    agent_name   TEXT    NOT NULL,
+    home         TEXT    NOT NULL, -- the Agent whose home Session it is
+    role         TEXT    NOT NULL CHECK (role IN ('worker', 'orchestrator')),
+    parent       TEXT    NOT NULL,
+    root         TEXT    NOT NULL,
+    depth        INTEGER NOT NULL,
+    children     TEXT    NOT NULL, -- what becomes of them when it ends
+    max_children INTEGER NOT NULL,
+    started      INTEGER NOT NULL DEFAULT 0, -- for a root: its tree's starts since the last prompt from outside
+    leaving      INTEGER NOT NULL DEFAULT 0, -- its parent has ended, and it is stopped once it has no work
+    reported     TEXT    NOT NULL DEFAULT '', -- the last turn or question that its parent was told of
+    looping      INTEGER NOT NULL DEFAULT 0,
+    on_hold      INTEGER NOT NULL DEFAULT 0,
+    labels       BLOB,
+    owner        TEXT    NOT NULL DEFAULT '' COLLATE NOCASE, -- whose manager it is
     merged       TEXT    NOT NULL DEFAULT '',
     merged_turn  INTEGER NOT NULL DEFAULT -1, -- last_turn at the last merge, so the two are equal while all is merged
     visited_at   INTEGER NOT NULL DEFAULT 0, -- when someone last asked for the worktree's path
@@ -125,7 +147,7 @@ CREATE TABLE sessions (
     running_turn INTEGER NOT NULL DEFAULT 0,
     parked_turn  INTEGER NOT NULL DEFAULT 0,
     reviewed     INTEGER NOT NULL DEFAULT 0, -- the last turn that a person has seen
-    attention    INTEGER NOT NULL DEFAULT 0, -- from 5 for an approval down to 1 for finished work
+    attention    INTEGER NOT NULL DEFAULT 0, -- from 6 for an approval down to 1 for finished work
     next_turn    INTEGER NOT NULL DEFAULT 0,
     last_turn    INTEGER NOT NULL DEFAULT 0,
     state        TEXT    NOT NULL AS (CASE WHEN hold <> '' THEN hold WHEN running_turn THEN 'running'
@@ -144,7 +166,12 @@ CREATE INDEX sessions_open ON sessions (seq) WHERE state <> 'archived';
 CREATE INDEX sessions_open_by_project ON sessions (project) WHERE state <> 'archived';
 CREATE INDEX sessions_open_by_connection ON sessions (connection) WHERE state <> 'archived';
 CREATE INDEX sessions_by_connection ON sessions (connection, project);
-CREATE INDEX sessions_ready ON sessions (next_turn) WHERE state = 'queued' AND busy = '';
+CREATE INDEX sessions_ready ON sessions (next_turn) WHERE state = 'queued' AND busy = '' AND NOT on_hold;
+CREATE INDEX sessions_by_parent ON sessions (parent, state) WHERE parent <> '';
+CREATE INDEX sessions_in_order_by_parent ON sessions (parent) WHERE parent <> '';
+CREATE INDEX sessions_in_the_middle ON sessions (parent) WHERE parent <> '' AND role = 'orchestrator';
+CREATE UNIQUE INDEX sessions_at_home ON sessions (project, home) WHERE home <> '' AND hold <> 'archived';
+CREATE UNIQUE INDEX sessions_managing ON sessions (project, owner) WHERE owner <> '' AND hold <> 'archived';
 CREATE INDEX sessions_busy ON sessions (busy) WHERE busy <> '';
 CREATE INDEX sessions_by_attention ON sessions (attention << 48 | seq) WHERE attention;
 CREATE INDEX sessions_by_project_attention ON sessions (project, attention << 48 | seq) WHERE attention;
@@ -153,6 +180,16 @@ CREATE INDEX sessions_unused ON sessions (merged_turn = last_turn, max(updated_a
     WHERE hold <> 'archived' AND running_turn = 0 AND containment = 'sandbox' AND shelved <> revision;
 CREATE TRIGGER containment_is_for_life BEFORE UPDATE OF containment ON sessions
 BEGIN SELECT RAISE(ABORT, 'containment cannot change'); END;
+
+CREATE TABLE labels (label TEXT NOT NULL COLLATE NOCASE, session INTEGER NOT NULL, PRIMARY KEY (label, session)) STRICT, WITHOUT ROWID;
+
+CREATE TABLE holds (
+    target TEXT PRIMARY KEY,
+    kind   TEXT    NOT NULL,
+    name   TEXT    NOT NULL,
+    reason TEXT    NOT NULL,
+    since  INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE turns (
     seq        INTEGER PRIMARY KEY,
@@ -163,6 +200,8 @@ CREATE TABLE turns (
     sent       INTEGER NOT NULL DEFAULT 0, -- whether the prompt may have reached the agent
     interrupt  INTEGER NOT NULL DEFAULT 0,
     parking    INTEGER NOT NULL DEFAULT 0, -- its activation is being unloaded while it waits for an answer
+    wake       INTEGER NOT NULL, -- mail started it
+    hops       INTEGER NOT NULL,
     stalled    INTEGER NOT NULL DEFAULT 0,
     reply      INTEGER NOT NULL DEFAULT 0, -- the record of the last message
     snapshot   TEXT, -- the worktree as the turn left it; empty if that could not be saved
@@ -186,6 +225,7 @@ CREATE TABLE prompts (
     turn         INTEGER PRIMARY KEY REFERENCES turns,
     summary      TEXT NOT NULL,
     images       BLOB,
+    progress     TEXT NOT NULL DEFAULT '',
     continuation TEXT NOT NULL DEFAULT '', -- what a parked turn goes on with
     text         TEXT NOT NULL
 ) STRICT;
@@ -297,3 +337,107 @@ CREATE TABLE source_events (
 ) STRICT;
 CREATE UNIQUE INDEX source_events_by_id ON source_events (source, id);
 CREATE INDEX source_events_in_order ON source_events (source);
+
+-- agent --------------------------------------------------------------------------------------------------------------
+
+CREATE TABLE agents (
+    id       TEXT PRIMARY KEY,
+    name     TEXT    NOT NULL UNIQUE COLLATE NOCASE,
+    version  INTEGER NOT NULL,
+    disabled INTEGER NOT NULL DEFAULT 0
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE agent_versions (
+    seq        INTEGER PRIMARY KEY,
+    agent      TEXT    NOT NULL REFERENCES agents,
+    version    INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    definition BLOB    NOT NULL,
+    UNIQUE (agent, version)
+) STRICT;
+
+-- mailbox ------------------------------------------------------------------------------------------------------------
+
+CREATE TABLE messages (
+    seq       INTEGER PRIMARY KEY,
+    id        TEXT    NOT NULL UNIQUE,
+    inbox     INTEGER NOT NULL REFERENCES sessions,
+    recipient TEXT    NOT NULL,
+    sender    TEXT    NOT NULL,
+    subject   TEXT    NOT NULL, -- for a notice: the Session or the Run that it is about
+    thread    TEXT    NOT NULL,
+    reply_to  TEXT    NOT NULL,
+    hops      INTEGER NOT NULL,
+    state     TEXT    NOT NULL DEFAULT 'waiting',
+    turn      INTEGER NOT NULL DEFAULT 0, -- the one whose end settles it
+    attempts  INTEGER NOT NULL DEFAULT 0,
+    due_at    INTEGER NOT NULL DEFAULT 0, -- the end of its claim, or of its pause after a failure
+    at        INTEGER NOT NULL,
+    closed_at INTEGER NOT NULL DEFAULT 0,
+    bytes     INTEGER NOT NULL,
+    text      TEXT    NOT NULL
+) STRICT;
+CREATE INDEX messages_by_inbox ON messages (inbox);
+CREATE INDEX messages_by_author ON messages (iif(subject = '', sender, subject));
+CREATE INDEX messages_open ON messages (inbox) WHERE closed_at = 0;
+CREATE INDEX messages_closed ON messages (closed_at) WHERE closed_at > 0;
+CREATE INDEX messages_due ON messages (due_at) WHERE due_at > 0;
+
+-- lease --------------------------------------------------------------------------------------------------------------
+
+CREATE TABLE leases (
+    seq     INTEGER PRIMARY KEY,
+    scope   TEXT    NOT NULL, -- a Project, or empty for a port
+    name    TEXT    NOT NULL,
+    session TEXT    NOT NULL,
+    since   INTEGER NOT NULL,
+    UNIQUE (scope, name)
+) STRICT;
+CREATE INDEX leases_by_session ON leases (session);
+
+-- ledger -------------------------------------------------------------------------------------------------------------
+
+CREATE TABLE runs (
+    seq      INTEGER PRIMARY KEY,
+    id       TEXT    NOT NULL UNIQUE,
+    title    TEXT    NOT NULL,
+    parent   TEXT    NOT NULL,
+    planned  INTEGER NOT NULL,
+    ended_at INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX runs_by_parent ON runs (parent);
+CREATE INDEX runs_under_way ON runs (parent) WHERE ended_at = 0;
+CREATE INDEX runs_ended ON runs (ended_at) WHERE ended_at > 0;
+
+CREATE TABLE tasks (
+    seq       INTEGER PRIMARY KEY, -- each comes after those that it needs
+    run       INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    name      TEXT    NOT NULL COLLATE NOCASE,
+    pending   INTEGER NOT NULL, -- how many of those are not done
+    retries   INTEGER NOT NULL, -- how many are left
+    wanted    INTEGER NOT NULL DEFAULT 1,
+    open      INTEGER NOT NULL DEFAULT 0,
+    cancelled INTEGER NOT NULL DEFAULT 0,
+    session   TEXT    NOT NULL DEFAULT '',
+    problem   TEXT    NOT NULL DEFAULT '',
+    needs     BLOB    NOT NULL,
+    UNIQUE (run, name)
+) STRICT;
+CREATE INDEX tasks_in_order ON tasks (run);
+CREATE INDEX tasks_ready ON tasks (run) WHERE wanted AND pending = 0;
+CREATE INDEX tasks_open ON tasks (run) WHERE open;
+CREATE INDEX tasks_by_session ON tasks (session) WHERE session <> '';
+
+CREATE TABLE task_texts (task INTEGER PRIMARY KEY REFERENCES tasks ON DELETE CASCADE, origin BLOB NOT NULL, prompt TEXT NOT NULL) STRICT;
+
+CREATE TABLE task_edges (
+    needed INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    task   INTEGER NOT NULL,
+    PRIMARY KEY (needed, task)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE dispatches (
+    task INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    turn INTEGER NOT NULL,
+    PRIMARY KEY (task, turn)
+) STRICT, WITHOUT ROWID;

@@ -14,6 +14,7 @@
 //	launch         says the instructions and the images that it was given
 //	model SCRIPT   sends one step to the Connection's gateway, a model.Server, and waits for the whole answer
 //	call OP JSON   calls the Node with the Session's credential, and says the result or the error
+//	echo           sends this same step back to the Session whose message woke it
 //	stall          waits for an interrupt
 //	deaf STEP      another step, which an interrupt does not end
 //	fail REASON    fails the turn with that op.Reason
@@ -30,11 +31,10 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/executor"
@@ -108,6 +108,9 @@ func (c conversation) perform(ctx context.Context, turn executor.Turn, verb, res
 		return c.askModel(ctx, rest)
 	case "call":
 		say(report, c.call(ctx, rest))
+	case "echo":
+		sender := regexp.MustCompile(`from (session_\w+)`).FindStringSubmatch(turn.Prompt)
+		say(report, c.call(ctx, fmt.Sprintf(`message.send {"session":%q,"text":";; echo"}`, sender[1])))
 	case "stall":
 		<-ctx.Done()
 	case "deaf":
@@ -188,7 +191,14 @@ func (c conversation) call(ctx context.Context, arguments string) string {
 	name, input, _ := strings.Cut(arguments, " ")
 	node := client.New(c.Socket, c.Token)
 	defer node.Close()
-	result, err := client.Call(ctx, node, client.Untyped(&op.Spec{Name: name}), jsontext.Value(input))
+	var result op.JSON
+	var err error
+	if spec := cmp.Or(op.Named(name), &op.Spec{Name: name}); spec.Kind != op.Stream {
+		result, err = client.Call(ctx, node, client.Untyped(spec), op.JSON(input))
+	} else {
+		for result, err = range client.Stream(ctx, node, client.Untyped(spec), op.JSON(input)) { // the last record is its result
+		}
+	}
 	if err != nil {
 		return string(op.AsError(err).Code) + ": " + err.Error()
 	}

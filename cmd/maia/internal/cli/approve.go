@@ -11,19 +11,21 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
-// callApproving runs a command that gives an agent work. If that agent is not approved yet, it asks once.
+// callApproving runs a command that gives agents work. It asks once for each that is not approved yet.
 func callApproving[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out], in In, commandID string) (Out, error) {
-	result, err := call(ctx, inv, o, in, commandID)
-	if !op.Is(err, op.NotApproved) || op.AsError(err).Subject == "" {
-		return result, err
+	for approved := map[string]bool{}; ; {
+		result, err := call(ctx, inv, o, in, commandID)
+		if !op.Is(err, op.NotApproved) || op.AsError(err).Subject == "" || approved[op.AsError(err).Subject] {
+			return result, err
+		}
+		approved[op.AsError(err).Subject] = true
+		if err := inv.approve(ctx, op.AsError(err).Subject); err != nil {
+			return result, err
+		}
+		if inv.wasInterrupted() {
+			return result, op.Errorf(op.Failed, "interrupted before any work began").Next("run the command again")
+		}
 	}
-	if err := inv.approve(ctx, op.AsError(err).Subject); err != nil {
-		return result, err
-	}
-	if inv.wasInterrupted() {
-		return result, op.Errorf(op.Failed, "interrupted before any work began").Next("run the command again")
-	}
-	return call(ctx, inv, o, in, commandID)
 }
 
 // approve has the person approve an executor's installed agent CLI.

@@ -50,7 +50,7 @@ func (c *Command) assign(args []string) (arguments map[string]string, rest []str
 	arguments = map[string]string{}
 	for _, field := range c.positionals() {
 		switch {
-		case field.Source == op.FromRest:
+		case field.Source == op.FromRest || field.Source == op.FromArgs:
 			rest, args = args, nil
 		case len(args) > 0 && field.Source == op.FromText:
 			arguments[field.Name], args = strings.Join(args, " "), nil
@@ -73,6 +73,11 @@ func (inv *invocation) fieldList(ctx context.Context, field op.Field, parsed *ur
 	switch field.Source {
 	case op.FromShell:
 		return inv.surroundings().Shell, nil
+	case op.FromArgs:
+		if len(rest) > 0 {
+			return rest, nil
+		}
+		return nil, nil
 	case op.FromRest:
 		if len(rest) == 0 {
 			return nil, nil
@@ -155,7 +160,7 @@ func setField(c *Command, field op.Field, value reflect.Value, text string) erro
 		return nil
 	}
 	wanted := "JSON that fits --schema"
-	if value.CanInt() {
+	if valueName(field) == "N" {
 		wanted = "a whole number"
 	}
 	return c.misused("--%s takes %s, not %.40q", flagName(field), wanted, text)

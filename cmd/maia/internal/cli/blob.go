@@ -45,7 +45,7 @@ func (inv *invocation) upload(ctx context.Context, path, commandID string) (blob
 		return blob, op.Errorf(op.NotFound, "the image cannot be read: %v", err).Next("give the path of an image file")
 	}
 	if blob, err = call(ctx, inv, op.BlobPut, in, commandID); op.Is(err, op.Invalid) || op.Is(err, op.TooLarge) {
-		return blob, reworded(err, "%s", path)
+		return blob, op.AsError(err).Within("%s", path)
 	}
 	return blob, err
 }

@@ -27,9 +27,10 @@ func (c *Command) Words() string { return strings.ReplaceAll(c.Name, ".", " ") }
 // An operation needs no entry here. One that has none gets the generic command.
 func Commands() []*Command {
 	commands := []*Command{
-		runCommand(), setupCommand(), statusCommand(), doctorCommand(), gcCommand(), callCommand(), completionCommand(), versionCommand(),
+		runCommand(), setupCommand(), statusCommand(), doctorCommand(), gcCommand(), mcpCommand(), callCommand(), completionCommand(), versionCommand(),
 	}
-	verbs := slices.Concat(nodeCommands(), turnCommands(), sessionCommands(), journalCommands(), extensionCommands(), authoringCommands(), sourceCommands(), viewedCommands())
+	verbs := slices.Concat(nodeCommands(), turnCommands(), sessionCommands(), journalCommands(), extensionCommands(), authoringCommands(), sourceCommands(),
+		swarmCommands(), ledgerCommands(), viewedCommands())
 	checkOutAfter(find(verbs, op.SessionResume.Name))
 	for _, spec := range op.All() {
 		if !spec.OnlyCallers && find(verbs, spec.Name) == nil {

@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"github.com/maiaos/maia/cmd/maia/internal/view"
-	"github.com/maiaos/maia/sdk/jsonc"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -82,11 +81,7 @@ func configureExtension(ctx context.Context, inv *invocation, in configureInput)
 
 // readDocument reads a JSONC file whose shape the Node checks.
 func readDocument(path string) (document op.JSON, err error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, op.Errorf(op.NotFound, "the file cannot be read: %v", err).Next("name a JSON file")
-	}
-	if err = jsonc.Decode(path, text, &document); err == nil && document == nil {
+	if err = readJSONC(path, &document); err == nil && document == nil {
 		err = op.Errorf(op.Invalid, "%s is empty", path).Next("write a JSON object in it")
 	}
 	return document, err

@@ -92,7 +92,7 @@ func (c *Command) positionals() []op.Field {
 		switch field.Source {
 		case op.FromArg, op.FromFolderArg:
 			words = append(words, field)
-		case op.FromText, op.FromRest:
+		case op.FromText, op.FromRest, op.FromArgs:
 			text = append(text, field)
 		}
 	}
@@ -134,6 +134,9 @@ func valueName(field op.Field) string {
 	case reflect.String:
 		return strings.ToUpper(field.Name[strings.LastIndexByte(field.Name, '_')+1:])
 	case reflect.Int, reflect.Int64:
+		return "N"
+	}
+	if field.Type == reflect.TypeFor[*int]() {
 		return "N"
 	}
 	if isList(field) {

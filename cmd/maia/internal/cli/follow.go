@@ -54,22 +54,28 @@ func (inv *invocation) onInterrupt(act func()) (stop func()) {
 // ownTurn is a turn that this command queued.
 type ownTurn struct {
 	*invocation
-	session op.SessionRef
-	id      string
+	session      op.SessionRef
+	id           string
+	orchestrates bool
 }
 
 func (inv *invocation) own(accepted op.Accepted) ownTurn {
-	return ownTurn{inv, op.SessionRef{Session: accepted.ID}, accepted.Turn}
+	return ownTurn{inv, op.SessionRef{Session: accepted.ID}, accepted.Turn, op.Role(accepted.Role) == op.Orchestrator}
 }
 
 // wait returns the Session once the turn has ended.
 func (t ownTurn) wait(ctx context.Context) (session op.Session, err error) {
-	err = t.outlast(ctx, func() error {
-		session, err = attempt(&t.node, func(c *client.Client) (op.Session, error) {
-			return client.Call(ctx, c, op.SessionWait, op.SessionWaitInput{SessionRef: t.session, Turn: t.id})
-		})
-		return err
-	})
+	waitFor := func(turn string) func() error {
+		return func() error {
+			session, err = attempt(&t.node, func(c *client.Client) (op.Session, error) {
+				return client.Call(ctx, c, op.SessionWait, op.SessionWaitInput{SessionRef: t.session, Turn: turn})
+			})
+			return err
+		}
+	}
+	if err = t.outlast(ctx, waitFor(t.id)); err == nil && session.Turn != nil && t.leavesWork(*session.Turn) {
+		err = t.outlastFamily(ctx, waitFor(""))
+	}
 	return session, err
 }
 
@@ -95,6 +101,40 @@ func (t ownTurn) watch(ctx context.Context, each func(op.Record) error) (op.Turn
 		return *cmp.Or(session.Turn, &op.Turn{}), err
 	}
 	return *ended, nil
+}
+
+// leavesWork reports whether a turn's end is not the end of its work: children go on, and will wake their parent.
+func (t ownTurn) leavesWork(ended op.Turn) bool {
+	return t.orchestrates && ended.State == op.TurnCompleted
+}
+
+// watchFamily is watch, and then goes on through the turns that the Session's children wake it for.
+func (t ownTurn) watchFamily(ctx context.Context, each func(op.Record) error) (op.Turn, error) {
+	in := op.SessionAttachInput{SessionRef: t.session}
+	ended, err := t.watch(ctx, func(record op.Record) error {
+		in.After = max(in.After, record.Cursor)
+		return each(record)
+	})
+	if err != nil || !t.leavesWork(ended) {
+		return ended, err
+	}
+	err = t.outlastFamily(ctx, func() error {
+		return stream(ctx, t.invocation, op.SessionAttach, in, func(record op.Record) error {
+			in.After, ended = max(in.After, record.Cursor), *cmp.Or(record.Ended, &ended)
+			return each(record)
+		})
+	})
+	return ended, err
+}
+
+// outlastFamily is outlast for an orchestrator and its children. Ctrl-C stops it, since it may have no turn to interrupt.
+func (t ownTurn) outlastFamily(ctx context.Context, try func() error) error {
+	defer t.onInterrupt(func() {
+		if _, err := call(ctx, t.invocation, op.SessionStop, op.SessionTarget{SessionRef: t.session}, ""); err != nil {
+			t.note("The Session could not be stopped: %v", err)
+		}
+	})()
+	return t.reconnecting(ctx, try)
 }
 
 // outlast runs a call that lasts as long as the turn. Turns outlive the Node, so when that goes it starts another
@@ -160,7 +200,7 @@ func (t ownTurn) narrate(ctx context.Context) error {
 	})
 	defer explain.Stop()
 	defer t.onInterrupt(func() { t.note("Interrupting; Ctrl-C again leaves at once.") })()
-	ended, err := t.watch(ctx, func(record op.Record) error {
+	ended, err := t.watchFamily(ctx, func(record op.Record) error {
 		if record.Item != nil {
 			explain.Stop()
 		}

@@ -17,6 +17,8 @@ import (
 type link struct {
 	// mayStart lets a call start the Node when none runs.
 	mayStart bool
+	// coordinator calls with that credential, and not the operator's.
+	coordinator bool
 
 	mu     sync.Mutex
 	client *client.Client
@@ -34,6 +36,8 @@ func (l *link) open() (*client.Client, error) {
 	dir, err := home.Locate()
 	if token := strings.TrimSpace(os.Getenv("MAIA_TOKEN")); err == nil && token != "" {
 		l.client = client.New(dir.Socket(), token)
+	} else if err == nil && l.coordinator {
+		l.client, err = client.OpenAsCoordinator(dir)
 	} else if err == nil {
 		l.client, err = client.Open(dir)
 	}

@@ -15,11 +15,13 @@ import (
 type runInput struct {
 	op.SessionCreateInput
 	FromFile string `json:"from_file,omitzero" jsonschema:"run each line of this file as a task of its own, in parallel; - is standard input"`
+	Plan     string `json:"plan,omitzero" jsonschema:"run the Tasks of this JSONC file, each after those that it needs"`
 	detachable
 }
 
 type runResult struct {
-	Sessions []op.Session `json:"sessions"`
+	Sessions []op.Session `json:"sessions,omitzero"`
+	Run      *op.Run      `json:"run,omitzero" jsonschema:"with --plan"`
 }
 
 func runCommand() *Command {
@@ -30,6 +32,9 @@ func runCommand() *Command {
 }
 
 func run(ctx context.Context, inv *invocation, in runInput) error {
+	if in.Plan != "" {
+		return runPlan(ctx, inv, in)
+	}
 	lines, err := inv.taskLines(in)
 	if err != nil {
 		return err
@@ -86,7 +91,7 @@ func (inv *invocation) createSessions(ctx context.Context, in op.SessionCreateIn
 		in.Prompt = line.prompt
 		created, err := callApproving(ctx, inv, op.SessionCreate, in, commandID)
 		if err != nil && len(tasks) > 0 {
-			return tasks, reworded(err, "line %d and the tasks after it were not started", line.number)
+			return tasks, op.AsError(err).Within("line %d and the tasks after it were not started", line.number)
 		} else if err != nil {
 			return nil, err
 		}
@@ -104,7 +109,7 @@ func (inv *invocation) leaveRunning(ctx context.Context, tasks []*view.Task) err
 	for _, task := range tasks {
 		ref := op.SessionRef{Session: task.Created.ID}
 		if _, err := query(ctx, inv, op.SessionPath, ref); err != nil {
-			return reworded(err, "Session %s was created, and has no worktree", view.Short(ref.Session))
+			return op.AsError(err).Within("Session %s was created, and has no worktree", view.Short(ref.Session))
 		}
 		if inv.json {
 			session, err := query(ctx, inv, op.SessionShow, ref)
@@ -165,12 +170,5 @@ func tasksError(tasks []*view.Task) error {
 	if worst == nil || len(tasks) == 1 {
 		return worst
 	}
-	return reworded(worst, "%d of %d tasks did not complete", incomplete, len(tasks))
-}
-
-// reworded puts some context before an error's message, and keeps its code and its hint.
-func reworded(err error, format string, args ...any) error {
-	placed := *op.AsError(err)
-	placed.Message = fmt.Sprintf(format, args...) + ": " + placed.Message
-	return &placed
+	return op.AsError(worst).Within("%d of %d tasks did not complete", incomplete, len(tasks))
 }

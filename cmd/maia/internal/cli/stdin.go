@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
+	"github.com/maiaos/maia/sdk/jsonc"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -36,6 +37,19 @@ func readText(r io.Reader, what string) (string, error) {
 		return "", op.Errorf(op.Invalid, "%s has NUL bytes, so it is binary or UTF-16", what).Next("save it as plain text, in UTF-8")
 	}
 	return strings.TrimPrefix(text, "\ufeff"), nil
+}
+
+func readJSONC[T any](path string, into *T) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return op.Errorf(op.NotFound, "the file cannot be read: %v", err).Next("name a JSON file")
+	}
+	defer file.Close()
+	text, err := readText(file, path)
+	if err != nil {
+		return err
+	}
+	return jsonc.Decode(path, []byte(text), into)
 }
 
 func (in *input) read(what string) (string, error) {

@@ -74,7 +74,7 @@ func parseTasks(text, source string) ([]taskLine, error) {
 				Next("remove it: each line is a task of its own")
 		}
 		if err := checkPrompt(prompt); err != nil {
-			return nil, reworded(err, "line %d of %s", i+1, source)
+			return nil, op.AsError(err).Within("line %d of %s", i+1, source)
 		}
 		tasks = append(tasks, taskLine{i + 1, prompt})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/maiaos/maia/cmd/maia/internal/cli"
 	"github.com/maiaos/maia/host/bundle"
 	"github.com/maiaos/maia/host/node"
 	"github.com/maiaos/maia/host/projectconfig"
@@ -23,6 +24,8 @@ func writeSchemas(docs string) error {
 		"project.json":   reflect.TypeFor[projectconfig.Config](),
 		"extension.json": reflect.TypeFor[bundle.Recipe](),
 		"fixture.json":   reflect.TypeFor[workbench.Fixture](),
+		"agent.json":     reflect.TypeFor[cli.AgentFile](),
+		"plan.json":      reflect.TypeFor[cli.PlanFile](),
 		"inventory.json": reflect.TypeFor[projectconfig.Inventory](),
 	} {
 		described, err := schema.Input(t)

@@ -22,7 +22,7 @@ func Sessions(s *screen.Screen, page op.Page[op.Session]) {
 		}
 		return row{
 			attention(session), bold.Of(Short(session.ID)), state(session.State), last, plain.Of(when(mixed, session.Project)),
-			plain.Of(uncontained(session.Containment) + session.Title), dim.Of(ago(session.UpdatedAt)),
+			plain.Of(uncontained(session.Containment) + when(session.Parent != "", Short(session.Parent)+" › ") + session.Title), dim.Of(ago(session.UpdatedAt)),
 		}
 	})
 }
@@ -60,11 +60,13 @@ func Waited(s *screen.Screen, session op.Session) {
 func Session(s *screen.Screen, session op.Session) {
 	s.Line(bold.Of(cmp.Or(session.Title, Short(session.ID))))
 	facts(s, "  ",
-		fact("Needs", attention(session).Text),
+		fact("Needs", attention(session).Text+when(session.Attention == op.HasLooped, ": its mail is held; see `maia message inbox`, and let it go on with `maia session review`")),
 		fact("ID", session.ID),
-		fact("State", joined(", ", string(session.State), session.Waiting, when(session.Queued > 0, Count(session.Queued, "turn")+" in the queue"))),
+		fact("State", joined(", ", string(session.State), when(session.OnHold, "on hold"), session.Waiting, when(session.Queued > 0, Count(session.Queued, "turn")+" in the queue"))),
 		fact("Project", session.Project),
-		fact("Agent", joined(", ", session.Executor, session.Model, when(session.Effort != "", string(session.Effort)+" effort"), when(session.ReadOnly, "read-only"))),
+		fact("Agent", joined(", ", session.Agent, when(op.Role(session.Role) == op.Orchestrator, "orchestrator"), session.Executor, session.Model, when(session.Effort != "", string(session.Effort)+" effort"), when(session.ReadOnly, "read-only"))),
+		fact("Parent", Short(session.Parent)),
+		fact("Labels", strings.Join(session.Labels, ", ")),
 		fact("Connection", session.Connection),
 		fact("Tier", string(session.Tier)),
 		fact("Containment", string(session.Containment)),
@@ -79,7 +81,7 @@ func Session(s *screen.Screen, session op.Session) {
 		s.Line()
 		TurnLine(s, *turn)
 		failure(s, turn.Failure)
-		s.Block("  ", plain.Of(turn.Reply+turn.Content))
+		s.Block("  ", plain.Of(cmp.Or(turn.Reply+turn.Content, turn.Progress)))
 	}
 }
 
@@ -120,6 +122,10 @@ func Stopped(s *screen.Screen, accepted op.Accepted) {
 
 // Started names a new Session and what it starts from.
 func Started(s *screen.Screen, created op.Created) {
+	if created.Existing {
+		s.Line(plain.Of("Home Session "), bold.Of(Short(created.ID)), plain.Of(" on "+created.Branch))
+		return
+	}
 	s.Line(plain.Of("Session "), bold.Of(Short(created.ID)), plain.F(" on %s, from %s", created.Branch, base(created)))
 	notices(s, created)
 }

@@ -1,0 +1,100 @@
+package session
+
+import (
+	"time"
+
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Follower is a part of core whose state follows from a Session's, in the same transaction. Each field may be nil.
+type Follower struct {
+	// Changed brings it in line with the Session as that now stands. It may be called when nothing has changed.
+	Changed func(*journal.Change, Head)
+	// Due does what has fallen due, and returns when more will, or the zero time.
+	Due func(*journal.Change) time.Time
+	// Purged removes the content that it holds of the Session.
+	Purged func(*store.Tx, Head)
+	// Heard says that a parent has been told, during its turn, how these Sessions or Runs stand.
+	Heard func(c *journal.Change, parent Head, subjects []string)
+	// Wakes returns the prompt of a wake-up that is about to start, and how many hops led to it.
+	Wakes func(c *journal.Change, head Head, turn int64) (prompt string, hops int)
+}
+
+// Follow adds a follower, before the service is used. They run in the order that they were added.
+func (s *Service) Follow(f Follower) { s.followers = append(s.followers, f) }
+
+// changed is the package's changed, followed by all that follows from it.
+func (s *Service) changed(c *journal.Change, session int64) Head {
+	return s.Notify(c, changed(c.Tx, session))
+}
+
+// Notify runs the followers on a Session, and returns it as they leave it.
+func (s *Service) Notify(c *journal.Change, head Head) Head {
+	defer c.About(c.Subject())
+	for _, f := range s.followers {
+		if f.Changed != nil {
+			f.Changed(c, head)
+			head = headBySeq.One(c.Tx, head.Seq)
+		}
+	}
+	return head
+}
+
+// Heard tells the followers what a Session has been told, so that they do not wake it to say so again.
+func (s *Service) Heard(c *journal.Change, parent string, subjects []string) {
+	for _, f := range s.followers {
+		if f.Heard != nil {
+			f.Heard(c, Get(c.Tx, parent), subjects)
+		}
+	}
+}
+
+// Outcome is how a turn stands, for a follower that waits on it.
+type Outcome struct {
+	op.Turn
+	// Sent means that its prompt may have reached the agent.
+	Sent bool
+}
+
+// OutcomeOf returns the turn with this sequence number.
+func OutcomeOf(tx *store.Tx, turn int64) Outcome {
+	t := turnBySeq.One(tx, turn)
+	return Outcome{t.Turn, t.sent}
+}
+
+// Active is the sequence number of the Session's running or parked turn, or zero.
+func (h Head) Active() int64 { return max(h.running, h.parked) }
+
+// Last is the sequence number of the turn that started last.
+func (h Head) Last() int64 { return h.last }
+
+// Asks reports whether a request of the Session's waits.
+func (h Head) Asks() bool {
+	return h.attention.attention() == op.NeedsAnswer || h.attention.attention() == op.NeedsApproval
+}
+
+// Ended reports whether the Session is stopped or archived.
+func (h Head) Ended() bool { return h.held() }
+
+// Dispatch queues a turn for a follower, and returns its sequence number.
+func Dispatch(c *journal.Change, head Head, prompt Prompt) (turn int64, err error) {
+	accepted, err := sendTo(c, head, prompt)
+	return turnByID.One(c.Tx, accepted.Turn).seq, err
+}
+
+// Abandon cancels a turn that is queued, and interrupts one that runs.
+func (s *Service) Abandon(c *journal.Change, turn int64) {
+	t := turnBySeq.One(c.Tx, turn)
+	head := headBySeq.One(c.Tx, t.session)
+	switch t.State {
+	case op.TurnQueued:
+		s.cancelQueued(c, head, t)
+	case op.TurnRunning, op.TurnParked:
+		s.interruptCurrent(c, head)
+	default:
+		return
+	}
+	s.changed(c, head.Seq)
+}

@@ -1,0 +1,109 @@
+package session
+
+import (
+	"strings"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// A hold refuses new work at once, and keeps queued turns from starting. A running turn is parked when its next
+// command, edit or tool call ends, and goes on after the release.
+
+const (
+	holdRow = `SELECT target, kind, name, reason, since FROM holds `
+	// holdRule says whether a hold covers the Session of the row.
+	holdRule = `EXISTS (SELECT 1 FROM holds WHERE target IN (sessions.id, project, connection))`
+
+	afterHold = "You were paused by a hold, which has ended. A command that you had just begun may have been cut short. Go on with your task.\n\n"
+)
+
+func holdColumns(h *op.Hold) store.Columns {
+	return store.Columns{&h.Target, &h.Kind, &h.Name, &h.Reason, store.Time(&h.Since)}
+}
+
+var (
+	upsertHold   = store.SQL(`INSERT INTO holds (target, kind, name, reason, since) VALUES (?, ?, ?, ?4, ?) ON CONFLICT DO UPDATE SET reason = ?4`)
+	deleteHold   = store.SQL(`DELETE FROM holds WHERE target = ?`)
+	holdOn       = store.Select(holdRow+`WHERE target IN (?, ?, ?)`, holdColumns)
+	holdsAfter   = store.Select(holdRow+`WHERE target > ? ORDER BY target LIMIT ?`, holdColumns)
+	connectionOf = store.Scalar[string](`SELECT connection FROM sessions WHERE seq = ?`)
+	coverAgain   = map[string]store.Query[int64]{"project": covering("project"), "connection": covering("connection"), "session": covering("id")}
+)
+
+func covering(column string) store.Query[int64] {
+	return store.Scalar[int64](`
+		UPDATE sessions SET on_hold = NOT on_hold WHERE ` + column + ` = ? AND state <> 'archived' AND on_hold <> ` + holdRule + ` RETURNING seq`)
+}
+
+// AddHold puts a hold on its target, or changes its reason.
+func (s *Service) AddHold(c *journal.Change, h op.Hold) op.Hold {
+	upsertHold.Exec(c.Tx, h.Target, h.Kind, h.Name, s.host.Mask(h.Reason), c.Now.UnixMilli())
+	coverAgain[h.Kind].All(c.Tx, h.Target)
+	c.Emit("hold.added", h.Target, h.Kind)
+	return holdOn.One(c.Tx, h.Target, "", "")
+}
+
+// ReleaseHold lets the work go on that no other hold covers.
+func (s *Service) ReleaseHold(c *journal.Change, wanted op.Hold) (op.Hold, error) {
+	h, found := holdOn.Find(c.Tx, wanted.Target, "", "")
+	if !found {
+		return h, op.Errorf(op.NotFound, "there is no hold on the %s %s", wanted.Kind, wanted.Name).Next("see `maia hold list`")
+	}
+	deleteHold.Exec(c.Tx, h.Target)
+	c.Emit("hold.released", h.Target, h.Kind)
+	for _, freed := range coverAgain[h.Kind].All(c.Tx, h.Target) {
+		s.Notify(c, headBySeq.One(c.Tx, freed))
+	}
+	c.Wake(Queue)
+	return h, nil
+}
+
+func listHolds(tx *store.Tx, _ admission.Principal, in op.Paging) (op.Page[op.Hold], error) {
+	return store.PageOf(in, holdsAfter.All(tx, in.Cursor, store.Fetch(in)), func(h op.Hold) (op.Hold, string) { return h, h.Target }), nil
+}
+
+// CheckNoHold refuses new work in a Project, on a Connection or for a Session that is on hold. Each ID may be empty.
+func CheckNoHold(tx *store.Tx, projectID, connectionID, sessionID string) error {
+	h, found := holdOn.Find(tx, projectID, connectionID, sessionID)
+	if !found {
+		return nil
+	}
+	return op.Errorf(op.Held, "the %s %s is on hold%s", h.Kind, h.Name, strings.TrimSuffix(": "+h.Reason, ": ")).
+		Next("end it with `maia hold release --%s %s`", h.Kind, h.Name)
+}
+
+func (h Head) checkNoHold(tx *store.Tx) error {
+	if !h.OnHold {
+		return nil
+	}
+	return CheckNoHold(tx, h.Project, connectionOf.One(tx, h.Seq), h.ID)
+}
+
+// CheckTakesWork refuses a Session that is stopped, archived or on hold.
+func (h Head) CheckTakesWork(tx *store.Tx) error {
+	if h.held() {
+		return h.errHeld()
+	}
+	return h.checkNoHold(tx)
+}
+
+// pauseAtEdge parks a turn that is on hold, now that one of its steps has ended.
+func pauseAtEdge(c *journal.Change, head Head, t turn, ended op.ItemKind) {
+	if !head.OnHold || t.parking || t.interrupt || ended != op.CommandItem && ended != op.FileChangeItem && ended != op.ToolCallItem {
+		return
+	}
+	beginParking(c.Tx, t.seq)
+	appendToAnswers.Exec(c.Tx, afterHold, t.seq)
+	markUnloading.Exec(c.Tx, head.Seq)
+	c.Wake(Changed(head.ID))
+}
+
+var pausedByHold = store.Scalar[bool](`SELECT continuation = ? FROM prompts WHERE turn = ?`)
+
+// finishedAnyway is true of a turn that completed before its pause took effect, and so has nothing to go on with.
+func finishedAnyway(tx *store.Tx, t turn, end op.TurnEnd) bool {
+	return end.State == op.TurnCompleted && pausedByHold.One(tx, afterHold, t.seq)
+}
