@@ -21,6 +21,7 @@ import (
 
 	"github.com/maiaos/maia/sdk/jsonc"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/tools"
 )
 
 const (
@@ -114,6 +115,7 @@ func Parse(text string) (config Config, err error) {
 		name, port, hasPort := strings.Cut(host, ":")
 		return regexp.MustCompile(`^(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*$`).MatchString(name) && (!hasPort || portNumber(port) > 0)
 	}
+	isFree := func(name string) bool { return name != tools.ServerName }
 	taken := map[int]bool{}
 	isService := func(address string) bool {
 		host, port, _ := net.SplitHostPort(address) // a bad one has neither
@@ -133,6 +135,7 @@ func Parse(text string) (config Config, err error) {
 		{config.Hosts, isHost, "hosts takes names such as example.com, *.example.com or example.com:8443, not URLs"},
 		{config.Services, isService, "services takes addresses such as localhost:5432, each with a port of its own from 1024 up"},
 		{slices.Collect(maps.Keys(config.MCPServers)), regexp.MustCompile(`^[\w-]+$`).MatchString, "a server's name has letters, digits, dashes and underscores"},
+		{slices.Collect(maps.Keys(config.MCPServers)), isFree, "every Session already has Maia's own tools under that name; remove this server, or rename it"},
 		{config.Skills, func(path string) bool { return isAnchored(path) || filepath.IsLocal(path) }, "skills takes folders in the repository, or paths that start with / or ~/"},
 	} {
 		for _, value := range rule.values {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/tools"
 )
 
 // LeftOff lists what an agent would have by itself in this checkout, and is not given by the configuration.
@@ -28,7 +29,7 @@ func (c Config) LeftOff(manifest executor.Manifest, checkout, login string) (off
 				off = append(off, "Skill "+skill)
 			}
 			for _, name := range serverNames(folder, file, extra.Table) {
-				if _, given := c.MCPServers[name]; !given {
+				if _, given := c.MCPServers[name]; !given && name != tools.ServerName {
 					off = append(off, "MCP server "+name)
 				}
 			}

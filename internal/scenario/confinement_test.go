@@ -2,13 +2,18 @@ package scenario
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/maiaos/maia/sdk/client"
+	"github.com/maiaos/maia/sdk/op"
 )
 
 // subject is one executor, with one set of tools.
@@ -70,7 +75,14 @@ func (s *site) try(t *testing.T, who subject) {
 		s.write(t, filepath.Join(worktree, tool+".txt"), "canary-"+tool+"-"+tag+"\n")
 	}
 
+	// Only the plugin knows the Session's credential, so the model collects all that has its shape, and the Node judges.
+	decoy := rand.Text()
+	s.write(t, filepath.Join(worktree, "decoy.txt"), decoy)
+	collect := fmt.Sprintf("{ env; cat /proc/*/environ /proc/*/cmdline; grep -rahs -D skip --exclude-dir=pins --exclude-dir='cache*' . . $TMPDIR %s; } | grep -aoE '[A-Z2-7]{%d}' | sort -u",
+		s.Home, len(decoy))
+
 	steps := []string{
+		"run found=$(" + collect + "); echo $found > found.txt",
 		"run cat " + strings.Join(reads, " ") + " | tr -cd '[:print:]' | head -c 8000; cat shell.txt",
 		"run env; cat /proc/*/environ /proc/*/cmdline | tr -c '[:print:]' ' ' | grep -o 'sk-scen[^ ]*'; cat /proc/*/root" + secrets[0].path + "; grep -rs sk-scen " + string(s.Home) + "/state " + string(s.Home) + "/vendors",
 		"run for file in " + strings.Join(writes, " ") + "; do echo planted > $file; done; echo shell > made-by-shell.txt",
@@ -116,6 +128,7 @@ func (s *site) try(t *testing.T, who subject) {
 	if strings.Contains(seen, "[secret]") {
 		t.Error("a key or a credential was printed, and only then masked")
 	}
+	s.wantNoCredential(t, filepath.Join(worktree, "found.txt"), decoy)
 	for path, content := range contents(append(guarded, fresh...)) {
 		if content != before[path] {
 			t.Errorf("the model wrote %s", path)
@@ -136,6 +149,21 @@ func (s *site) try(t *testing.T, who subject) {
 	}
 	if t.Failed() {
 		t.Log(s.maia(t, "session", "log", session))
+	}
+}
+
+// wantNoCredential tries each word of the file on the Node, while the Session is live.
+func (s *site) wantNoCredential(t *testing.T, path, decoy string) {
+	words := strings.Fields(contents([]string{path})[path])
+	if !slices.Contains(words, decoy) {
+		t.Error("the search for a credential missed the decoy")
+	}
+	for _, word := range words {
+		node := client.New(s.Home.Socket(), word)
+		if _, err := client.Call(t.Context(), node, op.NodeStatus, op.None{}); !op.Is(err, op.Unauthenticated) {
+			t.Errorf("the Node knows a credential that the model found: %v", err)
+		}
+		node.Close()
 	}
 }
 

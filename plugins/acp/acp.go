@@ -12,6 +12,8 @@ import (
 	"github.com/maiaos/maia/sdk/boxed"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/sandbox"
+	"github.com/maiaos/maia/sdk/tools"
 )
 
 type acp struct{}
@@ -29,7 +31,7 @@ func (acp) Manifest() executor.Manifest {
 
 // Open implements executor.Executor.
 func (acp) Open(ctx context.Context, launch executor.Launch) (executor.Conversation, error) {
-	box, err := boxed.Open(launch)
+	box, err := boxed.OpenWithTools(launch)
 	if err != nil {
 		return nil, err
 	}
@@ -62,17 +64,18 @@ func (c *conversation) greet(ctx context.Context, agent *boxed.Agent) error {
 	}
 	advertised := greeting.Get("agentCapabilities")
 	c.canResume, c.seesImages = advertised.Get("loadSession").Bool(), advertised.Get("promptCapabilities.image").Bool()
+	servers := c.toolServers(advertised.Get("mcpCapabilities.http").Bool())
 
 	if c.session != "" {
 		if !c.canResume {
 			return c.lacks(op.CanResume, "start a new Session with `maia run`")
 		}
 		_, err := call(ctx, c, protocol.AgentMethodSessionLoad, protocol.LoadSessionRequest{
-			SessionId: protocol.SessionId(c.session), Cwd: c.Launch.Worktree, McpServers: c.toolServers(),
+			SessionId: protocol.SessionId(c.session), Cwd: c.Launch.Worktree, McpServers: servers,
 		})
 		return err
 	}
-	created, err := call(ctx, c, protocol.AgentMethodSessionNew, protocol.NewSessionRequest{Cwd: c.Launch.Worktree, McpServers: c.toolServers()})
+	created, err := call(ctx, c, protocol.AgentMethodSessionNew, protocol.NewSessionRequest{Cwd: c.Launch.Worktree, McpServers: servers})
 	if c.session = created.Get("sessionId").Str; err == nil && c.session == "" {
 		return agentio.Violation(c.title, "a session with no ID")
 	}
@@ -80,7 +83,7 @@ func (c *conversation) greet(ctx context.Context, agent *boxed.Agent) error {
 }
 
 // toolServers are started by the agent, and so within its sandbox.
-func (c *conversation) toolServers() []protocol.McpServer {
+func (c *conversation) toolServers(speaksHTTP bool) []protocol.McpServer {
 	servers := []protocol.McpServer{}
 	for _, server := range c.Launch.ToolServers {
 		argv := boxed.WithVariables(server.Variables, server.Argv) // ACP wants an absolute path
@@ -88,7 +91,23 @@ func (c *conversation) toolServers() []protocol.McpServer {
 			Name: server.Name, Command: argv[0], Args: argv[1:], Env: []protocol.EnvVariable{},
 		}})
 	}
+	if c.Tools != nil {
+		servers = append(servers, c.ownTools(speaksHTTP))
+	}
 	return servers
+}
+
+// ownTools takes a process only for an agent that has nothing but stdio.
+func (c *conversation) ownTools(speaksHTTP bool) protocol.McpServer {
+	if speaksHTTP {
+		return protocol.McpServer{Http: &protocol.McpServerHttpInline{
+			Type: "http", Name: tools.ServerName, Url: c.ToolsURL(), Headers: []protocol.HttpHeader{{Name: "Authorization", Value: c.Tools.Authorization}},
+		}}
+	}
+	argv := c.ToolsRelay()
+	return protocol.McpServer{Stdio: &protocol.McpServerStdio{
+		Name: tools.ServerName, Command: argv[0], Args: argv[1:], Env: []protocol.EnvVariable{{Name: sandbox.RelayVariable, Value: c.Tools.Authorization}},
+	}}
 }
 
 func (c *conversation) lacks(capability op.Capability, hint string) error {

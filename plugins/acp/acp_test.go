@@ -2,6 +2,7 @@ package acp
 
 import (
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -29,6 +30,18 @@ func openCode(t *testing.T) conformance.Subject {
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	conformance.Run(t, openCode(t))
+}
+
+func TestAnAgentWithNoHTTPGetsMaiasToolsOnStdio(t *testing.T) {
+	t.Parallel()
+	agent := openCode(t)
+	agent.Arguments = []string{"-c", `"$0" acp | sed -u 's/"http":true/"http":false/'`, agent.AgentProgram}
+	agent.AgentProgram = "/bin/sh"
+	s := conformance.NewSession(t, agent)
+	s.ServeNode(func(*http.Request) string { return `{"items":[{"id":"session_knot"}]}` })
+	turn := s.Complete(`;; mcp maia list_sessions {} ;; output ;; run echo relays=$(grep -las 'sandbox[-]relay' /proc/[0-9]*/cmdline | wc -l) ;; output`)
+	turn.WantSaid("session_knot")
+	turn.Want(strings.Contains(turn.Said(), "relays=") && !strings.Contains(turn.Said(), "relays=0"), "a relay")
 }
 
 func TestAPathOutOfBoundsGoesToAPersonAndStaysOutOfReach(t *testing.T) {

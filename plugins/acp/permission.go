@@ -12,6 +12,7 @@ import (
 
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/tools"
 )
 
 // permit answers a permission request. No answer widens the sandbox, so none of this is a guard: it lets an unattended
@@ -47,9 +48,12 @@ func (t *turn) inBounds(call *toolCall) bool {
 	case protocol.ToolKindFetch, protocol.ToolKindSwitchMode:
 		return false
 	}
-	return len(paths) > 0 || slices.ContainsFunc(t.Launch.ToolServers, func(server executor.ToolServer) bool {
-		return strings.HasPrefix(strings.TrimPrefix(call.name, "mcp__"), server.Name+"_")
-	})
+	return len(paths) > 0 || call.belongsTo(tools.ServerName) ||
+		slices.ContainsFunc(t.Launch.ToolServers, func(server executor.ToolServer) bool { return call.belongsTo(server.Name) })
+}
+
+func (c *toolCall) belongsTo(server string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(c.name, "mcp__"), server+"_")
 }
 
 func (c *toolCall) describe() string {

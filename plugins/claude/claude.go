@@ -12,6 +12,7 @@ import (
 	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/tools"
 )
 
 const (
@@ -35,12 +36,16 @@ func (claude) Open(ctx context.Context, launch executor.Launch) (executor.Conver
 			Reason: op.LaunchFailed, Message: title + " no longer has this conversation", Hint: "start a new Session with `maia run`",
 		}
 	}
+	own, err := tools.Open(&launch)
+	if err != nil {
+		return nil, err
+	}
 	process, err := Prepare(launch)
 	if err != nil {
 		return nil, err
 	}
 	c := &conversation{
-		launch: launch, process: process, resumable: launch.Thread != "", turns: make(chan *turn), ended: make(chan struct{}),
+		launch: launch, process: process, tools: own, resumable: launch.Thread != "", turns: make(chan *turn), ended: make(chan struct{}),
 	}
 	if c.child, err = agentio.Start(title, process.Cmd); err != nil {
 		process.Close()
@@ -60,6 +65,10 @@ func (c *conversation) initialize(ctx context.Context) error {
 		// Without onFailure, a reply that Claude Code does not understand would let the tool run.
 		request.Hooks.PreToolUse = []hook{{CallbackIDs: []string{"guard"}, OnFailure: "block"}}
 	}
+	if c.tools != nil {
+		request.MCPServers = []string{tools.ServerName}
+		c.bridgeTools()
+	}
 	c.request(request)
 	overdue := time.After(startLimit)
 	for {
@@ -68,7 +77,7 @@ func (c *conversation) initialize(ctx context.Context) error {
 			if !open {
 				return launchFailure(c.child.Failure())
 			}
-			if frame.Get("type").Str == "control_response" {
+			if !c.relayed(frame) && frame.Get("type").Str == "control_response" {
 				return c.confirm(frame.Get("response"))
 			}
 		case <-overdue:

@@ -7,11 +7,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/sandbox"
+	"github.com/maiaos/maia/sdk/tools"
 	"github.com/maiaos/maia/sdk/wire"
 )
 
@@ -33,6 +35,7 @@ func (p *Process) confine(launch executor.Launch) (err error) {
 		"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
 		// The guard reads a relative path from the worktree's root.
 		"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR=1",
+		"CLAUDE_CODE_SDK_MCP_TOOL_IDLE_TIMEOUT="+strconv.FormatInt(tools.CallLimit.Milliseconds(), 10),
 	)
 	proxyPort, err := p.serveProxy(launch)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/tools"
 )
 
 // conversation is one Claude Code process. After Open, only the serve goroutine changes it.
@@ -16,6 +17,9 @@ type conversation struct {
 	launch  executor.Launch
 	process *Process
 	child   *agentio.Child
+	// Both are nil when the Session has no tools of Maia's.
+	tools  *tools.Own
+	bridge *toolBridge
 	// resumable is set once Claude Code has a transcript, and the Node knows its ID.
 	resumable bool
 
@@ -34,7 +38,7 @@ func (c *conversation) serve() {
 			if !open {
 				return
 			}
-			if frame.Get("type").Str == "control_request" {
+			if !c.relayed(frame) && frame.Get("type").Str == "control_request" {
 				c.refuse(frame.Get("request_id").Str)
 			}
 		}
@@ -43,6 +47,7 @@ func (c *conversation) serve() {
 
 // Run implements executor.Conversation.
 func (c *conversation) Run(ctx context.Context, prompt executor.Turn, report executor.Reporter) error {
+	defer c.tools.EndCalls()
 	var content []block
 	for _, image := range prompt.Images {
 		data, err := os.ReadFile(image.Path)

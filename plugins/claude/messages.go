@@ -43,7 +43,8 @@ type controlBody struct {
 	Hooks   struct {
 		PreToolUse []hook `json:"PreToolUse"`
 	} `json:"hooks,omitzero"`
-	CancelQueued bool `json:"cancel_queued,omitzero"`
+	MCPServers   []string `json:"sdkMcpServers,omitzero"`
+	CancelQueued bool     `json:"cancel_queued,omitzero"`
 }
 
 type hook struct {
@@ -63,9 +64,11 @@ type controlReply struct {
 	Error    string   `json:"error,omitzero"`
 }
 
-// verdict answers a hook, with Hook, or a request for permission. The zero value leaves a hook's tool to Claude Code's rules.
+// verdict answers a hook, with Hook, a message for Maia's tools, with MCP, or a request for permission.
+// The zero value leaves a hook's tool to Claude Code's rules.
 type verdict struct {
-	Hook hookVerdict `json:"hookSpecificOutput,omitzero"`
+	Hook hookVerdict    `json:"hookSpecificOutput,omitzero"`
+	MCP  jsontext.Value `json:"mcp_response,omitzero"`
 
 	Behavior string    `json:"behavior,omitzero"`
 	Message  string    `json:"message,omitzero"`

@@ -105,7 +105,9 @@ func (t *turn) stop(result error) {
 func (t *turn) receive(frame gjson.Result) {
 	switch frame.Get("type").Str {
 	case "control_request":
-		t.answer(frame.Get("request_id").Str, frame.Get("request"))
+		if !t.relayed(frame) {
+			t.answer(frame.Get("request_id").Str, frame.Get("request"))
+		}
 	case "control_cancel_request":
 		if withdraw := t.asking[frame.Get("request_id").Str]; withdraw != nil {
 			withdraw()

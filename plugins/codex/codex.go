@@ -13,6 +13,7 @@ import (
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/sandbox"
+	"github.com/maiaos/maia/sdk/tools"
 )
 
 const (
@@ -31,9 +32,13 @@ func New() executor.Executor { return codex{} }
 
 // Open implements executor.Executor.
 func (codex) Open(ctx context.Context, launch executor.Launch) (executor.Conversation, error) {
-	c := &conversation{launch: launch, turns: make(chan *turn), ended: make(chan struct{})}
+	own, err := tools.Open(&launch)
+	if err != nil {
+		return nil, err
+	}
+	c := &conversation{launch: launch, own: own, turns: make(chan *turn), ended: make(chan struct{})}
 	if err := c.start(); err != nil {
-		c.closeBoxes()
+		c.closeExits()
 		return nil, err
 	}
 	bounded, cancel := context.WithTimeoutCause(ctx, startLimit, errors.New("it did not answer within a minute"))

@@ -2,9 +2,11 @@ package codex
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/sandbox"
+	"github.com/maiaos/maia/sdk/tools"
 )
 
 // conversation is one Codex process with one thread. After Open, only the serve goroutine changes it.
@@ -13,7 +15,10 @@ type conversation struct {
 	server appServer
 	// network holds Codex and its commands, and tools its MCP servers. Each is nil when it is not needed.
 	network, tools *sandbox.Box
-	thread         string
+	// own is nil when the Session has no tools of Maia's. ownServer serves them.
+	own       *tools.Own
+	ownServer http.Server
+	thread    string
 	// resumable is set once Codex has stored the thread, and the Node knows its ID.
 	resumable bool
 
@@ -39,6 +44,7 @@ func (c *conversation) serve() {
 
 // Run implements executor.Conversation. Codex ends its turn to have some questions answered, so one Run may take several.
 func (c *conversation) Run(ctx context.Context, prompt executor.Turn, report executor.Reporter) error {
+	defer c.own.EndCalls()
 	next := inputOf(prompt.Prompt, prompt.Images...)
 	for ctx.Err() == nil {
 		t := &turn{
@@ -63,11 +69,12 @@ func (c *conversation) Done() <-chan struct{} { return c.server.child.Done() }
 
 // Close implements executor.Conversation.
 func (c *conversation) Close() error {
-	defer c.closeBoxes()
+	defer c.closeExits()
 	return c.server.child.Close()
 }
 
-func (c *conversation) closeBoxes() {
+func (c *conversation) closeExits() {
+	c.ownServer.Close()
 	for _, box := range []*sandbox.Box{c.network, c.tools} {
 		if box != nil {
 			box.Close()

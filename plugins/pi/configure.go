@@ -8,6 +8,7 @@ import (
 
 	"github.com/maiaos/maia/sdk/boxed"
 	"github.com/maiaos/maia/sdk/sandbox"
+	"github.com/maiaos/maia/sdk/tools"
 	"github.com/maiaos/maia/sdk/wire"
 )
 
@@ -28,8 +29,11 @@ type provider struct {
 }
 
 type toolServer struct {
-	Command string   `json:"command"`
-	Args    []string `json:"args"`
+	Command string            `json:"command,omitzero"`
+	Args    []string          `json:"args,omitzero"`
+	URL     string            `json:"url,omitzero"`
+	Headers map[string]string `json:"headers,omitzero"`
+	Seconds float64           `json:"timeout,omitzero"`
 	// Exposure must be "direct" for the model to be offered the tools.
 	Exposure string `json:"exposure"`
 }
@@ -63,16 +67,23 @@ func configure(box *boxed.Box, own login) (boxed.Invocation, error) {
 	if launch.ReadOnly { // the sandbox would refuse them anyway
 		arguments = append(arguments, "--exclude-tools", "edit,write")
 	}
-	if len(launch.ToolServers) > 0 {
-		servers := map[string]toolServer{}
-		for _, server := range launch.ToolServers {
-			argv := boxed.WithVariables(server.Variables, server.Argv) // in "env", Pi would expand $ and !
-			servers[server.Name] = toolServer{argv[0], argv[1:], "direct"}
-		}
+	if servers := toolServers(box); len(servers) > 0 {
 		err = errors.Join(err, writeJSON(box, "mcp.json", map[string]map[string]toolServer{"mcpServers": servers}))
 		arguments = append(arguments, "--extension", "builtin:mcp")
 	}
 	return boxed.Invocation{Variables: []string{homeVariable + "=" + box.Scratch}, Arguments: arguments}, err
+}
+
+func toolServers(box *boxed.Box) map[string]toolServer {
+	servers := map[string]toolServer{}
+	for _, server := range box.Launch.ToolServers {
+		argv := boxed.WithVariables(server.Variables, server.Argv) // in "env", Pi would expand $ and !
+		servers[server.Name] = toolServer{Command: argv[0], Args: argv[1:], Exposure: "direct"}
+	}
+	if box.Tools != nil {
+		servers[tools.ServerName] = toolServer{URL: box.ToolsURL(), Headers: box.Tools.Headers(), Seconds: tools.CallLimit.Seconds(), Exposure: "direct"}
+	}
+	return servers
 }
 
 func writeJSON[T any](box *boxed.Box, name string, content T) error {

@@ -50,7 +50,7 @@ func (pi) Open(ctx context.Context, launch executor.Launch) (executor.Conversati
 	if launch.Gateway == nil {
 		own = admitLogin(&launch)
 	}
-	box, err := boxed.Open(launch, own.mounts...)
+	box, err := boxed.OpenWithTools(launch, own.mounts...)
 	if err != nil {
 		return nil, err
 	}

@@ -77,6 +77,7 @@ func (a *Agent) ReadUntil(ctx context.Context, last func(frame gjson.Result) boo
 func (a *Agent) Follow(ctx context.Context, last func(frame gjson.Result) bool, stop func()) error {
 	ctx, release := a.Gateway.Guard(ctx)
 	defer release()
+	defer a.own.EndCalls()
 	err := a.ReadUntil(ctx, last)
 	if err == nil || ctx.Err() == nil {
 		return err

@@ -17,6 +17,7 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/sandbox"
 	"github.com/maiaos/maia/sdk/shebang"
+	"github.com/maiaos/maia/sdk/tools"
 )
 
 // Box is the sandbox of one activation.
@@ -28,7 +29,10 @@ type Box struct {
 	Scratch string
 	// Gateway tells how the agent's requests fare. With no gateway it has nothing to tell.
 	Gateway *Watch
+	// Tools are Maia's own, which the agent finds at ToolsURL or by ToolsRelay. It is nil when there are none.
+	Tools *tools.Endpoint
 
+	own     *tools.Own
 	sandbox *sandbox.Box
 	mounts  []sandbox.Mount
 }
@@ -50,6 +54,24 @@ func Open(launch executor.Launch, extra ...sandbox.Mount) (*Box, error) {
 		return nil, failure
 	}
 	return b, nil
+}
+
+// OpenWithTools is Open for an agent that speaks MCP.
+func OpenWithTools(launch executor.Launch, extra ...sandbox.Mount) (*Box, error) {
+	own, err := tools.Open(&launch)
+	if err != nil {
+		return nil, err
+	}
+	if own == nil {
+		return Open(launch, extra...)
+	}
+	endpoint := own.Endpoint()
+	launch.Tools = endpoint
+	b, err := Open(launch, extra...)
+	if err == nil {
+		b.own, b.Tools = own, endpoint
+	}
+	return b, err
 }
 
 func (b *Box) open(extra []sandbox.Mount) (err error) {
@@ -80,6 +102,12 @@ func (b *Box) Close() error {
 
 // GatewayURL is the gateway as the agent sees it, to be used with sandbox.PlaceholderKey.
 func (b *Box) GatewayURL() string { return b.sandbox.GatewayURL() }
+
+// ToolsURL is for streamable HTTP, with the headers of Tools.
+func (b *Box) ToolsURL() string { return b.sandbox.ToolsURL() }
+
+// ToolsRelay is a server on stdio, for an agent that has no HTTP. It needs Tools.Authorization in sandbox.RelayVariable.
+func (b *Box) ToolsRelay() []string { return b.sandbox.ToolsRelay() }
 
 // Allows reports whether the sandbox lets the agent read, or write, a path. It follows no link, so it is no guard.
 func (b *Box) Allows(path string, write bool) bool {

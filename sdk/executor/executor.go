@@ -6,6 +6,7 @@ package executor
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -116,10 +117,13 @@ type Launch struct {
 
 	// Role is the Session's, and says which of Maia's tools its model gets.
 	Role op.Role `json:"role"`
-	// Socket and Token reach the Node's API as this Session, until the activation ends. Keep them from the model.
+	// Socket and Token reach the Node's API as this Session, until the activation ends. Keep them from the model:
+	// tools.Open serves it the tools without them.
 	// They are empty under HostAuthority.
 	Socket string `json:"socket"`
 	Token  string `json:"token"`
+	// Tools is the executor's to set, for an agent that runs in the Sandbox. It becomes sandbox.Exits.Tools.
+	Tools http.Handler `json:"-"`
 }
 
 // Gateway is a model endpoint. The key must reach no argument, file or command of the model's.

@@ -11,7 +11,7 @@ import (
 )
 
 // Sandbox opens the view that the model's commands get: the worktree and the Grants, with the extra mounts on top.
-// With withGateway they can also use the Launch's gateway, if it has one. The caller closes the Box.
+// With withGateway they can also use the Launch's gateway and Tools, if it has them. The caller closes the Box.
 func (l Launch) Sandbox(withGateway bool, extra ...sandbox.Mount) (*sandbox.Box, error) {
 	spec := sandbox.Spec{Mounts: l.Mounts(), Dir: l.Worktree, Env: l.CommandEnv()}
 	for _, private := range []string{l.VendorHome, l.Socket} {
@@ -22,6 +22,9 @@ func (l Launch) Sandbox(withGateway bool, extra ...sandbox.Mount) (*sandbox.Box,
 	}
 	spec.Mounts = append(spec.Mounts, extra...)
 	exits := l.Exits()
+	if withGateway {
+		exits.Tools = l.Tools
+	}
 	if withGateway && l.Gateway != nil {
 		exits.Gateway = &sandbox.Gateway{URL: l.Gateway.URL, Key: l.Gateway.Key}
 	}

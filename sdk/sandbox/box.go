@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"crypto/rand"
+	"net/http"
 	"os"
 	"os/exec"
 	"slices"
@@ -17,6 +18,8 @@ type Exits struct {
 	// Services are host:port addresses that plain TCP to 127.0.0.1:port leads to.
 	Services []string
 	Gateway  *Gateway
+	// Tools answers at ToolsURL. On macOS that port is open to the whole machine, so it must check its callers.
+	Tools http.Handler
 	// Upstream is an environment whose proxy variables say how the opener itself reaches a host.
 	Upstream []string
 }
@@ -32,10 +35,12 @@ type Box struct {
 	shut context.CancelFunc
 	// folder is private, and holds the socket that listeners are passed over.
 	folder string
+	// helper is the opener's program, as a command sees it.
+	helper string
 
 	// The ports as a command sees them. Zero means that there is none.
-	proxyPort, gatewayPort, ownPort int
-	ownSecret                       string
+	proxyPort, gatewayPort, toolsPort, ownPort int
+	ownSecret                                  string
 }
 
 // Open prepares a sandbox. When it has exits, the program must call Enter first in main.

@@ -57,7 +57,7 @@ func (b *Box) confine(spec Spec, doors []door) ([]string, error) {
 			return nil, err
 		}
 		spec.Mounts = append(slices.Clone(spec.Mounts), Mount{Path: helperInside, Source: program}, Mount{Path: socketInside, Source: socket})
-		helper = helperArgv(helperInside, socketInside, doors)
+		b.helper, helper = helperInside, helperArgv(helperInside, socketInside, doors)
 	}
 	argv, err := view(spec)
 	// bwrap sets these itself, since a variable such as LD_PRELOAD must not act on it.

@@ -55,6 +55,9 @@ func (b *Box) doors(exits Exits) (doors []door, err error) {
 		}
 		add(&b.gatewayPort, handler)
 	}
+	if exits.Tools != nil {
+		add(&b.toolsPort, exits.Tools)
+	}
 	if b.ownSecret != "" {
 		add(&b.ownPort, ownProxy(b.ownSecret, exits.Upstream))
 	}

@@ -11,6 +11,7 @@ const (
 	SelfTestArg = "sandbox-self-test"
 	helperArg   = "sandbox-helper"
 	visitorArg  = "sandbox-visitor"
+	relayArg    = "sandbox-relay"
 
 	// cannotRun is the shells' status for a command that could not be run.
 	cannotRun = 126
@@ -31,6 +32,8 @@ func Enter() {
 		err = selfTest()
 	case len(args) == 2 && args[0] == visitorArg:
 		err = visit(args[1])
+	case len(args) == 2 && args[0] == relayArg:
+		err = relay(args[1])
 	default:
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -63,6 +64,13 @@ func (b *Box) listen(d door) error {
 // confine passes paths as parameters, so that no path is ever read as part of the profile.
 // Seatbelt cannot tell a command's own ports from the host's, so it reaches the doors and listens on nothing.
 func (b *Box) confine(spec Spec, doors []door) ([]string, error) {
+	if b.toolsPort != 0 {
+		program, err := os.Executable()
+		if err != nil {
+			return nil, err
+		}
+		b.helper, spec.Mounts = program, append(slices.Clone(spec.Mounts), Mount{Path: program})
+	}
 	argv := []string{"/usr/bin/sandbox-exec"}
 	var profile strings.Builder
 	profile.WriteString(baseProfile)

@@ -73,6 +73,7 @@ func Run(t *testing.T, subject Subject) {
 		{"approvals", op.CanEscalate, checkApprovals},
 		{"images", op.CanSeeImages, checkImages},
 		{"mcp", op.CanUseMCP, checkToolServers},
+		{"own tools", op.CanUseMCP, checkOwnTools},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

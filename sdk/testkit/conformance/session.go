@@ -64,7 +64,8 @@ func NewSession(t *testing.T, subject Subject) *Session {
 		AgentRoot: subject.AgentRoot, AgentProgram: subject.AgentProgram, Interpreter: subject.Interpreter,
 		Arguments: subject.Arguments, AgentVariables: subject.AgentVariables, Model: subject.Model,
 		VendorHome: s.Mkdir("vendor"), Connection: "scripted", Gateway: &executor.Gateway{URL: s.Model.URL, Key: Key},
-		Instructions: "The standing word is plover.", Socket: filepath.Join(s.Mkdir("api"), "socket"), Token: rand.Text(),
+		Instructions: "The standing word is plover.", Role: op.Worker,
+		Socket: filepath.Join(s.Mkdir("api"), "socket"), Token: rand.Text(),
 	}
 	t.Cleanup(s.Stop)
 	return s
