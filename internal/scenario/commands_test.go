@@ -68,11 +68,13 @@ var commands = map[string]command{
 		ts.Check(ts.Exec("sh", append([]string{"-c", add, "sh"}, args...)...))
 	},
 
-	// connect: adds the Connection of the agent that $AGENT names.
-	"connect": func(ts *testscript.TestScript, _ bool, _ []string) {
-		agents := rig.Agents()
-		agent := agents[slices.IndexFunc(agents, func(a rig.Agent) bool { return a.Name == ts.Getenv("AGENT") })]
-		ts.Check(ts.Exec("sh", append([]string{"-c", `echo "$KEY" | maia "$@"`, "sh"}, agent.AddArguments(ts.Getenv("MODEL"))...)...))
+	// connect [NAME...]: adds the Connections of those agents, or of the one that $AGENT names.
+	"connect": func(ts *testscript.TestScript, _ bool, names []string) {
+		for _, agent := range rig.Agents() {
+			if agent.Name == ts.Getenv("AGENT") || slices.Contains(names, agent.Name) {
+				ts.Check(ts.Exec("sh", append([]string{"-c", `echo "$KEY" | maia "$@"`, "sh"}, agent.AddArguments(ts.Getenv("MODEL"))...)...))
+			}
+		}
 	},
 
 	// json PATH REGEXP: the value at that path in stdout, or in stderr when stdout is empty, matches as a whole.

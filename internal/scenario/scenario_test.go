@@ -54,6 +54,16 @@ func TestEveryAgent(t *testing.T) {
 	}
 }
 
+// TestMixed runs several of the pinned agent CLIs together, under a Node that is steady and under one that is killed.
+func TestMixed(t *testing.T) {
+	t.Parallel()
+	for _, fate := range []string{"steady", "killed"} {
+		t.Run(fate, func(t *testing.T) {
+			run(t, "mixed", strings.Join(append([]string{binaries.Released}, folders(t, rig.Agents()...)...), ":"), "NODE="+fate)
+		})
+	}
+}
+
 func folders(t *testing.T, agents ...rig.Agent) []string {
 	for _, agent := range agents {
 		for _, program := range agent.Programs {
@@ -82,7 +92,7 @@ func run(t *testing.T, folder, path string, variables ...string) {
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join(root, "testdata", folder), Cmds: commands,
 		Condition: func(name string) (bool, error) {
-			return name == "root" && os.Getuid() == 0 || slices.Contains(variables, "AGENT="+name) || slices.Contains(variables, "RUNTIME="+name), nil
+			return name == "root" && os.Getuid() == 0 || slices.ContainsFunc(variables, func(v string) bool { return strings.HasSuffix(v, "="+name) }), nil
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("MODULE", root)
