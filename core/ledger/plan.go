@@ -27,7 +27,7 @@ func Order(tasks []op.PlannedTask) (order []int, err error) {
 		case placed:
 			return nil
 		case onPath:
-			cycle := append(path[slices.Index(path, task.Name):], task.Name)
+			cycle := slices.Concat(path[slices.Index(path, task.Name):], []string{task.Name})
 			return op.Errorf(op.Invalid, "the plan has a cycle: %.2000s", strings.Join(cycle, " comes after ")).Next("remove one of those dependencies")
 		}
 		marks[place], path = onPath, append(path, task.Name)

@@ -13,7 +13,7 @@ Use send_message if a Session needs an answer. Do not send one only to acknowled
 
 // frame is the prompt of a wake-up.
 func frame(to session.Head, messages []message) string {
-	prompt := preamble
+	parts := []string{preamble}
 	for _, m := range messages {
 		heading := "Message " + m.ID + " from " + m.From
 		switch {
@@ -28,9 +28,9 @@ func frame(to session.Head, messages []message) string {
 		if m.Attempts > 0 {
 			heading += ", which you may have seen before"
 		}
-		prompt += "\n\n" + heading + ":\n" + Quote(m.Text)
+		parts = append(parts, heading+":\n"+Quote(m.Text))
 	}
-	return prompt
+	return strings.Join(parts, "\n\n")
 }
 
 // Quote puts a margin before every line of a text, so that none can pass for the Node's own.

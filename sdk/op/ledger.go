@@ -64,7 +64,7 @@ func (in LedgerStartInput) validate() error {
 		} else if retries := cmp.Or(task.Retries, new(0)); *retries < 0 || *retries > MaxRetries {
 			problem = Errorf(Invalid, "retries is from 0 to %d", MaxRetries).Next("correct the value")
 		}
-		if err := cmp.Or(ValidateName(task.Name), task.Assignment.validate(), problem); err != nil {
+		if err := cmp.Or(ValidateName(task.Name), task.validate(), problem); err != nil {
 			return AsError(err).Within("the Task %.64q", task.Name)
 		}
 	}

@@ -97,7 +97,7 @@ func (in SessionStartInput) validate() error {
 		return Errorf(Invalid, "one call starts from 1 to %d Sessions", MaxSessionsPerCall).Next("for more, write a plan")
 	}
 	for i, s := range in.Sessions {
-		if err := cmp.Or(s.Assignment.validate(), validateLine("title", s.Title)); err != nil {
+		if err := cmp.Or(s.validate(), validateLine("title", s.Title)); err != nil {
 			return AsError(err).Within("Session %d", i+1)
 		}
 	}
