@@ -61,6 +61,7 @@ type AgentDefinition struct {
 	Home         bool        `json:"home,omitzero" jsonschema:"keep one Session for each Project, and give it every prompt"`
 	Children     ChildPolicy `json:"children,omitzero" jsonschema:"what becomes of its children when it ends (default stop)"`
 	MaxChildren  int         `json:"max_children,omitzero" jsonschema:"fewer working children than the Project allows"`
+	Aim
 }
 
 // Validate checks a whole definition.
@@ -71,7 +72,7 @@ func (d AgentDefinition) Validate() error {
 	case Role(d.Role) != Orchestrator && (d.Children != "" || d.MaxChildren != 0):
 		return Errorf(Invalid, "only an orchestrator has children").Next("add --role orchestrator, or leave out children and max_children")
 	}
-	return cmp.Or(validateLine("description", d.Description), validateLine("model", d.Model))
+	return cmp.Or(d.Aim.validate(), validateLine("description", d.Description), validateLine("model", d.Model))
 }
 
 // AgentSummary is an Agent in a list.

@@ -16,7 +16,7 @@ var (
 		Example: "maia connection add work --executor codex --gateway https://llm.example.com --key-stdin --model gpt-5.5",
 	})
 	ConnectionUpdate = declare[ConnectionUpdateInput, Connection](Spec{
-		Name: "connection.update", Summary: "Change a Connection's gateway, key or model, or make it the default",
+		Name: "connection.update", Summary: "Change a Connection's gateway, key, model, slots or prices, or make it the default",
 		Kind: Command, Risk: Reversible, Example: "maia connection update work --key-stdin",
 	})
 	ConnectionList = declare[Paging, Page[Connection]](Spec{
@@ -35,18 +35,26 @@ var (
 
 // Connection is an account that an executor uses.
 type Connection struct {
-	ID        string    `json:"id"`
-	Name      string    `json:"name"`
-	Executor  string    `json:"executor"`
-	Gateway   string    `json:"gateway,omitzero" jsonschema:"the gateway's URL, without /v1; absent for the CLI's own login"`
-	Login     string    `json:"login,omitzero" jsonschema:"the folder that holds the CLI's own login"`
-	Command   []string  `json:"command,omitzero" jsonschema:"the agent that it names"`
-	Env       []string  `json:"env,omitzero"`
-	HasKey    bool      `json:"has_key"`
-	Model     string    `json:"model,omitzero"`
-	Default   bool      `json:"default" jsonschema:"whether its executor uses it when no Connection is named"`
-	Revision  int64     `json:"revision"`
-	CreatedAt time.Time `json:"created_at"`
+	ID          string           `json:"id"`
+	Name        string           `json:"name"`
+	Executor    string           `json:"executor"`
+	Gateway     string           `json:"gateway,omitzero" jsonschema:"the gateway's URL, without /v1; absent for the CLI's own login"`
+	Login       string           `json:"login,omitzero" jsonschema:"the folder that holds the CLI's own login"`
+	Command     []string         `json:"command,omitzero" jsonschema:"the agent that it names"`
+	Env         []string         `json:"env,omitzero"`
+	HasKey      bool             `json:"has_key"`
+	Model       string           `json:"model,omitzero"`
+	Default     bool             `json:"default" jsonschema:"whether it comes first among its executor's"`
+	State       AccountState     `json:"state"`
+	Until       time.Time        `json:"until,omitzero" jsonschema:"when its limit ends"`
+	Fix         string           `json:"fix,omitzero" jsonschema:"the command that signs it in again"`
+	Quota       *Quota           `json:"quota,omitzero"`
+	TokensToday int64            `json:"tokens_today"`
+	Slots       int              `json:"slots,omitzero" jsonschema:"the most of its turns that run at once"`
+	Prices      map[string]Price `json:"prices,omitzero" jsonschema:"by model; * is for any other"`
+	Serves      []string         `json:"serves" jsonschema:"the Workspaces and Projects that it is granted to"`
+	Revision    int64            `json:"revision"`
+	CreatedAt   time.Time        `json:"created_at"`
 }
 
 // ConnectionRef names one Connection.
@@ -57,16 +65,26 @@ type ConnectionRef struct {
 
 // ConnectionSettings are the parts of a Connection that can change.
 type ConnectionSettings struct {
-	Gateway string `json:"gateway,omitzero" jsonschema:"the gateway's URL: https, or http on loopback, with or without /v1"`
-	Key     string `json:"key,omitzero" cli:"secret" jsonschema:"the gateway's key"`
-	Model   string `json:"model,omitzero" jsonschema:"the model that its Sessions use unless they name one"`
-	Default bool   `json:"default,omitzero" jsonschema:"use it when no Connection is named (the first one is the default anyway)"`
+	Gateway string   `json:"gateway,omitzero" jsonschema:"the gateway's URL: https, or http on loopback, with or without /v1"`
+	Key     string   `json:"key,omitzero" cli:"secret" jsonschema:"the gateway's key"`
+	Model   string   `json:"model,omitzero" jsonschema:"the model that its Sessions use unless they name one"`
+	Default bool     `json:"default,omitzero" jsonschema:"use it whenever none is named and it is ready (default: the least used)"`
+	Slots   *int     `json:"slots,omitzero" jsonschema:"the most of its turns that run at once; 0 is any number"`
+	Price   []string `json:"price,omitzero" jsonschema:"dollars for a million tokens, as [MODEL=]INPUT/CACHED/OUTPUT; MODEL= removes one"`
 }
 
 func (s ConnectionSettings) validate() error {
 	if len(s.Key) > MaxKeyBytes || strings.ContainsFunc(s.Key, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return Errorf(Invalid, "the key must be one word of printable ASCII, of at most 16 KiB").
 			Next("pipe the key alone into --key-stdin")
+	}
+	if s.Slots != nil && *s.Slots < 0 {
+		return Errorf(Invalid, "slots cannot be negative").Next("give 0 for any number")
+	}
+	for _, price := range s.Price {
+		if _, _, err := ParsePrice(price); err != nil {
+			return err
+		}
 	}
 	if s.Gateway != "" {
 		if _, err := GatewayURL(s.Gateway); err != nil {

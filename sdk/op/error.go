@@ -16,6 +16,7 @@ const (
 	TooLarge             Code = "too_large"
 	Conflict             Code = "conflict"
 	Held                 Code = "held"
+	OverBudget           Code = "over_budget"
 	NotFound             Code = "not_found"
 	NoNode               Code = "no_node"
 	VersionMismatch      Code = "version_mismatch"
@@ -37,7 +38,7 @@ const (
 // Values implements Enum.
 func (Code) Values() []string {
 	return []string{
-		"usage", "confirmation_required", "invalid", "too_large", "conflict", "held", "not_found", "no_node", "version_mismatch",
+		"usage", "confirmation_required", "invalid", "too_large", "conflict", "held", "over_budget", "not_found", "no_node", "version_mismatch",
 		"not_installed", "not_approved", "not_signed_in", "unavailable", "failed", "malformed", "internal", "full", "timeout",
 		"store_failed", "outcome_unknown", "unauthenticated", "denied",
 	}

@@ -43,6 +43,7 @@ type Guard struct {
 	MessagesPerMinute int   `json:"messages_per_minute"`
 	WakesPerMinute    int   `json:"wakes_per_minute"`
 	MaxHops           int   `json:"max_hops"`
+	Weight            int   `json:"weight"`
 	Reach             Reach `json:"reach"`
 	Coordinator       Grant `json:"coordinator"`
 	Revision          int64 `json:"revision"`
@@ -54,7 +55,7 @@ func (g Guard) Details() []Detail {
 		{"max-depth", strconv.Itoa(g.MaxDepth)}, {"max-children", strconv.Itoa(g.MaxChildren)}, {"max-descendants", strconv.Itoa(g.MaxDescendants)},
 		{"starts-per-minute", strconv.Itoa(g.StartsPerMinute)}, {"messages-per-minute", strconv.Itoa(g.MessagesPerMinute)},
 		{"wakes-per-minute", strconv.Itoa(g.WakesPerMinute)}, {"max-hops", strconv.Itoa(g.MaxHops)},
-		{"reach", string(g.Reach)}, {"coordinator", string(g.Coordinator)},
+		{"weight", strconv.Itoa(g.Weight)}, {"reach", string(g.Reach)}, {"coordinator", string(g.Coordinator)},
 	}
 }
 
@@ -67,6 +68,7 @@ type GuardChanges struct {
 	MessagesPerMinute *int  `json:"messages_per_minute,omitzero" jsonschema:"messages and prompts from one Session (default 60)"`
 	WakesPerMinute    *int  `json:"wakes_per_minute,omitzero" jsonschema:"turns that mail starts in one Session (default 20)"`
 	MaxHops           *int  `json:"max_hops,omitzero" jsonschema:"messages in a chain with no person in it (default 24)"`
+	Weight            *int  `json:"weight,omitzero" jsonschema:"its share of the slots when Projects compete, from 1 to 16 (default 1)"`
 	Reach             Reach `json:"reach,omitzero" jsonschema:"whom its Sessions see and message (default project)"`
 	Coordinator       Grant `json:"coordinator,omitzero" jsonschema:"what the coordinator may do by itself (default none)"`
 }
@@ -78,6 +80,9 @@ type ProjectGuardInput struct {
 }
 
 func (in ProjectGuardInput) validate() error {
+	if in.Weight != nil && (*in.Weight < 1 || *in.Weight > MaxWeight) {
+		return Errorf(Invalid, "a weight is from 1 to %d", MaxWeight).Next("correct the value")
+	}
 	for _, limit := range []*int{in.MaxDepth, in.MaxChildren, in.MaxDescendants, in.StartsPerMinute, in.MessagesPerMinute, in.WakesPerMinute, in.MaxHops} {
 		if limit != nil && (*limit < 0 || *limit > 1_000_000) {
 			return Errorf(Invalid, "each limit is from 0 to 1000000, and 0 allows none").Next("correct the value")

@@ -41,6 +41,13 @@ const (
 	// MaxToolWait is the longest that one call of a model waits.
 	MaxToolWait = 50 * time.Minute
 
+	MaxCheckBytes       = 4 << 10
+	MaxCheckOutputBytes = 8 << 10 // what an agent is told of a failed check
+	DefaultGoalTurns    = 10
+	MaxReturns          = 3 // of one merge to its agent
+	MaxQueuedPerProject = 10_000
+	MaxWeight           = 16
+
 	MaxPackageBytes        = 64 << 20 // the file, and a module
 	MaxProgramBytes        = 256 << 20
 	MaxExtensions          = 256

@@ -44,14 +44,15 @@ var (
 
 // Project is a git repository that Sessions work on.
 type Project struct {
-	ID           string    `json:"id"`
-	Name         string    `json:"name"`
-	Path         string    `json:"path" jsonschema:"the main checkout"`
-	GitDir       string    `json:"git_dir" jsonschema:"the git data that all its worktrees share"`
-	Workspace    string    `json:"workspace" jsonschema:"the Workspace's name"`
-	ConfigDigest string    `json:"config_digest,omitzero" jsonschema:"of the admitted configuration"`
-	Guard        Guard     `json:"guard"`
-	CreatedAt    time.Time `json:"created_at"`
+	ID           string       `json:"id"`
+	Name         string       `json:"name"`
+	Path         string       `json:"path" jsonschema:"the main checkout"`
+	GitDir       string       `json:"git_dir" jsonschema:"the git data that all its worktrees share"`
+	Workspace    string       `json:"workspace" jsonschema:"the Workspace's name"`
+	ConfigDigest string       `json:"config_digest,omitzero" jsonschema:"of the admitted configuration"`
+	State        ProjectState `json:"state"`
+	Guard        Guard        `json:"guard"`
+	CreatedAt    time.Time    `json:"created_at"`
 }
 
 // ProjectAddInput is the input of project.add. Adding a repository again returns its Project.
@@ -77,6 +78,7 @@ type ProjectInitInput struct {
 // ProjectListInput is the input of project.list.
 type ProjectListInput struct {
 	Workspace string `json:"workspace,omitzero" jsonschema:"only the Projects in this Workspace"`
+	Archived  bool   `json:"archived,omitzero" jsonschema:"list the archived ones, and no others"`
 	Paging
 }
 

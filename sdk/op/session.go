@@ -52,17 +52,19 @@ type SessionState string
 
 // The states of a Session.
 const (
-	Idle     SessionState = "idle"     // no work
-	Queued   SessionState = "queued"   // its next turn waits for the dispatcher
-	Running  SessionState = "running"  // a turn is under way
-	Parked   SessionState = "parked"   // its turn waits for an answer, and its slot is free
-	Stopped  SessionState = "stopped"  // held until it is resumed
-	Archived SessionState = "archived" // its work is on its branch, and its worktree is gone
+	Idle         SessionState = "idle"     // no work
+	Queued       SessionState = "queued"   // its next turn waits for the dispatcher
+	Running      SessionState = "running"  // a turn is under way
+	Parked       SessionState = "parked"   // its turn waits for an answer, and its slot is free
+	Checking     SessionState = "checking" // the Node runs its goal's check
+	InMergeQueue SessionState = "merging"  // it is in the merge queue
+	Stopped      SessionState = "stopped"  // held until it is resumed
+	Archived     SessionState = "archived" // its work is on its branch, and its worktree is gone
 )
 
 // Values implements Enum.
 func (SessionState) Values() []string {
-	return []string{"idle", "queued", "running", "parked", "stopped", "archived"}
+	return []string{"idle", "queued", "running", "parked", "checking", "merging", "stopped", "archived"}
 }
 
 // Attention is the one reason that a Session needs a person.
@@ -73,6 +75,8 @@ const (
 	NeedsApproval Attention = "approval"
 	NeedsAnswer   Attention = "question"
 	HasLooped     Attention = "loop" // its mail is held
+	CannotLand    Attention = "merge"
+	MissedGoal    Attention = "goal"
 	HasFailed     Attention = "turn_failed"
 	HasStalled    Attention = "stalled"
 	HasFinished   Attention = "finished" // and nobody has reviewed it
@@ -80,7 +84,7 @@ const (
 
 // Values implements Enum.
 func (Attention) Values() []string {
-	return []string{"approval", "question", "loop", "turn_failed", "stalled", "finished"}
+	return []string{"approval", "question", "loop", "merge", "goal", "turn_failed", "stalled", "finished"}
 }
 
 // Containment says what bounds the model's commands.
@@ -98,7 +102,7 @@ type Session struct {
 	Title       string       `json:"title"`
 	Attention   Attention    `json:"attention,omitzero" jsonschema:"why it needs a person"`
 	State       SessionState `json:"state"`
-	Waiting     string       `json:"waiting,omitzero" jsonschema:"what its queued turn waits for"`
+	Waiting     string       `json:"waiting,omitzero" jsonschema:"what its queued turn, check or merge waits for"`
 	Project     string       `json:"project" jsonschema:"the Project's name"`
 	Agent       string       `json:"agent,omitzero" jsonschema:"its Agent's name and version, as in reviewer@2"`
 	Role        SessionRole  `json:"role"`
@@ -122,6 +126,8 @@ type Session struct {
 	Queued      int          `json:"queued" jsonschema:"how many of its turns wait"`
 	Usage       Usage        `json:"usage" jsonschema:"over all its turns"`
 	Turn        *Turn        `json:"turn,omitzero" jsonschema:"the turn that started last, or the first in the queue when that one is waiting to start"`
+	Goal        *Goal        `json:"goal,omitzero"`
+	Landing     *Landing     `json:"landing,omitzero" jsonschema:"its entry in the merge queue"`
 	Revision    int64        `json:"revision"`
 	CreatedAt   time.Time    `json:"created_at"`
 	UpdatedAt   time.Time    `json:"updated_at"`
@@ -155,12 +161,14 @@ type SessionCreateInput struct {
 	Role         SessionRole `json:"role,omitzero" jsonschema:"what it may do with other Sessions (default worker)"`
 	Label        []string    `json:"label,omitzero" jsonschema:"a label, as KEY=VALUE"`
 	Executor     string      `json:"executor,omitzero" jsonschema:"the kind of agent, or a Connection that names one (default: the Project's, or that of the Connection)"`
-	Connection   string      `json:"connection,omitzero" jsonschema:"the account to use (default: the executor's default)"`
+	Connection   string      `json:"connection,omitzero" jsonschema:"the account to use (default: the least used)"`
 	Model        string      `json:"model,omitzero" jsonschema:"the model (default: the Connection's, or the agent's own)"`
 	Effort       Effort      `json:"effort,omitzero" jsonschema:"how hard the model should reason"`
 	ReadOnly     bool        `json:"read_only,omitzero" jsonschema:"let the agent read the worktree but not change it"`
 	Base         string      `json:"base,omitzero" jsonschema:"the commit, branch or tag to start from (default: HEAD)"`
 	IncludeDirty bool        `json:"include_dirty,omitzero" jsonschema:"carry the checkout's uncommitted changes into the worktree"`
+	Aim
+	Merging
 	Attachments
 	HostAuthority bool `json:"host_authority,omitzero" jsonschema:"run the agent as you, with no containment; the Node must allow it"`
 	Surroundings
@@ -175,7 +183,7 @@ func (in SessionCreateInput) validate() error {
 	case in.Prompt == "" && len(in.Attach) > 0:
 		return Errorf(Invalid, "an image needs a prompt to go with").Next("say what to do with it")
 	}
-	return cmp.Or(in.Attachments.validate(), validateLabels(in.Label), validateOptionalPrompt(in.Prompt), validateLine("title", in.Title), validateLine("model", in.Model))
+	return cmp.Or(in.Aim.validate(), in.Attachments.validate(), validateLabels(in.Label), validateOptionalPrompt(in.Prompt), validateLine("title", in.Title), validateLine("model", in.Model))
 }
 
 // Created is the result of session.create.

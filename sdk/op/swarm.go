@@ -71,10 +71,11 @@ type Assignment struct {
 	Model      string `json:"model,omitzero"`
 	Effort     Effort `json:"effort,omitzero" tool:"-"`
 	ReadOnly   bool   `json:"read_only,omitzero"`
+	Aim
 }
 
 func (a Assignment) validate() error {
-	return cmp.Or(ValidatePrompt(a.Prompt), validateLine("model", a.Model), ValidateFields(a))
+	return cmp.Or(ValidatePrompt(a.Prompt), a.Aim.validate(), validateLine("model", a.Model), ValidateFields(a))
 }
 
 // NewSession is one of the Sessions of session.start.
@@ -154,7 +155,7 @@ type Awaited struct {
 type Status struct {
 	ID       string   `json:"id"`
 	Title    string   `json:"title"`
-	State    string   `json:"state" jsonschema:"its last turn's; or needs_answer, needs_person, stopped or archived"`
+	State    string   `json:"state" jsonschema:"its last turn's; or needs_answer, needs_person, goal_missed, stopped or archived"`
 	Text     string   `json:"text,omitzero" jsonschema:"the reply, the failure, the question, or the last progress report"`
 	Question string   `json:"question,omitzero" jsonschema:"the ID to answer"`
 	Options  []string `json:"options,omitzero"`
@@ -164,6 +165,7 @@ type Status struct {
 const (
 	StatusNeedsAnswer = "needs_answer"
 	StatusNeedsPerson = "needs_person"
+	StatusGoalMissed  = "goal_missed"
 )
 
 // SessionChangesInput is the input of session.changes.

@@ -71,6 +71,7 @@ type Turn struct {
 	Progress  string    `json:"progress,omitzero" jsonschema:"the agent's last report on it"`
 	Content   string    `json:"content,omitzero" jsonschema:"content_unavailable when its prompt and items are gone"`
 	Snapshot  string    `json:"snapshot,omitzero" jsonschema:"the git commit of the worktree as it left it"`
+	Check     *CheckRun `json:"check,omitzero" jsonschema:"the last check that the Node ran after it; left out of lists"`
 	Failure   *Failure  `json:"failure,omitzero"`
 	Usage     Usage     `json:"usage"`
 	QueuedAt  time.Time `json:"queued_at"`
@@ -86,6 +87,7 @@ const (
 	AuthRefused   Reason = "auth_refused"   // the key or the login was refused
 	UsageLimit    Reason = "usage_limit"    // the account's quota is spent
 	RateLimited   Reason = "rate_limited"   // too many requests, for now
+	Overloaded    Reason = "overloaded"     // the endpoint has no capacity, for now
 	Unreachable   Reason = "unreachable"    // the endpoint refused the connection or never answered
 	ModelError    Reason = "model_error"    // the endpoint answered with another error
 	ProtocolError Reason = "protocol_error" // the agent sent what its protocol does not allow
@@ -93,6 +95,7 @@ const (
 	LaunchFailed  Reason = "launch_failed"  // the worktree, the cell or the agent could not be started
 	SetupFailed   Reason = "setup_failed"   // the Project's setup command failed
 	WorkConflicts Reason = "work_conflicts" // the work that it was to start from cannot be combined
+	BudgetSpent   Reason = "budget_spent"   // a budget had no room for it
 	ExecutorLost  Reason = "executor_lost"  // the agent or its plugin ended mid-turn, so the outcome is unknown
 )
 
@@ -113,6 +116,7 @@ type Accepted struct {
 	Revision    int64        `json:"revision"`
 	Containment Containment  `json:"containment" tool:"-"`
 	Role        SessionRole  `json:"role" tool:"-"`
+	Pursues     bool         `json:"pursues,omitzero" tool:"-" jsonschema:"it has a goal or a merge under way, so one turn may not be all"`
 	Turn        string       `json:"turn,omitzero" jsonschema:"the ID of the turn that was queued, interrupted or cancelled"`
 }
 

@@ -20,7 +20,7 @@ var (
 		Kind: Stream, Risk: Read, Callers: coordinator, Example: "maia session patch 3fa8 > work.patch",
 	})
 	SessionMerge = declare[SessionMergeInput, Merged](Spec{
-		Name: "session.merge", Summary: "Merge a Session's work into a branch",
+		Name: "session.merge", Summary: "Merge a Session's work into a branch. Several, or one with a check, join the merge queue",
 		Kind: Effect, Risk: Consequential, Callers: coordinator, Tool: "merge_session", Example: "maia session merge 3fa8 --into main --squash",
 	})
 	SessionUpdate = declare[SessionUpdateInput, Updated](Spec{
@@ -92,10 +92,19 @@ type Chunk struct {
 // SessionMergeInput is the input of session.merge.
 type SessionMergeInput struct {
 	SessionTarget
-	Into    string `json:"into,omitzero" jsonschema:"the branch to merge into (default: the one that the Session started from)"`
-	Squash  bool   `json:"squash,omitzero" jsonschema:"add the work as one commit, with no merge commit"`
-	Message string `json:"message,omitzero" jsonschema:"the commit message (default: the Session's title)"`
+	Others  []string `json:"others,omitzero" cli:"args" tool:"-" jsonschema:"more Sessions, to land after it"`
+	Check   string   `json:"check,omitzero" tool:"-" jsonschema:"a shell command that the merged result must pass (default: the goal's and the Project's)"`
+	Into    string   `json:"into,omitzero" jsonschema:"the branch to merge into (default: the one that the Session started from)"`
+	Squash  bool     `json:"squash,omitzero" jsonschema:"add the work as one commit, with no merge commit"`
+	Message string   `json:"message,omitzero" jsonschema:"the commit message (default: the Session's title)"`
 	Surroundings
+}
+
+func (in SessionMergeInput) validate() error {
+	if len(in.Others) >= MaxPageSize {
+		return Errorf(TooLarge, "one call merges at most %d Sessions", MaxPageSize).Next("name fewer")
+	}
+	return ValidateCheck(in.Check)
 }
 
 // Merged is the result of session.merge.
@@ -104,6 +113,7 @@ type Merged struct {
 	Into     string   `json:"into"`
 	Commit   string   `json:"commit" jsonschema:"the merged result"`
 	Landed   bool     `json:"landed" jsonschema:"whether the branch moved"`
+	Queued   []string `json:"queued,omitzero" jsonschema:"the Sessions that joined the merge queue; wait for them"`
 	Checkout string   `json:"checkout,omitzero" jsonschema:"the folder where the branch is checked out"`
 	WaitsOn  string   `json:"waits_on,omitzero" jsonschema:"the branch that holds the result, when it could not land"`
 	Obstacle Obstacle `json:"obstacle,omitzero" jsonschema:"why it could not land: checkout, rebase or session"`
