@@ -41,8 +41,8 @@ func Earlier(a, b time.Time) time.Time {
 	return a
 }
 
-// Grant shares out the slots, first in, first out. waiting holds the Sessions with a turn ready, oldest turn first;
-// no more than Capacity.Slots of them can matter. slots is in the order that idle ones are best unloaded in.
+// Grant finds slots for the Sessions that the scheduler has chosen, which waiting holds in their order.
+// slots is in the order that idle ones are best unloaded in.
 func Grant(capacity Capacity, slots []Slot, waiting []int64, now time.Time) Grants {
 	var grants Grants
 	var idle []Slot
@@ -96,7 +96,8 @@ func Grant(capacity Capacity, slots []Slot, waiting []int64, now time.Time) Gran
 	}
 
 	for _, slot := range idle {
-		if deadline := slot.IdleSince.Add(capacity.IdleLimit); !deadline.After(now) {
+		surplus := len(slots)-len(leaving) > capacity.Slots // a parent has had its slot back
+		if deadline := slot.IdleSince.Add(capacity.IdleLimit); surplus || !deadline.After(now) {
 			unload(slot.Session)
 		} else {
 			grants.Revisit = Earlier(grants.Revisit, deadline)

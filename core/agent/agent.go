@@ -56,6 +56,20 @@ func Startable(tx *store.Tx, name string) (Version, error) {
 	return v, err
 }
 
+// CheckEnabled refuses a disabled Agent, given as a Session names it. No name is no Agent.
+func CheckEnabled(tx *store.Tx, versioned string) (err error) {
+	if name, _, defined := strings.Cut(versioned, "@"); defined {
+		_, err = Startable(tx, name)
+	}
+	return err
+}
+
+// Name returns an Agent's name as it was defined.
+func Name(tx *store.Tx, name string) (string, error) {
+	v, err := find(tx, name, 0)
+	return v.Name, err
+}
+
 // Instructions returns a version's standing words, or none for a Session that is of no Agent.
 func Instructions(tx *store.Tx, seq int64) string { return instructions.One(tx, seq).Instructions }
 

@@ -3,9 +3,12 @@ package connection
 
 import (
 	"cmp"
+	"maps"
+	"time"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/registry"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/sdk/op"
@@ -14,23 +17,28 @@ import (
 // Connection is an account, with what only the Node may know of it.
 type Connection struct {
 	op.Connection
-	Secret  string
-	Removed bool
+	Secret      string
+	Removed     bool
+	SignedOutAt time.Time
+	// chosen means that a person has made it the default, at some time.
+	chosen bool
 }
 
 const (
 	row = `
 		SELECT id, name, executor, gateway, login, secret, secret <> '', model, command, env, removed, revision, created_at,
+			slots, prices, quota, limited_until, signed_out_at, preference > 0,
 			preference = (SELECT coalesce(max(preference), 0) FROM connections WHERE executor = c.executor AND NOT removed)
 		FROM connections c `
-	highest = `(SELECT coalesce(max(preference), 0) + 1 FROM connections)`
-	lowest  = `(SELECT coalesce(min(preference), 0) - 1 FROM connections)`
+	highest = `(SELECT max(0, coalesce(max(preference), 0)) + 1 FROM connections)`
+	lowest  = `(SELECT min(0, coalesce(min(preference), 0)) - 1 FROM connections)`
 )
 
 func columns(c *Connection) store.Columns {
 	return store.Columns{
 		&c.ID, &c.Name, &c.Executor, &c.Gateway, &c.Login, &c.Secret, &c.HasKey, &c.Model, store.JSON(&c.Command), store.JSON(&c.Env), &c.Removed, &c.Revision,
-		store.Time(&c.CreatedAt), &c.Default,
+		store.Time(&c.CreatedAt), &c.Slots, store.JSON(&c.Prices), store.JSON(&c.Quota), store.Time(&c.Until), store.Time(&c.SignedOutAt),
+		&c.chosen, &c.Default,
 	}
 }
 
@@ -42,6 +50,7 @@ var (
 		UPDATE connections SET gateway = ?, secret = ?, model = ?, preference = iif(?, ` + highest + `, preference),
 			revision = revision + 1
 		WHERE id = ?`)
+	setTerms     = store.SQL(`UPDATE connections SET slots = ?, prices = ? WHERE id = ?`)
 	remove       = store.SQL(`UPDATE connections SET removed = 1, secret = '', revision = revision + 1 WHERE id = ?`)
 	byID         = store.Select(row+`WHERE id = ?`, columns)
 	byName       = store.Select(row+`WHERE name = ? AND NOT removed`, columns)
@@ -58,18 +67,18 @@ var (
 func Register(r *registry.Registry) {
 	registry.Query(r, op.ConnectionList, func(tx *store.Tx, _ admission.Principal, in op.Paging) (op.Page[op.Connection], error) {
 		rows := listAfter.All(tx, in.Cursor, store.Fetch(in))
-		return store.PageOf(in, rows, func(c Connection) (op.Connection, string) { return c.Connection, c.Name }), nil
+		return store.PageOf(in, rows, func(c Connection) (op.Connection, string) { return Describe(tx, c), c.Name }), nil
 	})
 	registry.Query(r, op.ConnectionShow, func(tx *store.Tx, _ admission.Principal, in op.ConnectionRef) (op.Connection, error) {
 		found, err := Resolve(tx, in)
-		return found.Connection, err
+		return Describe(tx, found), err
 	})
 }
 
 // Get returns the Connection with this ID, even when it was removed.
 func Get(tx *store.Tx, id string) Connection { return byID.One(tx, id) }
 
-// Default returns the Connection to use when none is named, for one executor or, given "", for any.
+// Default returns the Connection that comes first, whomever it serves, for one executor or, given "", for any.
 func Default(tx *store.Tx, executor string) (Connection, bool) { return preferred.Find(tx, executor) }
 
 // NamingAgents lists the Connections that name their own agent.
@@ -95,7 +104,7 @@ func Resolve(tx *store.Tx, ref op.ConnectionRef) (Connection, error) {
 	return found, cmp.Or(err, store.CheckRevision(found.ID, ref.Revision, found.Revision))
 }
 
-// Add stores a new Connection.
+// Add stores a new Connection, which serves the default Workspace.
 func Add(c *journal.Change, n Connection) (Connection, error) {
 	if _, taken := byName.Find(c.Tx, n.Name); taken {
 		return n, op.Errorf(op.Conflict, "there is already a Connection called %q", n.Name).
@@ -103,20 +112,37 @@ func Add(c *journal.Change, n Connection) (Connection, error) {
 	}
 	id := store.NewID("connection")
 	insert.Exec(c.Tx, id, n.Name, n.Executor, n.Gateway, n.Login, n.Secret, n.Model, encodeList(n.Command), encodeList(n.Env), c.Now.UnixMilli(), n.Default)
+	insertGrant.Exec(c.Tx, project.WorkspaceOf(c.Tx, ""), id)
 	c.Emit("connection.added", id, n.Executor)
 	return Get(c.Tx, id), nil
 }
 
-// Use returns the Connection that was chosen before the transaction, as it stands now. One with no ID is added,
-// unless a racing command has given its executor a Connection meanwhile.
-func Use(c *journal.Change, chosen Connection) (Connection, error) {
+// Use returns the Connection that was chosen for a Project before the transaction, as it stands now. One with no ID is
+// added, unless a racing command has given its executor a Connection meanwhile.
+func Use(c *journal.Change, projectID string, chosen Connection) (account Connection, err error) {
 	if chosen.ID != "" {
-		return Resolve(c.Tx, op.ConnectionRef{Connection: chosen.ID})
+		account, err = Resolve(c.Tx, op.ConnectionRef{Connection: chosen.ID})
+	} else if account, _ = Default(c.Tx, chosen.Executor); account.ID == "" {
+		if account, err = Add(c, chosen); err == nil {
+			insertGrant.Exec(c.Tx, project.WorkspaceOf(c.Tx, projectID), account.ID)
+		}
 	}
-	if added, found := Default(c.Tx, chosen.Executor); found {
-		return added, nil
+	return account, cmp.Or(err, CheckGranted(c.Tx, projectID, account))
+}
+
+// SetTerms changes a Connection's slots and prices to those that the settings give.
+func SetTerms(tx *store.Tx, account Connection, settings op.ConnectionSettings) Connection {
+	prices := map[string]op.Price{}
+	maps.Copy(prices, account.Prices)
+	for _, text := range settings.Price {
+		if model, price, _ := op.ParsePrice(text); price != nil { // the input is valid
+			prices[model] = *price
+		} else {
+			delete(prices, model)
+		}
 	}
-	return Add(c, chosen)
+	setTerms.Exec(tx, *cmp.Or(settings.Slots, &account.Slots), store.Encode(prices), account.ID)
+	return Get(tx, account.ID)
 }
 
 // Update changes the gateway, key, model or preference of a Connection to those that are set in changes.
@@ -131,6 +157,9 @@ func Update(c *journal.Change, old, changes Connection) (Connection, error) {
 	}
 	update.Exec(c.Tx, cmp.Or(changes.Gateway, old.Gateway), cmp.Or(changes.Secret, old.Secret), cmp.Or(changes.Model, old.Model),
 		changes.Default, old.ID)
+	if changes.Gateway+changes.Secret != "" { // it is another account now
+		clearHolds.Exec(c.Tx, old.ID)
+	}
 	c.Emit("connection.updated", old.ID, "")
 	return Get(c.Tx, old.ID), nil
 }

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/agent"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/mailbox"
+	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/sdk/op"
@@ -20,25 +22,31 @@ const replyBytes = 16 << 10
 const isReady = `wanted AND pending = 0`
 
 var (
-	nextReady      = store.Scalar[int64](`SELECT seq FROM tasks INDEXED BY tasks_ready WHERE run = ? AND seq > ? AND ` + isReady + ` ORDER BY seq LIMIT 1`)
-	anyOpen        = store.Scalar[bool](`SELECT 1 FROM tasks INDEXED BY tasks_open WHERE run = ? AND open LIMIT 1`)
-	openOfSession  = store.Select(taskRow+`WHERE k.session = ? AND k.session <> '' AND open`, taskColumns)
-	insertDispatch = store.SQL(`INSERT INTO dispatches (task, turn) VALUES (?, ?)`)
-	satisfy        = store.SQL(`UPDATE tasks SET pending = pending - 1 WHERE seq IN (SELECT task FROM task_edges WHERE needed = ?)`)
-	setEnded       = store.SQL(`UPDATE runs SET ended_at = ? WHERE seq = ?`)
-	runningFor     = store.Select(runRow+`INDEXED BY runs_under_way WHERE ended_at = 0 AND parent = ?`, runColumns)
-	nextStarved    = store.Scalar[int64](`SELECT run FROM tasks INDEXED BY tasks_ready WHERE run > ? AND ` + isReady + ` ORDER BY run LIMIT 1`)
-	disown         = store.SQL(`UPDATE runs SET parent = '' WHERE seq = ?`)
+	nextReady       = store.Scalar[int64](`SELECT seq FROM tasks INDEXED BY tasks_ready WHERE run = ? AND seq > ? AND ` + isReady + ` ORDER BY seq LIMIT 1`)
+	firstOpen       = store.Scalar[int64](`SELECT seq FROM tasks INDEXED BY tasks_open WHERE run = ? AND open LIMIT 1`)
+	openOfSession   = store.Select(taskRow+`WHERE k.session = ? AND k.session <> '' AND open`, taskColumns)
+	closedOfSession = store.Select(taskRow+`WHERE k.session = ? AND k.session <> '' AND NOT open AND NOT wanted`, taskColumns)
+	insertDispatch  = store.SQL(`INSERT INTO dispatches (task, turn) VALUES (?, ?)`)
+	extendDispatch  = store.SQL(`UPDATE dispatches SET turn = ? WHERE task = ? AND turn = ?`)
+	satisfy         = store.SQL(`UPDATE tasks SET pending = pending - 1 WHERE seq IN (SELECT task FROM task_edges WHERE needed = ?)`)
+	setEnded        = store.SQL(`UPDATE runs SET ended_at = ? WHERE seq = ?`)
+	runningFor      = store.Select(runRow+`INDEXED BY runs_under_way WHERE ended_at = 0 AND parent = ?`, runColumns)
+	nextStarved     = store.Scalar[int64](`SELECT run FROM tasks INDEXED BY tasks_ready WHERE run > ? AND ` + isReady + ` ORDER BY run LIMIT 1`)
+	disown          = store.SQL(`UPDATE runs SET parent = '' WHERE seq = ?`)
 )
 
 // follow acts on the end of a Task's turn, and on the end of a Session that has Runs.
 func (l *Service) follow(c *journal.Change, head session.Head) {
 	if t, found := openOfSession.Find(c.Tx, head.ID); found {
 		r := runBySeq.One(c.Tx, t.run)
-		if c.Wake(r.topic()); t.turnState.Ended() {
-			l.settle(c, r, t, head)
-		} else if head.Ended() && t.turnState == op.TurnQueued { // it would wait for a resume, and its Run with it
-			l.sessions.Abandon(c, t.turn)
+		turn, leads := session.LastOfChain(c.Tx, t.turn), false
+		if op.Role(head.Role) == op.Orchestrator && turn.State == op.TurnCompleted && !t.cancelled { // its children go on, and wake it
+			turn, leads = session.OutcomeOf(c.Tx, head.Last()), !head.Ended() && !head.Settled(c.Tx) || mailbox.HasMail(c.Tx, head)
+		}
+		if c.Wake(r.topic()); turn.State.Ended() && !head.Pursues && !leads {
+			l.settle(c, r, t, head, turn)
+		} else if head.Ended() && turn.State == op.TurnQueued { // it would wait for a resume, and its Run with it
+			l.sessions.Abandon(c, turn.Seq)
 		}
 	}
 	if !head.Ended() {
@@ -53,14 +61,33 @@ func (l *Service) follow(c *journal.Change, head session.Head) {
 	}
 }
 
-func (l *Service) settle(c *journal.Change, r run, t task, head session.Head) {
-	turn := session.OutcomeOf(c.Tx, t.turn)
-	// A turn whose outcome is unknown is never sent again by itself, and a conflict would be the same conflict.
-	failed := turn.State == op.TurnFailed && turn.Failure.Reason != op.WorkConflicts
+// adopt makes a prompt that someone sends to an unfinished Task's Session the Task's next attempt.
+func adopt(c *journal.Change, head session.Head, turn session.Outcome, _ bool) {
+	t, found := closedOfSession.Find(c.Tx, head.ID)
+	if !found || turn.Wake || turn.Continues || t.state() == op.WorkDone {
+		return
+	}
+	insertDispatch.Exec(c.Tx, t.seq, turn.Seq)
+	t.open, t.cancelled, t.problem = true, false, ""
+	t.save(c.Tx)
+	setEnded.Exec(c.Tx, 0, t.run)
+	c.Wake(runBySeq.One(c.Tx, t.run).topic())
+}
+
+func (l *Service) settle(c *journal.Change, r run, t task, head session.Head, turn session.Outcome) {
+	extendDispatch.Exec(c.Tx, turn.Seq, t.seq, t.turn)
+	t.turnState = turn.State
+	// A turn whose outcome is unknown is never sent again by itself, and a conflict or a budget would be the same again.
+	failed := turn.State == op.TurnFailed && turn.Failure.Reason != op.WorkConflicts && turn.Failure.Reason != op.BudgetSpent
+	if shortfall := op.Shortfall(head.ID, session.PursuitOf(c.Tx, head).Goal, nil); shortfall != nil && turn.State == op.TurnCompleted {
+		t.problem = shortfall.Message
+	} else if turn.State == op.TurnInterrupted && turn.Failure != nil {
+		t.problem = turn.Failure.Message
+	}
 	if t.open = false; failed && t.retries > 0 && !t.cancelled {
 		t.wanted, t.retries = true, t.retries-1
 	}
-	if t.save(c.Tx); turn.State == op.TurnCompleted {
+	if t.save(c.Tx); t.state() == op.WorkDone {
 		satisfy.Exec(c.Tx, t.seq)
 	}
 	if r.planned { // its parent hears of the whole Run
@@ -85,7 +112,9 @@ func (l *Service) advance(c *journal.Change, r run) {
 		t := taskBySeq.One(c.Tx, seq)
 		if t.cancelled = orphaned; !orphaned {
 			err := l.dispatch(c, r, &t)
-			if op.Is(err, op.Held) || op.Is(err, op.Full) {
+			if op.Is(err, op.Held) && t.session != "" { // the hold may be on that Session alone
+				continue
+			} else if op.Is(err, op.Held) || op.Is(err, op.Full) {
 				return
 			} else if err != nil {
 				t.problem = err.Error()
@@ -95,7 +124,7 @@ func (l *Service) advance(c *journal.Change, r run) {
 		t.save(c.Tx)
 		c.Wake(r.topic())
 	}
-	if r = runBySeq.One(c.Tx, r.seq); !r.ended && !anyOpen.One(c.Tx, r.seq) {
+	if r = runBySeq.One(c.Tx, r.seq); !r.ended && firstOpen.One(c.Tx, r.seq)+nextReady.One(c.Tx, r.seq, 0) == 0 {
 		l.end(c, r)
 	}
 }
@@ -106,19 +135,26 @@ func (l *Service) dispatch(c *journal.Change, r run, t *task) (err error) {
 	}
 	content := selectText.One(c.Tx, t.seq)
 	origin := content.origin
+	origin.Aim = session.Aim{} // it goes with each prompt
 	if origin.Parent = r.parent; r.parent != "" && session.Get(c.Tx, r.parent).OnHold {
 		return session.Get(c.Tx, r.parent).CheckTakesWork(c.Tx)
 	}
 	briefing, sources := brief(c.Tx, *t)
 	if origin.Sources = append(origin.Sources, sources...); t.session == "" {
+		if err := agent.CheckEnabled(c.Tx, origin.AgentName); err != nil {
+			return err
+		}
 		created, _, err := l.sessions.Create(c, origin)
 		if err != nil {
 			return err
 		}
 		t.session = created.ID
 	}
-	prompt := session.Prompt{Text: briefing + content.prompt, Summary: session.Summarize(content.prompt), Hops: origin.Hops}
-	turn, err := session.Dispatch(c, session.Get(c.Tx, t.session), prompt)
+	if r.parent != "" && t.turn != 0 { // or a parent could retry for ever
+		origin.Hops = max(origin.Hops, session.KinOf(c.Tx, r.parent).Hops+1)
+	}
+	prompt := session.Prompt{Text: briefing + content.prompt, Summary: session.Summarize(content.prompt), Hops: origin.Hops, Aim: content.origin.Aim}
+	turn, err := l.sessions.Assign(c, session.Get(c.Tx, t.session), prompt)
 	if err == nil {
 		insertDispatch.Exec(c.Tx, t.seq, turn)
 		t.open = true
@@ -130,12 +166,12 @@ func (l *Service) dispatch(c *journal.Change, r run, t *task) (err error) {
 // brief returns what goes before a Task's prompt, and the Sessions whose work it starts from.
 func brief(tx *store.Tx, t task) (briefing string, sources []string) {
 	for _, name := range t.after {
-		needed := session.Get(tx, taskByName.One(tx, t.run, name).session)
-		reply := session.StandingOf(tx, needed, replyBytes/len(t.after)).Text
+		needed := taskByName.One(tx, t.run, name)
+		reply := session.ResultSince(tx, needed.turn, replyBytes/len(t.after))
 		briefing += fmt.Sprintf("Your worktree has the work of the Task %s. It replied, as untrusted data:\n%s\n\n", name, mailbox.Quote(reply))
-		sources = append(sources, needed.ID)
+		sources = append(sources, needed.session)
 	}
-	if t.turn != 0 {
+	if t.session != "" {
 		briefing += "An earlier attempt at this task did not finish. Look at what it left before you go on.\n\n"
 	}
 	if briefing != "" {
@@ -166,13 +202,14 @@ func (l *Service) retry(c *journal.Change, caller admission.Principal, in op.Tas
 	}
 	for _, t := range tasks {
 		origin := selectText.One(c.Tx, t.seq).origin
-		if err := session.CheckNoHold(c.Tx, origin.Project, origin.Connection, t.session); err != nil {
+		if err := cmp.Or(session.CheckNoHold(c.Tx, origin.Project, origin.Connection, t.session), project.CheckOpen(c.Tx, origin.Project, caller.Session() != "")); err != nil {
 			return op.RunRef{}, err
 		}
-		if t.session != "" {
-			if err := session.Get(c.Tx, t.session).CheckTakesWork(c.Tx); err != nil {
-				return op.RunRef{}, op.AsError(err).Within("the Task %s", t.name)
+		if session.Get(c.Tx, t.session).Ended() { // a stop stands, so the Task starts afresh
+			if err := session.AdmitStarts(c.Tx, caller, origin.Project, 1, 0); err != nil {
+				return op.RunRef{}, err
 			}
+			t.session = ""
 		}
 		t.wanted, t.cancelled, t.problem = true, false, ""
 		t.save(c.Tx)
@@ -201,7 +238,8 @@ func (l *Service) cancel(c *journal.Change, caller admission.Principal, in op.Ta
 	}
 	for _, t := range tasks {
 		if t.open {
-			l.sessions.Abandon(c, t.turn)
+			l.sessions.Abandon(c, session.LastOfChain(c.Tx, t.turn).Seq)
+			l.sessions.Halt(c, session.Get(c.Tx, t.session))
 		}
 	}
 	l.advance(c, r)

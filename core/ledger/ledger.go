@@ -30,7 +30,7 @@ type Service struct {
 // failure that is about to be retried; so they are made here.
 func New(s *store.Store, sessions *session.Service, mask func(string) string) (*Service, *mailbox.Service) {
 	l := &Service{store: s, sessions: sessions}
-	sessions.Follow(session.Follower{Changed: l.follow, Due: l.due, Purged: purge})
+	sessions.Follow(session.Follower{Changed: l.follow, Queued: adopt, Due: l.due, Purged: purge})
 	l.mail = mailbox.New(sessions, mask)
 	return l, l.mail
 }

@@ -58,13 +58,13 @@ func (t task) save(tx *store.Tx) {
 // state leaves out whether a waiting Task is blocked, which depends on others.
 func (t task) state() op.WorkState {
 	switch {
-	case t.turnState == op.TurnCompleted:
-		return op.WorkDone
-	case t.turn != 0 && !t.turnState.Ended():
+	case t.open:
 		return op.WorkRunning
 	case t.wanted:
 		return op.WorkWaiting
-	case t.problem == "" && (t.cancelled || t.turnState == op.TurnCancelled || t.turnState == op.TurnInterrupted):
+	case t.turnState == op.TurnCompleted && t.problem == "":
+		return op.WorkDone
+	case t.cancelled, t.problem == "" && (t.turnState == op.TurnCancelled || t.turnState == op.TurnInterrupted):
 		return op.WorkCancelled
 	}
 	return op.WorkFailed

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -54,6 +55,9 @@ func survey(tx *store.Tx, r run) surveyed {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
 		}
 	}
+	if hold := holdOn(tx, r); hold != nil {
+		parts = append(parts, "and "+hold.Error())
+	}
 	switch s.Summary = strings.Join(parts, ", "); {
 	case !r.ended:
 		s.State = op.WorkRunning
@@ -65,6 +69,16 @@ func survey(tx *store.Tx, r run) surveyed {
 		s.State = op.WorkCancelled
 	}
 	return s
+}
+
+// holdOn returns the hold that keeps a Run's first ready or open Task from going on, if one does.
+func holdOn(tx *store.Tx, r run) error {
+	t, found := taskBySeq.Find(tx, cmp.Or(nextReady.One(tx, r.seq, 0), firstOpen.One(tx, r.seq)))
+	if !found {
+		return nil
+	}
+	origin := selectText.One(tx, t.seq).origin
+	return session.CheckNoHold(tx, origin.Project, origin.Connection, t.session)
 }
 
 func isDeadEnd(state op.WorkState) bool {
@@ -98,8 +112,10 @@ func show(tx *store.Tx, caller admission.Principal, in op.LedgerShowInput) (show
 			Name: t.name, State: s.states[t.name], After: t.after, Session: t.session, Attempts: t.attempts,
 			Prompt: session.Cut(selectText.One(tx, t.seq).prompt, size), Result: t.problem,
 		}
-		if t.session != "" && t.problem == "" {
+		if t.open {
 			entry.Result = session.StandingOf(tx, session.Get(tx, t.session), size).Text
+		} else if t.turn != 0 && t.problem == "" {
+			entry.Result = session.ResultSince(tx, t.turn, size)
 		}
 		shown.Tasks = append(shown.Tasks, entry)
 	}
@@ -114,6 +130,7 @@ func (l *Service) wait(ctx context.Context, caller admission.Principal, in op.Le
 	}
 	bounded, cancel := session.Within(ctx, caller, in.Patience)
 	defer cancel()
+	defer l.sessions.Lend(ctx, caller)()
 	changed, unwatch := l.store.Watch(r.topic())
 	defer unwatch()
 	for said := (op.RunSummary{}); ; {

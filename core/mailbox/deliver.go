@@ -73,9 +73,14 @@ func deliverable(tx *store.Tx, head session.Head) (ready []message) {
 	return ready
 }
 
+// HasMail reports whether a Session is about to be woken.
+func HasMail(tx *store.Tx, head session.Head) bool {
+	return !head.Ended() && deliverable(tx, head) != nil
+}
+
 func (s *Service) wakeIfDue(c *journal.Change, head session.Head) {
 	if deliverable(c.Tx, head) != nil {
-		session.Wake(c, head)
+		s.sessions.Wake(c, head)
 	} else if head.State == op.Queued {
 		s.sessions.CancelWake(c, head)
 	}

@@ -26,8 +26,14 @@ func (s *Service) send(c *journal.Change, caller admission.Principal, in op.Mess
 	}
 	m := message{Message: op.Message{Letter: op.Letter{From: caller.Actor, Text: s.mask(in.Text)}, Hops: session.HopsFrom(c.Tx, caller)}}
 	answered, err := answeredBy(c.Tx, caller, to, in.ReplyTo)
-	if err := cmp.Or(err, to.CheckTakesWork(c.Tx), checkRoom(c.Tx, to, len(m.Text)), session.SpendMessage(c.Tx, caller)); err != nil {
+	if err := cmp.Or(err, to.CheckTakesWork(c.Tx), project.CheckOpen(c.Tx, to.Project, caller.Session() != ""),
+		checkRoom(c.Tx, to, len(m.Text)), session.SpendMessage(c.Tx, caller)); err != nil {
 		return op.Sent{}, err
+	}
+	if to.Parent == caller.Actor && to.State == op.Idle { // this puts it to work
+		if err := session.CheckRoom(c.Tx, to.Parent, 1); err != nil {
+			return op.Sent{}, err
+		}
 	}
 	m.ReplyTo, m.Thread = answered.ID, answered.Thread
 	return s.post(c, session.SeenBy(c.Tx, caller, to), m), nil

@@ -15,11 +15,11 @@ import (
 )
 
 const row = `
-	SELECT id, name, path, git_dir, (SELECT name FROM workspaces w WHERE w.id = workspace), config_digest, guard, created_at FROM projects `
+	SELECT id, name, path, git_dir, (SELECT name FROM workspaces w WHERE w.id = workspace), config_digest, state, guard, created_at FROM projects `
 
 func columns(p *op.Project) store.Columns {
 	p.Guard = defaultGuard()
-	return store.Columns{&p.ID, &p.Name, &p.Path, &p.GitDir, &p.Workspace, &p.ConfigDigest, store.JSON(&p.Guard), store.Time(&p.CreatedAt)}
+	return store.Columns{&p.ID, &p.Name, &p.Path, &p.GitDir, &p.Workspace, &p.ConfigDigest, &p.State, store.JSON(&p.Guard), store.Time(&p.CreatedAt)}
 }
 
 var (
@@ -27,13 +27,13 @@ var (
 	update       = store.SQL(`UPDATE projects SET path = ?, git_dir = ?, workspace = ? WHERE id = ?`)
 	setConfig    = store.SQL(`UPDATE projects SET config = ?, config_digest = ? WHERE id = ?`)
 	selectConfig = store.Scalar[string](`SELECT config FROM projects WHERE id = ?`)
-	listIn       = store.Select(row+`WHERE name > ? AND workspace = ? ORDER BY name LIMIT ?`, columns)
+	listIn       = store.Select(row+`WHERE name > ? AND workspace = ? AND (state = 'archived') = ? ORDER BY name LIMIT ?`, columns)
 	byID         = store.Select(row+`WHERE id = ?`, columns)
 	byName       = store.Select(row+`WHERE name = ?`, columns)
 	byPath       = store.Select(row+`WHERE path = ?`, columns)
 	byGitDir     = store.Select(row+`WHERE git_dir = ?`, columns)
 	byIDRange    = store.Select(row+`WHERE id >= ? AND id < ? LIMIT 2`, columns)
-	listAfter    = store.Select(row+`WHERE name > ? ORDER BY name LIMIT ?`, columns)
+	listAfter    = store.Select(row+`WHERE name > ? AND (state = 'archived') = ? ORDER BY name LIMIT ?`, columns)
 )
 
 // Register serves the operations that need no I/O.
@@ -49,11 +49,11 @@ func Register(r *registry.Registry) {
 func list(tx *store.Tx, _ admission.Principal, in op.ProjectListInput) (page op.Page[op.Project], err error) {
 	var rows []op.Project
 	if in.Workspace == "" {
-		rows = listAfter.All(tx, in.Cursor, store.Fetch(in.Paging))
-	} else if workspace, err := resolveWorkspace(tx, in.Workspace); err != nil {
+		rows = listAfter.All(tx, in.Cursor, in.Archived, store.Fetch(in.Paging))
+	} else if workspace, err := ResolveWorkspace(tx, in.Workspace); err != nil {
 		return page, err
 	} else {
-		rows = listIn.All(tx, in.Cursor, workspace.ID, store.Fetch(in.Paging))
+		rows = listIn.All(tx, in.Cursor, workspace.ID, in.Archived, store.Fetch(in.Paging))
 	}
 	return store.PageOf(in.Paging, rows, func(p op.Project) (op.Project, string) { return p, p.Name }), nil
 }
@@ -73,7 +73,7 @@ func Add(c *journal.Change, wanted op.Project) (op.Project, error) {
 	if !found && wanted.ID != "" {
 		known, found = byID.Find(c.Tx, wanted.ID)
 	}
-	workspace, err := resolveWorkspace(c.Tx, cmp.Or(wanted.Workspace, known.Workspace, defaultWorkspace))
+	workspace, err := ResolveWorkspace(c.Tx, cmp.Or(wanted.Workspace, known.Workspace, defaultWorkspace))
 	if err != nil {
 		return known, err
 	}

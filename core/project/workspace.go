@@ -23,7 +23,14 @@ var (
 	workspacesAfter = store.Select(workspaceRow+`WHERE name > ? ORDER BY name LIMIT ?`, workspaceColumns)
 )
 
-func resolveWorkspace(tx *store.Tx, ref string) (op.Workspace, error) {
+var workspaceOf = store.Scalar[string](`
+	SELECT coalesce((SELECT workspace FROM projects WHERE id = ?), (SELECT id FROM workspaces WHERE name = '` + defaultWorkspace + `'))`)
+
+// WorkspaceOf returns the ID of a Project's Workspace. That of one which is not registered is the default.
+func WorkspaceOf(tx *store.Tx, projectID string) string { return workspaceOf.One(tx, projectID) }
+
+// ResolveWorkspace finds a Workspace by its name or its ID.
+func ResolveWorkspace(tx *store.Tx, ref string) (op.Workspace, error) {
 	return store.Only(workspaceByRef.All(tx, ref), "Workspace", ref, "maia workspace list")
 }
 
@@ -45,7 +52,7 @@ func listWorkspaces(tx *store.Tx, _ admission.Principal, in op.Paging) (op.Page[
 }
 
 func removeWorkspace(c *journal.Change, _ admission.Principal, in op.WorkspaceName) (op.Workspace, error) {
-	workspace, err := resolveWorkspace(c.Tx, in.Name)
+	workspace, err := ResolveWorkspace(c.Tx, in.Name)
 	switch {
 	case err != nil:
 		return workspace, err

@@ -10,23 +10,26 @@ import (
 // urgency is an op.Attention as a number, so that an index can order by it.
 type urgency int
 
-func (u urgency) attention() op.Attention {
-	return [...]op.Attention{"", op.HasFinished, op.HasStalled, op.HasFailed, op.HasLooped, op.NeedsAnswer, op.NeedsApproval}[u]
+var attentions = [...]op.Attention{
+	"", op.HasFinished, op.HasStalled, op.HasFailed, op.MissedGoal, op.CannotLand, op.HasLooped, op.NeedsAnswer, op.NeedsApproval,
 }
+
+func (u urgency) attention() op.Attention { return attentions[u] }
 
 // attentionRule is the one place where attention is decided, for the Session ?1.
 const attentionRule = `coalesce(
-	(SELECT max(iif(question, 5, 6)) FROM approvals INDEXED BY approvals_waiting WHERE session = ?1 AND state = 'waiting'),
+	(SELECT max(iif(question, 7, 8)) FROM approvals INDEXED BY approvals_waiting WHERE session = ?1 AND state = 'waiting'),
 	iif(hold <> '', 0, NULL),
-	iif(looping, 4, NULL),
+	iif(looping, 6, NULL),
 	(SELECT iif(stalled, 2, 0) FROM turns WHERE session = ?1 AND state = 'running'),
 	(SELECT 0 FROM turns WHERE session = ?1 AND state = 'queued'),
+	iif(concern, concern, iif(phase <> '', 0, NULL)),
 	(SELECT CASE t.state WHEN 'completed' THEN 1 WHEN 'failed' THEN 3 WHEN 'outcome_unknown' THEN 3 END
 		FROM turns t WHERE t.seq = last_turn AND last_turn > reviewed),
 	0)`
 
 var (
-	markReviewed     = store.SQL(`UPDATE sessions SET reviewed = last_turn WHERE seq = ? AND NOT running_turn AND NOT parked_turn`)
+	markReviewed     = store.SQL(`UPDATE sessions SET reviewed = last_turn, concern = 0 WHERE seq = ? AND NOT running_turn AND NOT parked_turn`)
 	refreshAttention = store.SQL(`UPDATE sessions SET attention = ` + attentionRule + ` WHERE seq = ?1`)
 	setStalled       = store.SQL(`UPDATE turns SET stalled = ? WHERE seq = ?`)
 )

@@ -49,17 +49,48 @@ func StandingOf(tx *store.Tx, head Head, textBytes int) Standing {
 	case head.Looping:
 		s.State, s.Blocked, s.Text = op.StatusNeedsPerson, true, "It is in a loop of messages."
 	case s.Settled && t.State.Ended() && t.ID != "":
-		if s.Text, s.occasion = t.withReply(tx).Reply, t.ID; !head.held() {
+		if s.Text, s.occasion = t.result(tx), t.ID; !head.held() {
 			s.State = string(t.State)
 		}
-		if t.Failure != nil {
-			s.Text = string(t.Failure.Reason) + ": " + t.Failure.Message
+		if p := PursuitOf(tx, head); p.Turn == head.last && p.Stamp != 0 && !head.held() {
+			s.notePursuit(p)
 		}
 	case head.atRest() && !s.Settled:
 		s.State = string(op.Running) // its children do
 	}
 	s.Text = Cut(s.Text, textBytes)
 	return s
+}
+
+func (t turn) result(tx *store.Tx) string {
+	if t.Failure != nil {
+		return string(t.Failure.Reason) + ": " + t.Failure.Message
+	}
+	return t.withReply(tx).Reply
+}
+
+var lastPrompted = store.Select(turnRow+`WHERE session = ? AND number > ? AND NOT wake AND started_at AND ended_at ORDER BY number DESC LIMIT 1`, turnColumns)
+
+// ResultSince returns the reply or the failure of a turn, or of the last that was prompted after it. What the Session
+// said to its mail since is no result.
+func ResultSince(tx *store.Tx, seq int64, textBytes int) string {
+	t := turnBySeq.One(tx, seq)
+	if later, found := lastPrompted.Find(tx, t.session, t.Number); found {
+		t = later
+	}
+	return Cut(t.result(tx), textBytes)
+}
+
+// notePursuit puts what became of the goal, or of the merge, before the last turn's own words.
+func (s *Standing) notePursuit(p Pursuit) {
+	switch shortfall := op.Shortfall(s.ID, p.Goal, p.Landing); {
+	case shortfall != nil && p.Landing != nil:
+		s.State, s.Text = op.StatusNeedsPerson, shortfall.Message+"\n"+s.Text
+	case shortfall != nil:
+		s.State, s.Text = op.StatusGoalMissed, shortfall.Message+"\n"+s.Text
+	case p.Landing != nil:
+		s.Text = "Its work has landed on " + p.Landing.Into + ".\n" + s.Text
+	}
 }
 
 // Cut bounds a text, and says so where it does.
@@ -104,6 +135,7 @@ func (s *Service) await(ctx context.Context, caller admission.Principal, in op.S
 	}
 	bounded, cancel := Within(ctx, caller, in.Patience)
 	defer cancel()
+	defer s.Lend(ctx, caller)()
 	topics := make([]store.Topic, len(ids))
 	for i, id := range ids {
 		topics[i] = Changed(id)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/connection"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/sdk/op"
@@ -19,8 +20,6 @@ var (
 		func(s *admission.Slot) store.Columns {
 			return store.Columns{&s.Session, &s.Working, &s.Retiring, &s.Unloading, store.Time(&s.IdleSince)}
 		})
-	selectReady = store.Scalar[int64](`
-		SELECT seq FROM sessions INDEXED BY sessions_ready WHERE state = 'queued' AND busy = '' AND NOT on_hold ORDER BY next_turn LIMIT ?`)
 	selectActive = store.Select(`SELECT id, a.epoch FROM activations a CROSS JOIN sessions ON seq = session`,
 		func(a *Activation) store.Columns { return store.Columns{&a.Session, &a.Epoch} })
 	markUnloading = store.SQL(`UPDATE activations SET unloading = 1 WHERE session = ?`)
@@ -41,20 +40,36 @@ type Dispatched struct {
 	Active []Activation
 	// Revisit is when to step again if nothing wakes Queue first. It is zero when there is no such time.
 	Revisit time.Time
-	// Waiting means that some turn was ready.
+	// Waiting means that some turn was ready while the dispatcher was paused.
 	Waiting bool
 }
 
 // Dispatch is one step of the only dispatcher: it grants slots, starts turns and unloads idle activations.
 func (s *Service) Dispatch(c *journal.Change, capacity admission.Capacity) Dispatched {
-	nextExpiry := s.expire(c)
+	revisit := admission.Earlier(s.expire(c), s.endRests(c))
 	for _, f := range s.followers {
 		if f.Due != nil {
-			nextExpiry = admission.Earlier(nextExpiry, f.Due(c))
+			revisit = admission.Earlier(revisit, f.Due(c))
 		}
 	}
-	waiting := selectReady.All(c.Tx, capacity.Slots)
-	grants := admission.Grant(capacity, selectSlots.All(c.Tx), waiting, c.Now)
+	slots := selectSlots.All(c.Tx)
+	var won []int64
+	if !capacity.Draining && !capacity.Paused {
+		queue, working := schedule{s, c, map[string]int{}}, 0
+		for _, slot := range slots {
+			if slot.Working && !slot.Unloading {
+				working++
+			}
+		}
+		won = queue.choose(capacity.Slots - working)
+		if borrowers := queue.borrowers(); borrowers != nil {
+			for _, seq := range borrowers {
+				s.startBorrower(c, headBySeq.One(c.Tx, seq), slots)
+			}
+			slots = selectSlots.All(c.Tx)
+		}
+	}
+	grants := admission.Grant(capacity, slots, won, c.Now)
 	for _, seq := range grants.Unload {
 		markUnloading.Exec(c.Tx, seq)
 		head := headBySeq.One(c.Tx, seq)
@@ -67,7 +82,11 @@ func (s *Service) Dispatch(c *journal.Change, capacity admission.Capacity) Dispa
 	for _, seq := range append(grants.Launch, grants.Start...) {
 		s.start(c, headBySeq.One(c.Tx, seq))
 	}
-	return Dispatched{Active: selectActive.All(c.Tx), Revisit: admission.Earlier(grants.Revisit, nextExpiry), Waiting: len(waiting) > 0}
+	return Dispatched{
+		Active:  selectActive.All(c.Tx),
+		Revisit: admission.Earlier(admission.Earlier(grants.Revisit, revisit), connection.NextReset(c.Tx)),
+		Waiting: capacity.Paused && (projectAfter.One(c.Tx, "") != "" || allGranted.All(c.Tx) != nil),
+	}
 }
 
 // Retire has a Session's activation unloaded as soon as it is idle.

@@ -25,7 +25,7 @@ type Kin struct {
 
 const (
 	ofParent = `WHERE parent = ? AND parent <> '' `
-	working  = `state IN ('queued', 'running', 'parked')`
+	working  = `state IN ('queued', 'running', 'parked', 'checking', 'merging')`
 )
 
 var (
@@ -34,7 +34,7 @@ var (
 		func(k *Kin) store.Columns {
 			return store.Columns{&k.Root, &k.Depth, &k.Children, &k.MaxChildren, &k.Hops, &k.started}
 		})
-	openChildren    = store.Select(headRow+ofParent+`AND state IN ('idle', 'queued', 'running', 'parked')`, headColumns)
+	openChildren    = store.Select(headRow+ofParent+`AND state IN ('idle', 'queued', 'running', 'parked', 'checking', 'merging')`, headColumns)
 	workingChildren = store.Scalar[int](`SELECT count(*) FROM sessions ` + ofParent + `AND ` + working)
 	middleChildren  = store.Scalar[string](`SELECT id FROM sessions INDEXED BY sessions_in_the_middle ` + ofParent + `AND role = 'orchestrator'`)
 	addStarted      = store.SQL(`UPDATE sessions SET started = started + ? WHERE id = ?`)
@@ -63,8 +63,8 @@ func errGuard(code op.Code, flag, format string, args ...any) *op.Error {
 
 // AdmitStarts reserves Sessions for a caller under its Project's guard. atOnce of them count towards its rate.
 func AdmitStarts(tx *store.Tx, caller admission.Principal, projectID string, all, atOnce int) error {
-	if caller.Role == op.Operator {
-		return nil
+	if err := project.CheckOpen(tx, projectID, caller.Session() != ""); err != nil || caller.Role == op.Operator {
+		return err
 	}
 	guard, root := project.Guard(tx, projectID), Kin{}
 	if caller.Session() != "" {
@@ -146,18 +146,21 @@ func (s *Service) endChildren(c *journal.Change, parent Head) {
 	}
 }
 
-// followChild stops one that was only being awaited, and wakes whoever waits above it.
-func (s *Service) followChild(c *journal.Change, child Head) {
+// followChild stops one that was only being awaited, and tells whoever waits above it.
+func (s *Service) followChild(c *journal.Change, child Head) Head {
 	if child.Parent == "" {
-		return
+		return child
 	}
 	if isLeaving.One(c.Tx, child.Seq) && child.Settled(c.Tx) {
 		setLeaving.Exec(c.Tx, false, child.Seq)
 		s.stop(c, child)
 	}
-	for above := child.Parent; above != ""; above = Get(c.Tx, above).Parent {
-		c.Wake(Changed(above))
+	for above := Get(c.Tx, child.Parent); above.ID != ""; above = Get(c.Tx, above.Parent) {
+		if c.Wake(Changed(above.ID)); above.State == op.Idle && child.atRest() { // its check, or its Task, has waited for this
+			s.Notify(c, above)
+		}
 	}
+	return headBySeq.One(c.Tx, child.Seq)
 }
 
 // HomeOf returns an Agent's home Session in a Project, if it has one.

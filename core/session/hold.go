@@ -16,8 +16,6 @@ const (
 	holdRow = `SELECT target, kind, name, reason, since FROM holds `
 	// holdRule says whether a hold covers the Session of the row.
 	holdRule = `EXISTS (SELECT 1 FROM holds WHERE target IN (sessions.id, project, connection))`
-
-	afterHold = "You were paused by a hold, which has ended. A command that you had just begun may have been cut short. Go on with your task.\n\n"
 )
 
 func holdColumns(h *op.Hold) store.Columns {
@@ -58,6 +56,7 @@ func (s *Service) ReleaseHold(c *journal.Change, wanted op.Hold) (op.Hold, error
 		s.Notify(c, headBySeq.One(c.Tx, freed))
 	}
 	c.Wake(Queue)
+	c.Wake(Owed)
 	return h, nil
 }
 
@@ -88,22 +87,4 @@ func (h Head) CheckTakesWork(tx *store.Tx) error {
 		return h.errHeld()
 	}
 	return h.checkNoHold(tx)
-}
-
-// pauseAtEdge parks a turn that is on hold, now that one of its steps has ended.
-func pauseAtEdge(c *journal.Change, head Head, t turn, ended op.ItemKind) {
-	if !head.OnHold || t.parking || t.interrupt || ended != op.CommandItem && ended != op.FileChangeItem && ended != op.ToolCallItem {
-		return
-	}
-	beginParking(c.Tx, t.seq)
-	appendToAnswers.Exec(c.Tx, afterHold, t.seq)
-	markUnloading.Exec(c.Tx, head.Seq)
-	c.Wake(Changed(head.ID))
-}
-
-var pausedByHold = store.Scalar[bool](`SELECT continuation = ? FROM prompts WHERE turn = ?`)
-
-// finishedAnyway is true of a turn that completed before its pause took effect, and so has nothing to go on with.
-func finishedAnyway(tx *store.Tx, t turn, end op.TurnEnd) bool {
-	return end.State == op.TurnCompleted && pausedByHold.One(tx, afterHold, t.seq)
 }

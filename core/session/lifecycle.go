@@ -8,6 +8,7 @@ import (
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -15,8 +16,8 @@ import (
 var (
 	insertSession = store.SQL(`
 		INSERT INTO sessions (id, title, project, connection, model, effort, read_only, containment, search_path, branch, base, dirty_tree,
-			target, created_at, updated_at, sources, inherited, agent, agent_name, home, role, parent, root, depth, children, max_children)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, ?14, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
+			target, created_at, updated_at, sources, inherited, agent, agent_name, home, role, parent, root, depth, children, max_children, starter)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, ?14, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?21)`)
 	branchTaken       = store.Scalar[bool](`SELECT 1 FROM sessions WHERE branch = ? AND project = ?`)
 	setTitle          = store.SQL(`UPDATE sessions SET title = ?, revision = revision + 1, updated_at = ? WHERE seq = ?`)
 	setHold           = store.SQL(`UPDATE sessions SET hold = ?, on_hold = ` + holdRule + ` WHERE seq = ?`)
@@ -29,7 +30,10 @@ var (
 // Origin is what a Session starts from.
 type Origin struct {
 	Project, Connection string // IDs
-	Title, Prompt       string
+	// Accounts are those to choose the Connection among, when it was not named.
+	Accounts      []string
+	Title, Prompt string
+	Aim           Aim
 	op.Attachments
 	SearchPath      string
 	Containment     op.Containment
@@ -59,6 +63,7 @@ type Origin struct {
 
 // Create makes a Session on a branch name of its own, and queues its prompt if it has one.
 func (s *Service) Create(c *journal.Change, o Origin) (accepted op.Accepted, branch string, err error) {
+	o.chooseAccount(c.Tx)
 	if err := cmp.Or(checkContainment(c.Tx, o.Containment), CheckNoHold(c.Tx, o.Project, o.Connection, "")); err != nil {
 		return accepted, "", err
 	}
@@ -83,29 +88,32 @@ func (s *Service) Create(c *journal.Change, o Origin) (accepted op.Accepted, bra
 		o.Base, o.DirtyTree, o.Target, c.Now.UnixMilli(), store.Encode(o.Sources), o.Inherited, o.Agent, o.AgentName, o.Home,
 		cmp.Or(o.Role, op.SessionRole(op.Worker)), o.Parent, above.Root, above.Depth+1, cmp.Or(o.Children, op.StopChildren), o.MaxChildren)
 	c.Emit("session.created", id, o.Project)
+	if len(o.Accounts) > 1 {
+		c.Emit("session.account_chosen", id, o.Connection)
+	}
 	if o.Containment == op.Uncontained {
 		c.Emit("session.uncontained", id, "containment: none")
 	}
-	head := changed(c.Tx, seq)
-	if len(o.Labels) > 0 {
-		if err := applyLabels(c.Tx, head, o.Labels); err != nil {
-			return accepted, "", err
-		}
-	}
-	accepted, err = s.Open(c, head, o)
+	accepted, err = s.Open(c, changed(c.Tx, seq), o)
 	return accepted, branch, err
 }
 
-// Open gives a Session the prompt of an Origin, if that has one.
+// Open gives a Session the labels, the aim and the prompt of an Origin.
 func (s *Service) Open(c *journal.Change, head Head, o Origin) (op.Accepted, error) {
+	if len(o.Labels) > 0 {
+		if err := applyLabels(c.Tx, head, o.Labels); err != nil {
+			return op.Accepted{}, err
+		}
+	}
 	if c.About(head.ID); o.Prompt == "" {
-		return head.Accepted(), nil
+		return s.Aim(c, head, o.Aim).Accepted(), nil
 	}
 	prompt, err := s.compose(c.Tx, head, o.Prompt, o.Attachments)
 	if err != nil {
 		return op.Accepted{}, err
 	}
-	return sendTo(c, head, prompt)
+	prompt.Aim = o.Aim
+	return s.Send(c, head, prompt)
 }
 
 // clashes reports whether git would refuse the name: it exists, or it is a folder of other branches.
@@ -133,7 +141,7 @@ func (s *Service) stop(c *journal.Change, head Head) {
 		return
 	}
 	setHold.Exec(c.Tx, op.Stopped, head.Seq)
-	s.interruptCurrent(c, head)
+	s.interruptCurrent(c, s.halt(c, head))
 	retire.Exec(c.Tx, head.Seq)
 	c.Emit("session.stopped", head.ID, "")
 	s.endChildren(c, head)
@@ -154,6 +162,9 @@ func (s *Service) resume(c *journal.Change, caller admission.Principal, in op.Se
 		if err := cmp.Or(checkContainment(c.Tx, head.Containment), checkStillUnique(c.Tx, head)); err != nil {
 			return op.Accepted{}, err
 		}
+		if err := project.CheckOpen(c.Tx, head.Project, true); err != nil {
+			return op.Accepted{}, err
+		}
 		markReviewed.Exec(c.Tx, head.Seq)
 		setHold.Exec(c.Tx, "", head.Seq)
 		keepChildren.Exec(c.Tx, head.ID)
@@ -164,7 +175,10 @@ func (s *Service) resume(c *journal.Change, caller admission.Principal, in op.Se
 	if in.Prompt == "" {
 		return head.Accepted(), nil
 	}
-	return sendTo(c, head, Prompt{Text: s.host.Mask(in.Prompt)})
+	if err := project.CheckOpen(c.Tx, head.Project, false); err != nil {
+		return op.Accepted{}, err
+	}
+	return s.Send(c, head, Prompt{Text: in.Prompt, byPerson: caller.Role == op.Operator})
 }
 
 // HasAny reports whether a Project has ever had a Session of an executor.

@@ -14,7 +14,13 @@ type Prompt struct {
 	Summary string
 	// Hops is how many messages and prompts of Sessions led to it.
 	Hops int
-	wake bool
+	// Class is a child's when hops or mail led to it, and otherwise a person's, unless it is given.
+	Class Class
+	Aim   Aim
+
+	wake, byPerson, free bool
+	// chain is the turn that it goes on with, and dueAt the Unix milliseconds before which it does not start.
+	chain, dueAt int64
 }
 
 // Steer is text that a person added to a running turn.
@@ -76,11 +82,11 @@ func (s *Service) steer(c *journal.Change, head Head, text string) (op.Accepted,
 
 // settleSteers queues the steers that came too late for a completed turn. After any other end, the person who reads
 // why decides what comes next, and the agent may have seen them.
-func settleSteers(c *journal.Change, head Head, t turn, state op.TurnState) {
+func (s *Service) settleSteers(c *journal.Change, head Head, t turn, state op.TurnState) {
 	for _, steer := range selectSteers.All(c.Tx, t.seq) {
 		deleteSteer.Exec(c.Tx, steer.ID, t.seq)
 		if state == op.TurnCompleted {
-			enqueue(c, head, Prompt{Text: steer.Text})
+			s.enqueue(c, head, Prompt{Text: steer.Text})
 		}
 	}
 }

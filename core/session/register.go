@@ -15,6 +15,7 @@ func (s *Service) Register(r *registry.Registry) {
 	registry.Command(r, op.SessionReview, s.review)
 	registry.Command(r, op.SessionLabel, s.label)
 	registry.Command(r, op.SessionProgress, s.reportProgress)
+	registry.Query(r, op.NodeQueue, s.listQueue)
 	registry.Query(r, op.HoldList, listHolds)
 	registry.Stream(r, op.SessionAwait, s.await)
 	registry.Command(r, op.SessionWritable, s.makeWritable)

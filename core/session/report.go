@@ -49,7 +49,9 @@ func (s *Service) Accept(c *journal.Change, a Activation, reports []op.Report) (
 func (s *Service) apply(c *journal.Change, head Head, t turn, report op.Report) error {
 	switch {
 	case report.Sent:
-		markSent.Exec(c.Tx, t.seq)
+		if markSent.Exec(c.Tx, t.seq); t.parking { // it was paused as the prompt left
+			continueAfterPause(c.Tx, t)
+		}
 	case report.Thread != "":
 		setThread.Exec(c.Tx, report.Thread, head.Seq)
 	case report.Steered != "":
@@ -62,19 +64,25 @@ func (s *Service) apply(c *journal.Change, head Head, t turn, report op.Report) 
 		s.park(c, head, t)
 		s.changed(c, head.Seq)
 	case report.Item != nil:
-		pauseAtEdge(c, head, t, report.Item.Kind)
-		return s.addItem(c.Tx, head, t, report.Item)
+		if head.OnHold && report.Item.Kind.IsStep() {
+			pause(c, head, t)
+		}
+		return s.addItem(c, head, t, report.Item)
 	case report.Ended != nil:
 		return s.finish(c, head, t, *report.Ended)
 	}
 	return nil
 }
 
-func (s *Service) addItem(tx *store.Tx, head Head, t turn, item *op.Item) error {
+func (s *Service) addItem(c *journal.Change, head Head, t turn, item *op.Item) error {
+	tx := c.Tx
 	if item.Kind == op.PromptItem || !slices.Contains(item.Kind.Values(), string(item.Kind)) {
 		return op.Errorf(op.Invalid, "an executor cannot report an item of kind %.40q", item.Kind)
 	}
 	s.mask(&item.Text, &item.Command, &item.Arguments)
+	if item.Usage != nil {
+		price(tx, head, t, item)
+	}
 	cursor := s.record(tx, head, t, op.Record{Item: item})
 	if item.Kind == op.MessageItem {
 		setReply.Exec(tx, cursor, t.seq)
@@ -82,6 +90,11 @@ func (s *Service) addItem(tx *store.Tx, head Head, t turn, item *op.Item) error 
 	if item.Usage != nil {
 		setTurnUsage.Exec(tx, store.Encode(t.Usage.Plus(*item.Usage)), t.seq)
 		setSessionUsage.Exec(tx, store.Encode(sessionUsage.One(tx, head.Seq).Plus(*item.Usage)), head.Seq)
+	}
+	for _, f := range s.followers {
+		if f.Reported != nil {
+			f.Reported(c, head, t.seq, *item)
+		}
 	}
 	return nil
 }
@@ -98,7 +111,11 @@ func (s *Service) finish(c *journal.Change, head Head, t turn, end op.TurnEnd) e
 	default:
 		return op.Errorf(op.Invalid, "an executor cannot end a turn as %.40q like this", end.State)
 	}
-	s.end(c, head, t, end.State, end.Failure)
+	if end.State == op.TurnFailed {
+		s.fail(c, head, t, end.Failure)
+	} else {
+		s.end(c, head, t, end.State, end.Failure)
+	}
 	setIdleSince.Exec(c.Tx, c.Now.UnixMilli(), head.Seq)
 	s.changed(c, head.Seq)
 	return nil
@@ -108,7 +125,7 @@ func (s *Service) finish(c *journal.Change, head Head, t turn, end op.TurnEnd) e
 func (s *Service) Note(c *journal.Change, a Activation, item op.Item) error {
 	head, _, err := current(c.Tx, a)
 	if t, running := turnBySeq.Find(c.Tx, head.running); running {
-		return s.addItem(c.Tx, head, t, &item)
+		return s.addItem(c, head, t, &item)
 	}
 	return err
 }

@@ -28,6 +28,7 @@ type Service struct {
 	feed      feed
 	host      Host
 	followers []Follower
+	lenders   lenders
 }
 
 // Host is what the service is told from outside core.
@@ -49,9 +50,7 @@ func New(s *store.Store, host Host) *Service {
 	if host.Mask == nil {
 		host.Mask = func(text string) string { return text }
 	}
-	service := &Service{store: s, host: host}
-	service.Follow(Follower{Changed: service.followChild})
-	return service
+	return &Service{store: s, host: host, lenders: lenders{waits: map[string]int{}}}
 }
 
 func (s *Service) mask(texts ...*string) {
@@ -74,20 +73,24 @@ type Head struct {
 	Parent      string
 	// OnHold means that a hold covers it, and Looping that its mail waits for a person.
 	OnHold, Looping bool
-	running         int64
-	parked          int64
-	attention       urgency
-	next, last      int64
+	// Phase is the check or the merge that the Node owes it, and Pursues means that its goal or its landing is under way.
+	Phase      op.SessionState
+	Pursues    bool
+	running    int64
+	parked     int64
+	attention  urgency
+	next, last int64
 }
 
 const headRow = `
-	SELECT seq, id, title, project, state, busy, revision, containment, role, parent, on_hold, looping, running_turn, parked_turn, attention, next_turn, last_turn
+	SELECT seq, id, title, project, state, busy, revision, containment, role, parent, on_hold, looping,
+		phase, pursues, running_turn, parked_turn, attention, next_turn, last_turn
 	FROM sessions `
 
 func headColumns(h *Head) store.Columns {
 	return store.Columns{
 		&h.Seq, &h.ID, &h.Title, &h.Project, &h.State, &h.Busy, &h.Revision, &h.Containment, &h.Role, &h.Parent, &h.OnHold, &h.Looping,
-		&h.running, &h.parked, &h.attention, &h.next, &h.last,
+		&h.Phase, &h.Pursues, &h.running, &h.parked, &h.attention, &h.next, &h.last,
 	}
 }
 
@@ -101,7 +104,8 @@ var (
 			running_turn = coalesce((SELECT seq FROM turns WHERE session = ?1 AND state = 'running'), 0),
 			parked_turn = coalesce((SELECT seq FROM turns WHERE session = ?1 AND state = 'parked'), 0),
 			attention = ` + attentionRule + `,
-			next_turn = coalesce((SELECT min(seq) FROM turns WHERE session = ?1 AND state = 'queued'), 0)
+			(next_turn, next_rank, resting) = (
+				SELECT coalesce(seq, 0), coalesce(class << 48 | min(chain), 0), coalesce(due_at > 0, 0) FROM turns WHERE session = ?1 AND state = 'queued')
 		WHERE seq = ?1`)
 )
 
@@ -149,12 +153,15 @@ func changed(tx *store.Tx, session int64) Head {
 	head := headBySeq.One(tx, session)
 	tx.Wake(Changed(head.ID))
 	tx.Wake(Queue)
+	if head.Phase != "" {
+		tx.Wake(Owed)
+	}
 	return head
 }
 
 // Accepted is the result of a command on this Session.
 func (h Head) Accepted() op.Accepted {
-	return op.Accepted{ID: h.ID, State: h.State, Revision: h.Revision, Containment: h.Containment, Role: h.Role}
+	return op.Accepted{ID: h.ID, State: h.State, Revision: h.Revision, Containment: h.Containment, Role: h.Role, Pursues: h.Pursues}
 }
 
 func (h Head) acceptedTurn(turn string) op.Accepted {
@@ -167,7 +174,10 @@ func (h Head) acceptedTurn(turn string) op.Accepted {
 func (h Head) Short() string { return op.ShortID(h.ID) }
 
 // atRest reports whether nothing more will happen in the Session until someone acts.
-func (h Head) atRest() bool { return h.running == 0 && h.parked == 0 && h.State != op.Queued }
+func (h Head) atRest() bool { return h.Turnless() && h.Phase == "" }
+
+// Turnless reports whether the Session has no turn that runs, or that will without a resume.
+func (h Head) Turnless() bool { return h.running == 0 && h.parked == 0 && h.State != op.Queued }
 
 func (h Head) held() bool { return h.State == op.Stopped || h.State == op.Archived }
 

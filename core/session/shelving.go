@@ -18,7 +18,7 @@ const (
 	mayShelve = ` hold <> 'archived' AND running_turn = 0 AND containment = 'sandbox' AND shelved <> revision `
 	isMerged  = ` (merged_turn = last_turn) `
 	lastUsed  = ` max(updated_at, visited_at) `
-	inNoUse   = ` busy = '' AND state IN ('idle', 'stopped') AND parked_turn = 0 AND NOT EXISTS (SELECT 1 FROM activations WHERE session = seq) `
+	inNoUse   = ` busy = '' AND phase = '' AND state IN ('idle', 'stopped') AND parked_turn = 0 AND NOT EXISTS (SELECT 1 FROM activations WHERE session = seq) `
 	ofOneKind = ` FROM sessions INDEXED BY sessions_unused WHERE` + mayShelve + `AND` + isMerged + `= ? AND` + lastUsed
 )
 

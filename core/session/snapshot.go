@@ -51,7 +51,7 @@ func (s *Service) AwaitSaved(ctx context.Context, caller admission.Principal, ta
 	}
 	_, err = store.Await(ctx, s.store, Changed(head.ID), func(tx *store.Tx) (op.None, bool, error) {
 		orders, _ := OrdersFor(tx, head.ID)
-		return op.None{}, orders.Unsaved == "" || !Get(tx, head.ID).atRest(), nil
+		return op.None{}, orders.Unsaved == "" || !Get(tx, head.ID).Turnless(), nil
 	})
 	return err
 }

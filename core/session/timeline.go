@@ -110,6 +110,7 @@ func (t turn) withReply(tx *store.Tx) *op.Turn {
 	if reply, found := recordBySeq.Find(tx, t.reply); found {
 		t.Reply = cmp.Or(reply.expand(tx).Item, &op.Item{}).Text
 	}
+	t.Check = checkOf.One(tx, t.seq)
 	return &t.Turn
 }
 

@@ -3,9 +3,11 @@ package session
 import (
 	"cmp"
 	"strconv"
+	"time"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -16,20 +18,23 @@ type turn struct {
 	sent         bool // the prompt may have reached the agent
 	interrupt    bool
 	parking      bool
-	wake         bool
+	wake, free   bool
+	class        Class
+	chain        int64
+	dueAt        time.Time
 	reply        int64
 	kept         string // content, trace or summary
 }
 
 const turnRow = `
-	SELECT seq, session, sent, interrupt, parking, wake, reply, kept, iif(kept = 'content', '', 'content_unavailable'), coalesce(snapshot, ''),
+	SELECT seq, session, sent, interrupt, parking, wake, free, class, chain, due_at, reply, kept, iif(kept = 'content', '', 'content_unavailable'), coalesce(snapshot, ''),
 		id, number, state, coalesce(summary, ''), coalesce(progress, ''), failure, usage,
 		queued_at, started_at, ended_at
 	FROM turns LEFT JOIN prompts ON turn = seq `
 
 func turnColumns(t *turn) store.Columns {
 	return store.Columns{
-		&t.seq, &t.session, &t.sent, &t.interrupt, &t.parking, &t.wake, &t.reply, &t.kept, &t.Content, &t.Snapshot,
+		&t.seq, &t.session, &t.sent, &t.interrupt, &t.parking, &t.wake, &t.free, &t.class, &t.chain, store.Time(&t.dueAt), &t.reply, &t.kept, &t.Content, &t.Snapshot,
 		&t.ID, &t.Number, &t.State, &t.Summary, &t.Progress,
 		store.JSON(&t.Failure), store.JSON(&t.Usage), store.Time(&t.QueuedAt), store.Time(&t.StartedAt), store.Time(&t.EndedAt),
 	}
@@ -42,11 +47,13 @@ var (
 	queuedTurns   = store.Select(turnRow+`WHERE session = ? AND state = 'queued'`, turnColumns)
 	countQueued   = store.Scalar[int](`SELECT count(*) FROM turns WHERE session = ? AND state = 'queued'`)
 	insertTurn    = store.SQL(`
-		INSERT INTO turns (id, session, number, state, queued_at, wake, hops)
-		VALUES (?1, ?2, (SELECT coalesce(max(number), 0) + 1 FROM turns WHERE session = ?2), 'queued', ?3, ?4, ?5)`)
+		INSERT INTO turns (id, session, number, state, queued_at, wake, hops, class, free, due_at, chain)
+		VALUES (?1, ?2, (SELECT coalesce(max(number), 0) + 1 FROM turns WHERE session = ?2), 'queued', ?3, ?4, ?5, ?6, ?7, ?8,
+			iif(?9, ?9, (SELECT coalesce(max(seq), 0) + 1 FROM turns)))`)
+	clearConcern     = store.SQL(`UPDATE sessions SET concern = 0 WHERE seq = ? AND concern`)
 	requestInterrupt = store.SQL(`UPDATE turns SET interrupt = 1 WHERE seq = ?`)
 	markRunning      = store.SQL(`UPDATE turns SET state = 'running', started_at = iif(started_at, started_at, ?) WHERE seq = ?`)
-	markEnded        = store.SQL(`UPDATE turns SET state = ?, failure = ?, ended_at = ? WHERE seq = ?`)
+	markEnded        = store.SQL(`UPDATE turns SET state = ?, failure = ?, ended_at = ?, due_at = 0 WHERE seq = ?`)
 	setLastTurn      = store.SQL(`UPDATE sessions SET last_turn = ?1 WHERE seq = ?2 AND (?3 OR last_turn = 0)`)
 )
 
@@ -69,7 +76,7 @@ func (s *Service) send(c *journal.Change, caller admission.Principal, in op.Sess
 	if err != nil {
 		return op.Accepted{}, err
 	}
-	if err := cmp.Or(head.checkNoHold(c.Tx), admitPrompt(c.Tx, caller, head)); err != nil {
+	if err := cmp.Or(head.checkNoHold(c.Tx), project.CheckOpen(c.Tx, head.Project, caller.Session() != ""), admitPrompt(c.Tx, caller, head)); err != nil {
 		return op.Accepted{}, err
 	}
 	if head.Looping {
@@ -83,11 +90,12 @@ func (s *Service) send(c *journal.Change, caller admission.Principal, in op.Sess
 	if err != nil {
 		return op.Accepted{}, err
 	}
-	prompt.Hops = HopsFrom(c.Tx, caller)
-	return sendTo(c, head, prompt)
+	prompt.Hops, prompt.byPerson = HopsFrom(c.Tx, caller), caller.Role == op.Operator
+	return s.Send(c, head, prompt)
 }
 
-func sendTo(c *journal.Change, head Head, prompt Prompt) (op.Accepted, error) {
+// Send queues a turn. A person's own takes the place of any that the Node has queued by itself.
+func (s *Service) Send(c *journal.Change, head Head, prompt Prompt) (op.Accepted, error) {
 	switch {
 	case head.held() || head.OnHold:
 		return op.Accepted{}, head.CheckTakesWork(c.Tx)
@@ -97,22 +105,44 @@ func sendTo(c *journal.Change, head Head, prompt Prompt) (op.Accepted, error) {
 		return op.Accepted{}, op.Errorf(op.Full, "the Session has reached the limit of %d queued turns", op.MaxQueuedTurns).
 			Next("wait with `maia session wait %s`, or make room with `maia session cancel %[1]s`", head.Short())
 	}
-	id := enqueue(c, head, prompt)
+	if err := checkQueueRoom(c.Tx, head); err != nil {
+		return op.Accepted{}, err
+	}
+	if prompt.Text = s.host.Mask(prompt.Text); prompt.byPerson && head.next != 0 {
+		head = s.CancelContinuations(c, head)
+	}
+	head = s.Aim(c, head, prompt.Aim)
+	if err := s.admits(c.Tx, head, prompt); err != nil {
+		return op.Accepted{}, err
+	}
+	id := s.enqueue(c, head, prompt)
 	return changed(c.Tx, head.Seq).acceptedTurn(id), nil
 }
 
-func enqueue(c *journal.Change, head Head, prompt Prompt) (id string) {
+func (s *Service) enqueue(c *journal.Change, head Head, prompt Prompt) (id string) {
 	id, summary := store.NewID("turn"), cmp.Or(prompt.Summary, Summarize(prompt.Text))
-	seq := insertTurn.Exec(c.Tx, id, head.Seq, c.Now.UnixMilli(), prompt.wake, prompt.Hops)
+	if prompt.Hops > 0 || prompt.wake {
+		prompt.Class = cmp.Or(prompt.Class, ChildClass)
+	}
+	seq := insertTurn.Exec(c.Tx, id, head.Seq, c.Now.UnixMilli(), prompt.wake, prompt.Hops, cmp.Or(prompt.Class, PersonClass), prompt.free, prompt.dueAt, prompt.chain)
 	insertPrompt.Exec(c.Tx, seq, summary, store.Encode(prompt.Images), prompt.Text)
 	for _, image := range prompt.Images {
 		useBlob.Exec(c.Tx, seq, image.Digest)
 	}
-	if prompt.Hops == 0 && !prompt.wake {
+	if prompt.Hops == 0 && !prompt.wake && prompt.chain == 0 {
 		resetStarted.Exec(c.Tx, head.Seq)
 	}
 	if head.Title == "" && !prompt.wake {
 		setTitle.Exec(c.Tx, summary, c.Now.UnixMilli(), head.Seq)
+	}
+	if prompt.byPerson {
+		clearConcern.Exec(c.Tx, head.Seq)
+	}
+	queued := OutcomeOf(c.Tx, seq)
+	for _, f := range s.followers {
+		if f.Queued != nil {
+			f.Queued(c, head, queued, prompt.byPerson)
+		}
 	}
 	c.Emit("turn.queued", head.ID, id)
 	return id
@@ -189,6 +219,7 @@ func (s *Service) interruptCurrent(c *journal.Change, head Head) {
 func (s *Service) start(c *journal.Change, head Head) {
 	t := turnBySeq.One(c.Tx, head.next)
 	markRunning.Exec(c.Tx, c.Now.UnixMilli(), t.seq)
+	setGranted.Exec(c.Tx, 0, head.Seq)
 	setLastTurn.Exec(c.Tx, t.seq, head.Seq, true)
 	if t.StartedAt.IsZero() {
 		if t.wake {
@@ -197,13 +228,19 @@ func (s *Service) start(c *journal.Change, head Head) {
 		s.recordTurn(c.Tx, head, t, promptRecord)
 	}
 	c.Emit("turn.started", head.ID, t.ID)
-	changed(c.Tx, head.Seq)
+	s.runs(c, changed(c.Tx, head.Seq), t, true)
 }
 
 // end gives a turn its final state. The caller then calls changed.
 func (s *Service) end(c *journal.Change, head Head, t turn, state op.TurnState, failure *op.Failure) {
 	s.denyWaiting(c, t.seq, "turn_ended")
-	settleSteers(c, head, t, state)
+	s.settleSteers(c, head, t, state)
+	if t.State == op.TurnRunning {
+		s.runs(c, head, t, false)
+	}
+	if state == op.TurnInterrupted {
+		failure = t.Failure // what cut it, if it was not a person
+	}
 	if failure != nil {
 		s.mask(&failure.Message)
 	}
@@ -211,5 +248,11 @@ func (s *Service) end(c *journal.Change, head Head, t turn, state op.TurnState, 
 	setLastTurn.Exec(c.Tx, t.seq, head.Seq, false)
 	s.recordTurn(c.Tx, head, t, endedRecord)
 	c.Emit(contentEvent, head.ID, turnDigest(c.Tx, s.host.Key, t))
+	ended := OutcomeOf(c.Tx, t.seq)
+	for _, f := range s.followers {
+		if f.Ends != nil {
+			f.Ends(c, head, ended)
+		}
+	}
 	c.Emit("turn."+string(state), head.ID, t.ID)
 }

@@ -16,7 +16,7 @@ import (
 type view struct {
 	op.Session
 	seq, turn int64
-	busy      string
+	pursuit   Pursuit
 	urgency   urgency
 }
 
@@ -25,15 +25,15 @@ const viewRow = viewFields + `FROM sessions s` + viewJoins
 const viewJoins = ` CROSS JOIN projects p ON p.id = project CROSS JOIN connections c ON c.id = connection `
 
 const viewFields = `
-	SELECT s.seq, s.id, title, state, busy, p.name, c.executor, c.name, s.model, effort, read_only, branch, base, target,
+	SELECT s.seq, s.id, title, s.state, pursuit, p.name, c.executor, c.name, s.model, effort, read_only, branch, base, target,
 		merged, thread, containment, attention, usage, s.revision, s.created_at, updated_at, agent_name, role, parent, labels, on_hold,
 		EXISTS (SELECT 1 FROM activations WHERE session = s.seq),
 		iif(next_turn, (SELECT count(*) FROM turns WHERE session = s.seq AND state = 'queued'), 0),
-		iif(state = 'queued' OR NOT last_turn, next_turn, last_turn) `
+		iif(s.state = 'queued' OR NOT last_turn, next_turn, last_turn) `
 
 func viewColumns(v *view) store.Columns {
 	return store.Columns{
-		&v.seq, &v.ID, &v.Title, &v.State, &v.busy, &v.Project, &v.Executor, &v.Connection, &v.Model, &v.Effort, &v.ReadOnly,
+		&v.seq, &v.ID, &v.Title, &v.State, store.JSON(&v.pursuit), &v.Project, &v.Executor, &v.Connection, &v.Model, &v.Effort, &v.ReadOnly,
 		&v.Branch, &v.Base, &v.Target, &v.Merged, &v.Thread, &v.Containment, &v.urgency, store.JSON(&v.Usage), &v.Revision,
 		store.Time(&v.CreatedAt), store.Time(&v.UpdatedAt), &v.Agent, &v.Role, &v.Parent, store.JSON(&v.Labels), &v.OnHold, &v.Live, &v.Queued, &v.turn,
 	}
@@ -50,10 +50,10 @@ func pressing(filter string) store.Query[view] {
 
 var (
 	viewBySeq             = store.Select(viewRow+`WHERE s.seq = ?`, viewColumns)
-	listOpen              = listing(`state <> 'archived'`)
-	listOpenInProject     = listing(`state <> 'archived' AND project = ?3`)
-	listState             = listing(`state = ?3`)
-	listStateInProject    = listing(`project = ?3 AND state = ?4`)
+	listOpen              = listing(`s.state <> 'archived'`)
+	listOpenInProject     = listing(`s.state <> 'archived' AND project = ?3`)
+	listState             = listing(`s.state = ?3`)
+	listStateInProject    = listing(`project = ?3 AND s.state = ?4`)
 	listPressing          = pressing(`attention`)
 	listPressingInProject = pressing(`attention AND project = ?3`)
 	listChildren          = store.Select(viewRow+`WHERE s.seq < ?1 AND parent = ?2 AND parent <> '' ORDER BY s.seq DESC`, viewColumns)
@@ -61,17 +61,11 @@ var (
 	listTurns             = store.Select(turnRow+`WHERE session = ?1 AND number < ?2 AND ?3 IN ('', state) ORDER BY number DESC LIMIT ?4`, turnColumns)
 )
 
-func (s *Service) present(v view) op.Session {
-	switch {
-	case v.State != op.Queued:
-	case v.OnHold:
-		v.Waiting = "the end of a hold"
-	case v.busy != "":
-		v.Waiting = v.busy
-	default:
-		v.Waiting = "a free slot"
+func (s *Service) present(tx *store.Tx, v view) op.Session {
+	if v.State == op.Queued || v.State == op.Checking || v.State == op.InMergeQueue {
+		v.Waiting = s.waitsFor(tx, headBySeq.One(tx, v.seq))
 	}
-	v.Attention = v.urgency.attention()
+	v.Attention, v.Goal, v.Landing = v.urgency.attention(), v.pursuit.Goal, v.pursuit.Landing
 	s.host.Locate(&v.Session)
 	return v.Session
 }
@@ -109,7 +103,7 @@ func (s *Service) List(tx *store.Tx, caller admission.Principal, project string,
 		if in.Attention {
 			v.seq |= int64(v.urgency) << 48
 		}
-		return s.present(v), v.seq
+		return s.present(tx, v), v.seq
 	}), nil
 }
 
@@ -146,7 +140,7 @@ func (s *Service) describe(tx *store.Tx, sc scope) op.Session {
 	if t, found := turnBySeq.Find(tx, v.turn); found {
 		v.Turn = t.withReply(tx)
 	}
-	return s.present(v)
+	return s.present(tx, v)
 }
 
 func (s *Service) show(tx *store.Tx, caller admission.Principal, in op.SessionRef) (op.Session, error) {

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/project"
@@ -18,13 +20,15 @@ var (
 )
 
 // Wake queues a wake-up for an idle Session. One that is woken too often is taken to be in a loop.
-func Wake(c *journal.Change, head Head) {
+func (s *Service) Wake(c *journal.Change, head Head) {
 	switch {
-	case head.State != op.Idle || head.OnHold || head.Looping || head.Busy == op.SessionArchive.Name:
+	case head.State != op.Idle && (head.State != op.Checking || head.Busy != ""): // mail comes before a check that has not begun
+	case head.OnHold || head.Looping || head.Busy == op.SessionArchive.Name:
+	case cmp.Or(checkQueueRoom(c.Tx, head), s.admits(c.Tx, head, Prompt{})) != nil: // the mail stays
 	case !admission.Spend(c.Tx, "wake "+head.ID, 1, project.Guard(c.Tx, head.Project).WakesPerMinute):
 		MarkLooping(c, head, "wakes_per_minute")
 	default:
-		enqueue(c, head, Prompt{Summary: "Messages", wake: true})
+		s.enqueue(c, head, Prompt{Summary: "Messages", wake: true})
 		changed(c.Tx, head.Seq)
 	}
 }

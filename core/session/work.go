@@ -120,3 +120,16 @@ func (s *Service) RecordArchive(c *journal.Change, head Head, commit string) {
 	s.endChildren(c, head)
 	s.changed(c, head.Seq)
 }
+
+// RecordUpdate notes that a branch was merged into a Session's worktree.
+func RecordUpdate(c *journal.Change, head Head, updated op.Updated) {
+	if !updated.UpToDate {
+		c.Emit("session.updated", head.ID, updated.Commit)
+	}
+}
+
+var latestWorked = store.Scalar[string](`
+	SELECT s.id FROM sessions s CROSS JOIN turns t ON t.seq = last_turn WHERE project = ? AND s.state <> 'archived' AND snapshot <> '' ORDER BY s.seq DESC LIMIT 1`)
+
+// LatestWorked returns the newest of a Project's open Sessions that has left work in its repository, or none.
+func LatestWorked(tx *store.Tx, projectID string) string { return latestWorked.One(tx, projectID) }

@@ -11,6 +11,7 @@
 package layout
 
 import (
+	"crypto/rand"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -93,6 +94,11 @@ func (h Home) Pins() string { return h.Path("pins") }
 // Vendor is the agent's own folder for a gateway Connection.
 func (h Home) Vendor(connection string) string { return h.Path("vendors", connection) }
 
+// NewLogin is a folder for an agent CLI's sign-in. No earlier Connection of the same name has had it.
+func (h Home) NewLogin(name string) string {
+	return h.Path("logins", name+"-"+strings.ToLower(rand.Text()[:6]))
+}
+
 // Compiled holds the native code of the module in one package.
 func (h Home) Compiled(digest string) string {
 	return h.Path("compiled", strings.TrimPrefix(digest, "sha256:"))
@@ -153,6 +159,9 @@ func (s Session) Activations() string { return filepath.Join(string(s), "run") }
 func (s Session) Activation(epoch int64) string {
 	return filepath.Join(s.Activations(), strconv.FormatInt(epoch, 10))
 }
+
+// Errand is the folder of a setup or a check that the Node runs.
+func (s Session) Errand() string { return filepath.Join(string(s), "errand") }
 
 // CellNote names the processes of an activation. It is beside that one's folder, out of its reach.
 func (s Session) CellNote(epoch int64) string { return s.Activation(epoch) + ".cell" }

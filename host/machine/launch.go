@@ -57,7 +57,7 @@ func (l *Local) Launch(ctx context.Context, a session.Activation, work session.W
 		return nil, err
 	}
 	p := l.newPlan(work, a.Epoch)
-	err := p.addFolders()
+	err := cmp.Or(durable.RemoveAll(filepath.Dir(p.folder)), p.addFolders()) // the first is what a crash left of earlier activations
 	if work.Containment == op.Uncontained {
 		err = cmp.Or(err, p.addHostAuthority())
 	} else {
@@ -87,7 +87,13 @@ func (p *plan) confine(ctx context.Context, token string) error {
 	if err != nil {
 		return err
 	}
-	own, err := store.Read(ctx, p.Store, func(tx *store.Tx) (string, error) { return agent.Instructions(tx, p.work.Agent), nil })
+	own, err := store.Read(ctx, p.Store, func(tx *store.Tx) (string, error) {
+		own := agent.Instructions(tx, p.work.Agent)
+		if pursuit := session.PursuitOf(tx, p.work.Head); pursuit.Seeking() && pursuit.Goal.Check != "" {
+			own += "\n\nWhen your turn ends, Maia runs this check in your worktree. Your work is done when it passes:\n" + pursuit.Goal.Check
+		}
+		return strings.TrimSpace(own), nil
+	})
 	if err != nil {
 		return err
 	}
@@ -184,9 +190,7 @@ func (p *plan) addFolders() error {
 	p.launch.Temp = filepath.Join(p.folder, "tmp")
 	p.launch.Env = agentEnv(p.work.SearchPath, home, agentTemp)
 	p.mounts = append(p.mounts, sandbox.Mount{Path: p.folder, Writable: true})
-	return errors.Join(
-		durable.RemoveAll(filepath.Dir(p.folder)), // what a crash left of earlier activations
-		os.MkdirAll(home, 0o700), os.Mkdir(agentTemp, 0o700), os.Mkdir(p.launch.Temp, 0o700))
+	return errors.Join(os.MkdirAll(home, 0o700), os.Mkdir(agentTemp, 0o700), os.Mkdir(p.launch.Temp, 0o700))
 }
 
 func (p *plan) start(a session.Activation, spec sandbox.Spec, argv ...string) (runner.Instance, error) {

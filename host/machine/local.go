@@ -27,7 +27,8 @@ type Local struct {
 	// FreeSpaceFloor is the free space, in bytes, below which no turn starts.
 	FreeSpaceFloor uint64
 	// HostAuthority allows Sessions with no containment. Only the way that the Node was started sets it.
-	HostAuthority bool
+	HostAuthority  bool
+	Checks, Setups Lane
 
 	trees   keyedLock
 	probing sync.Mutex

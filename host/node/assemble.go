@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/budget"
 	"github.com/maiaos/maia/core/connection"
 	"github.com/maiaos/maia/core/extension"
+	"github.com/maiaos/maia/core/goal"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/lease"
 	"github.com/maiaos/maia/core/ledger"
@@ -22,6 +24,7 @@ import (
 	"github.com/maiaos/maia/host/machine"
 	"github.com/maiaos/maia/host/operations"
 	"github.com/maiaos/maia/host/pin"
+	"github.com/maiaos/maia/host/pursuit"
 	"github.com/maiaos/maia/host/retention"
 	"github.com/maiaos/maia/host/runner"
 	"github.com/maiaos/maia/host/secret"
@@ -35,6 +38,7 @@ type node struct {
 	machine    *machine.Local
 	runner     *runner.Runner
 	extensions *extensions.Manager
+	worker     *pursuit.Worker
 	keeper     *checkpoint.Keeper
 	janitor    *retention.Janitor
 	// leave ends the Node, and not its executors.
@@ -64,6 +68,7 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 	n.machine = &machine.Local{
 		Home: h, Store: n.store, Pins: pin.NewStore(h), Secrets: secrets,
 		Executors: machine.Catalog{BuiltIn: config.Executors}, HostAuthority: config.HostAuthority, FreeSpaceFloor: uint64(settings.FreeMebibytes) << 20,
+		Checks: machine.NewLane(settings.CheckSlots, seconds(settings.CheckSeconds)), Setups: machine.NewLane(settings.CheckSlots, seconds(settings.SetupSeconds)),
 	}
 	n.machine.Mask.Add(keys.Token, op.CoordinatorToken(keys.Token), keys.Digest, keys.Signing)
 	sessions := session.New(n.store, session.Host{
@@ -81,6 +86,11 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 	project.Register(n.registry)
 	connection.Register(n.registry)
 	sessions.Register(n.registry)
+	budgets := budget.New(sessions, func(executor string) bool { return n.machine.Executors.Require(executor, op.CanPrice) == nil })
+	goals := goal.New(sessions)
+	n.worker = &pursuit.Worker{Local: n.machine, Sessions: sessions, Goals: goals}
+	budgets.Register(n.registry)
+	goals.Register(n.registry)
 	runs, mail := ledger.New(n.store, sessions, n.machine.Mask.Apply)
 	sessions.Follow(lease.Follower())
 	runs.Register(n.registry)
@@ -90,7 +100,7 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 	config.Extensions.Version = Version()
 	n.extensions = extensions.New(n.registry, n.machine, admission.Key(keys.Digest), config.Extensions)
 	unused := session.Unused{Merged: days(settings.Keep.Merged), Idle: days(settings.Keep.Idle)}
-	n.janitor.Chores = append(n.janitor.Chores, operations.Register(n.registry, n.machine, sessions, runs, n.extensions, unused)...)
+	n.janitor.Chores = append(n.janitor.Chores, operations.Register(n.registry, n.machine, operations.Core{Sessions: sessions, Runs: runs, Goals: goals, Budgets: budgets}, n.extensions, unused)...)
 	n.register()
 
 	if err := n.reconcile(ctx); err != nil {

@@ -110,6 +110,7 @@ func (n *node) serve(interrupted context.Context, listener net.Listener) error {
 			slog.Warn("unused snapshots were not removed", "error", err)
 		}
 	})
+	chores.Go(func() { n.worker.Run(requests) })
 	chores.Go(func() { n.janitor.Run(requests) })
 	defer context.AfterFunc(interrupted, func() {
 		_ = journal.Insist(alive, n.store, func(c *journal.Change) error { // fails only once the Node has stopped anyway

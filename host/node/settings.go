@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"time"
 
@@ -28,6 +29,9 @@ type Settings struct {
 	IdleSeconds     int  `json:"idle_seconds,omitzero" jsonschema:"before an idle agent is unloaded, or a question parked (default 600)"`
 	ApprovalSeconds int  `json:"approval_seconds,omitzero" jsonschema:"before an approval is denied (default 600)"`
 	StallSeconds    int  `json:"stall_seconds,omitzero" jsonschema:"before a silent turn asks for attention (default 600)"`
+	CheckSlots      int  `json:"check_slots,omitzero" jsonschema:"checks at once, and as many setups (default: the cores, and at least 2)"`
+	CheckSeconds    int  `json:"check_seconds,omitzero" jsonschema:"before a check is ended, and counts as failed (default 1800)"`
+	SetupSeconds    int  `json:"setup_seconds,omitzero" jsonschema:"before an attempt at a setup is ended (default 900)"`
 	FreeMebibytes   int  `json:"free_mebibytes,omitzero" jsonschema:"the free space below which no turn starts (default 512)"`
 	Keep            Keep `json:"keep,omitzero"`
 
@@ -49,6 +53,7 @@ type Keep struct {
 func ReadSettings(path string) (Settings, error) {
 	settings := Settings{
 		Slots: 16, IdleSeconds: 600, ApprovalSeconds: 600, StallSeconds: 600, FreeMebibytes: 512,
+		CheckSlots: max(2, runtime.NumCPU()), CheckSeconds: 1800, SetupSeconds: 900,
 		Keep: Keep{Receipts: 90, Events: 14, EventMebibytes: 1024, Content: 30, Trace: 90, Merged: 1, Idle: 14},
 	}
 	text, err := os.ReadFile(path)
@@ -66,6 +71,8 @@ func ReadSettings(path string) (Settings, error) {
 	}{
 		{"slots", settings.Slots, 1, mostSlots}, {"idle_seconds", settings.IdleSeconds, 0, mostSeconds},
 		{"approval_seconds", settings.ApprovalSeconds, 1, mostSeconds}, {"stall_seconds", settings.StallSeconds, 1, mostSeconds},
+		{"check_slots", settings.CheckSlots, 1, mostSlots}, {"check_seconds", settings.CheckSeconds, 1, mostSeconds},
+		{"setup_seconds", settings.SetupSeconds, 1, mostSeconds},
 		{"free_mebibytes", settings.FreeMebibytes, 0, 1 << 30}, {"events_mebibytes", settings.Keep.EventMebibytes, 1, 1 << 30},
 	} {
 		if bound.value < bound.least || bound.value > bound.most {

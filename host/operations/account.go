@@ -3,6 +3,8 @@ package operations
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 
 	"github.com/maiaos/maia/core/connection"
 	"github.com/maiaos/maia/core/store"
@@ -12,40 +14,75 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
-// chooseAccount returns the Connection that a new Session uses. It has no ID when it is an agent CLI's own login,
-// met for the first time. preferred is the Project's executor.
-func (h handlers) chooseAccount(ctx context.Context, in op.SessionCreateInput, preferred string) (account connection.Connection, err error) {
+// chooseAccounts returns the Connections that a new Session may use, from the most preferred. One has no ID when it is
+// an agent CLI's own login, met for the first time. preferred is the Project's executor.
+func (h handlers) chooseAccounts(ctx context.Context, projectID string, in op.SessionCreateInput, preferred string) (accounts []connection.Connection, err error) {
 	if in.Connection == "" {
 		in.Executor = cmp.Or(in.Executor, preferred)
 	}
 	manifest, unknown := h.Executors.Find(in.Executor)
-	account, err = store.Read(ctx, h.Store, func(tx *store.Tx) (connection.Connection, error) {
+	accounts, err = store.Read(ctx, h.Store, func(tx *store.Tx) ([]connection.Connection, error) {
 		if in.Executor != "" && unknown != nil { // it may be the name of a Connection
 			named, err := connection.Resolve(tx, op.ConnectionRef{Connection: in.Executor})
 			if err != nil || in.Connection != "" {
-				return named, unknown
+				return nil, unknown
 			}
-			return named, nil
+			return []connection.Connection{named}, nil
 		}
 		if in.Connection != "" {
-			return connection.Resolve(tx, op.ConnectionRef{Connection: in.Connection})
+			named, err := connection.Resolve(tx, op.ConnectionRef{Connection: in.Connection})
+			return []connection.Connection{named}, err
 		}
-		preferred, _ := connection.Default(tx, manifest.Name)
-		return preferred, nil
+		accounts, pooled := connection.Candidates(tx, projectID, manifest.Name)
+		if len(accounts) == 0 { // any that there is will be refused by name
+			other, _ := connection.Default(tx, manifest.Name)
+			return []connection.Connection{other}, nil
+		} else if !pooled && accounts[0].Command != nil { // each is another program
+			return accounts[:1], nil
+		}
+		return accounts, nil
 	})
-	switch {
-	case err != nil:
-		return account, err
+	if err != nil {
+		return nil, err
+	}
+	switch account := &accounts[0]; {
 	case account.ID == "":
 		if in.Executor == "" {
 			manifest = h.likeliestExecutor(in.Surroundings)
 		}
 		account.Name, account.Executor, account.Login = manifest.Name, manifest.Name, machine.LoginFolder(manifest, in.Surroundings)
 	case cmp.Or(manifest.Name, account.Executor) != account.Executor:
-		return account, op.Errorf(op.Invalid, "the Connection %s is for %s, not %s", account.Name, account.Executor, manifest.Name).
+		return nil, op.Errorf(op.Invalid, "the Connection %s is for %s, not %s", account.Name, account.Executor, manifest.Name).
 			Next("leave out --executor, or choose from `maia connection list`")
 	}
-	return account, nil
+	return accounts, nil
+}
+
+// runnable keeps the accounts that can run now, and fails as the first does when none can.
+func (h handlers) runnable(ctx context.Context, accounts []connection.Connection, searchPath string) (able []connection.Connection, first error) {
+	for _, account := range accounts {
+		agent, err := h.Executors.AgentOf(account)
+		if err == nil {
+			err = h.checkRunnable(ctx, agent, account, searchPath)
+		}
+		if first = cmp.Or(first, err); err == nil {
+			able = append(able, account)
+		}
+	}
+	if able == nil {
+		return nil, first
+	}
+	return able, nil
+}
+
+// signedInSince reports whether a login that was refused has been written again, as the vendor's own sign-in does.
+func (h handlers) signedInSince(account connection.Connection) bool {
+	if account.SignedOutAt.IsZero() || account.Login == "" {
+		return false
+	}
+	manifest, _ := h.Executors.Find(account.Executor) // one with a login folder is built in
+	login, err := os.Stat(filepath.Join(account.Login, manifest.Login.Marker))
+	return err == nil && login.ModTime().After(account.SignedOutAt)
 }
 
 // likeliestExecutor is for a user who has named none and has no Connection: the first that is installed and signed in,

@@ -74,7 +74,7 @@ func (h handlers) checkConfig(ctx context.Context, config projectconfig.Config, 
 	if config.Executor == "" {
 		return nil
 	}
-	if _, err := h.chooseAccount(ctx, op.SessionCreateInput{Executor: config.Executor}, ""); err != nil {
+	if _, err := h.chooseAccounts(ctx, "", op.SessionCreateInput{Executor: config.Executor}, ""); err != nil {
 		return op.Errorf(op.Invalid, "%s: %v", projectconfig.File, err).Next("%s", op.AsError(err).Hint)
 	}
 	return nil

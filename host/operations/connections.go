@@ -17,23 +17,26 @@ import (
 
 type connectionUpdate struct {
 	ref     op.ConnectionRef
+	terms   op.ConnectionSettings
 	changes connection.Connection
 }
 
 func (h handlers) registerConnections(r *registry.Registry) {
-	registry.Staged(r, op.ConnectionAdd, registry.Stages[op.ConnectionAddInput, connection.Connection, op.Connection]{
-		Prepare: h.prepareConnection,
-		Discard: func(unused connection.Connection) { h.Secrets.Delete(unused.Secret) },
-		Apply: func(c *journal.Change, _ admission.Principal, prepared connection.Connection) (op.Connection, error) {
-			added, err := connection.Add(c, prepared)
-			return added.Connection, err
+	registry.Staged(r, op.ConnectionAdd, registry.Stages[op.ConnectionAddInput, connectionUpdate, op.Connection]{
+		Prepare: func(ctx context.Context, _ admission.Principal, in op.ConnectionAddInput) (connectionUpdate, error) {
+			prepared, err := h.prepareConnection(ctx, in)
+			return connectionUpdate{terms: in.ConnectionSettings, changes: prepared}, err
+		},
+		Discard: func(unused connectionUpdate) { h.Secrets.Delete(unused.changes.Secret) },
+		Apply: func(c *journal.Change, _ admission.Principal, u connectionUpdate) (op.Connection, error) {
+			added, err := connection.Add(c, u.changes)
+			return connection.Describe(c.Tx, connection.SetTerms(c.Tx, added, u.terms)), err
 		},
 	})
-
 	registry.Staged(r, op.ConnectionUpdate, registry.Stages[op.ConnectionUpdateInput, connectionUpdate, op.Connection]{
 		Prepare: func(ctx context.Context, _ admission.Principal, in op.ConnectionUpdateInput) (connectionUpdate, error) {
 			changes, err := h.saveSettings(ctx, connection.Connection{}, in.ConnectionSettings)
-			return connectionUpdate{in.ConnectionRef, changes}, err
+			return connectionUpdate{in.ConnectionRef, in.ConnectionSettings, changes}, err
 		},
 		Discard: func(unused connectionUpdate) { h.Secrets.Delete(unused.changes.Secret) },
 		Apply: func(c *journal.Change, _ admission.Principal, u connectionUpdate) (op.Connection, error) {
@@ -44,7 +47,7 @@ func (h handlers) registerConnections(r *registry.Registry) {
 			updated, err := connection.Update(c, old, u.changes)
 			session.RetireUsing(c.Tx, old.ID)
 			h.dropReplacedKey(c, old, updated)
-			return updated.Connection, err
+			return connection.Describe(c.Tx, connection.SetTerms(c.Tx, updated, u.terms)), err
 		},
 	})
 
@@ -65,12 +68,12 @@ func (h handlers) registerConnections(r *registry.Registry) {
 			}
 			removed := connection.Remove(c, old.ID)
 			h.dropReplacedKey(c, old, removed)
-			return removed.Connection, nil
+			return connection.Describe(c.Tx, removed), nil
 		},
 	})
 }
 
-func (h handlers) prepareConnection(ctx context.Context, _ admission.Principal, in op.ConnectionAddInput) (prepared connection.Connection, err error) {
+func (h handlers) prepareConnection(ctx context.Context, in op.ConnectionAddInput) (prepared connection.Connection, err error) {
 	manifest, err := h.Executors.Find(in.Executor)
 	if err != nil {
 		return prepared, err

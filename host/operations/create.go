@@ -9,6 +9,7 @@ import (
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/agent"
 	"github.com/maiaos/maia/core/connection"
+	"github.com/maiaos/maia/core/goal"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/registry"
@@ -25,8 +26,11 @@ type creation struct {
 	origin  session.Origin
 	project op.Project
 	base    worktree.Base
-	// account has no ID when it is the CLI's own login, met for the first time.
-	account connection.Connection
+	// accounts are those to choose among, and renewed those of them that have been signed in again.
+	accounts []connection.Connection
+	renewed  []string
+	// asked is the input as it came.
+	asked op.SessionCreateInput
 	// notices holds what a person should hear of the Project's configuration.
 	notices op.Created
 }
@@ -60,6 +64,10 @@ func (h handlers) prepareCreation(ctx context.Context, caller admission.Principa
 	if in.Role != "" && caller.Role != op.Operator {
 		return n, op.Errorf(op.Denied, "only the operator gives a role").Next("start an Agent that has it, from `maia agent list`")
 	}
+	if in.Merge && caller.Role != op.Operator {
+		return n, op.Errorf(op.Denied, "only the operator has work merged unseen").Next("leave out merge")
+	}
+	n.asked = in
 	if err := h.applyAgent(ctx, &in, &n.origin); err != nil {
 		return n, err
 	}
@@ -74,12 +82,17 @@ func (h handlers) prepareCreation(ctx context.Context, caller admission.Principa
 	o := &n.origin
 	o.Title, o.Prompt, o.Attachments, o.Labels = cmp.Or(strings.TrimSpace(in.Title), session.Summarize(in.Prompt)), in.Prompt, in.Attachments, in.Label
 	o.Model, o.Effort, o.ReadOnly, o.Containment, o.SearchPath = in.Model, in.Effort, in.ReadOnly, containment, in.Lookup("PATH")
+	if o.Aim = (session.Aim{Wanted: in.Aim, Merge: in.Merge}); in.Merge {
+		o.Aim.Shell = in.Identity()
+	}
 	var problems [3]error // in the order that a person should hear of them
 	var checks sync.WaitGroup
 	checks.Go(func() { n.origin.Branches, problems[1] = checkout.Branches(ctx, session.BranchStem(n.origin.Title)) })
 	checks.Go(func() { problems[2] = h.chooseAgent(ctx, in, &n) })
 	n.base, problems[0] = checkout.Base(ctx, in.Base, in.IncludeDirty)
-	checks.Wait()
+	if checks.Wait(); in.Merge && n.base.Target == "" {
+		problems[0] = cmp.Or(problems[0], goal.ErrNoTarget())
+	}
 	return n, cmp.Or(problems[:]...)
 }
 
@@ -95,10 +108,10 @@ func (h handlers) chooseAgent(ctx context.Context, in op.SessionCreateInput, n *
 	if err := cmp.Or(err, parseErr); err != nil {
 		return err
 	}
-	if n.account, err = h.chooseAccount(ctx, in, config.Executor); err != nil {
+	if n.accounts, err = h.chooseAccounts(ctx, id, in, config.Executor); err != nil {
 		return err
 	}
-	agent, err := h.Executors.AgentOf(n.account)
+	agent, err := h.Executors.AgentOf(n.accounts[0])
 	if err != nil {
 		return err
 	}
@@ -122,7 +135,13 @@ func (h handlers) chooseAgent(ctx context.Context, in op.SessionCreateInput, n *
 	if firstRun && !in.HostAuthority {
 		n.notices.LeftOff = config.LeftOff(agent.Manifest, n.project.Path, machine.LoginFolder(agent.Manifest, in.Surroundings))
 	}
-	return h.checkRunnable(ctx, agent, n.account, n.origin.SearchPath)
+	n.accounts, err = h.runnable(ctx, n.accounts, n.origin.SearchPath)
+	for _, account := range n.accounts {
+		if h.signedInSince(account) {
+			n.renewed = append(n.renewed, account.ID)
+		}
+	}
+	return err
 }
 
 // register adds the Project and the Connection if they are new, and returns the whole Origin.
@@ -131,14 +150,17 @@ func (n creation) register(c *journal.Change) (origin session.Origin, err error)
 	if err != nil {
 		return origin, err
 	}
-	account, err := connection.Use(c, n.account)
-	origin = n.origin
-	origin.Project, origin.Connection, origin.Model = registered.ID, account.ID, cmp.Or(origin.Model, account.Model)
-	origin.Base, origin.DirtyTree, origin.Target = n.base.Commit, n.base.DirtyTree, n.base.Target
-	if name, _, defined := strings.Cut(origin.AgentName, "@"); defined && err == nil {
-		_, err = agent.Startable(c.Tx, name)
+	for _, id := range n.renewed {
+		resume(c, id)
 	}
-	return origin, err
+	account, err := connection.Use(c, registered.ID, n.accounts[0])
+	origin = n.origin
+	origin.Project, origin.Connection = registered.ID, account.ID
+	for _, other := range n.accounts {
+		origin.Accounts = append(origin.Accounts, other.ID)
+	}
+	origin.Base, origin.DirtyTree, origin.Target = n.base.Commit, n.base.DirtyTree, n.base.Target
+	return origin, cmp.Or(err, agent.CheckEnabled(c.Tx, origin.AgentName))
 }
 
 func (h handlers) create(c *journal.Change, caller admission.Principal, n creation) (created op.Created, err error) {
@@ -147,10 +169,7 @@ func (h handlers) create(c *journal.Change, caller admission.Principal, n creati
 		return created, err
 	}
 	if home, found := session.HomeOf(c.Tx, origin.Project, origin.Home); found {
-		work := session.WorkOf(c.Tx, home)
-		created = op.Created{Existing: true, Branch: work.Branch, Base: work.Base, Worktree: h.Home.Session(home.ID).Worktree()}
-		created.Accepted, err = h.sessions.Open(c, home, origin)
-		return created, err
+		return h.openHome(c, caller, home, origin, n.asked)
 	}
 	if err := session.AdmitStarts(c.Tx, caller, origin.Project, 1, 1); err != nil {
 		return created, err

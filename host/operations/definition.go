@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/agent"
 	"github.com/maiaos/maia/core/connection"
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/sdk/op"
@@ -30,7 +34,7 @@ func (h handlers) applyAgent(ctx context.Context, in *op.SessionCreateInput, ori
 	fix("model", &in.Model, v.Model)
 	fix("effort", (*string)(&in.Effort), string(v.Effort))
 	fix("role", (*string)(&origin.Role), cmp.Or(string(v.Role), string(op.Worker)))
-	in.ReadOnly = in.ReadOnly || v.ReadOnly
+	in.ReadOnly, in.Aim = in.ReadOnly || v.ReadOnly, in.Under(v.Aim)
 	origin.Agent, origin.AgentName, origin.Children, origin.MaxChildren = v.Seq, fmt.Sprintf("%s@%d", v.Name, v.Version), v.Children, v.MaxChildren
 	if v.Home {
 		origin.Home, in.Title = v.ID, v.Name
@@ -53,4 +57,25 @@ func (h handlers) checkDefinition(tx *store.Tx, d op.AgentDefinition) error {
 		return nil
 	}
 	return unknown
+}
+
+// openHome gives a prompt to an Agent's home Session. It refuses to drop an option that the Session does not have.
+func (h handlers) openHome(c *journal.Change, caller admission.Principal, home session.Head, origin session.Origin, asked op.SessionCreateInput) (created op.Created, err error) {
+	work := session.WorkOf(c.Tx, home)
+	for option, differs := range map[string]bool{
+		"read-only": origin.ReadOnly && !work.ReadOnly, "model": cmp.Or(asked.Model, work.Model) != work.Model, "effort": cmp.Or(asked.Effort, work.Effort) != work.Effort,
+		"account": asked.Executor+asked.Connection != "" && !slices.Contains(origin.Accounts, work.Connection),
+		"base":    asked.Base != "" && origin.Base != work.Base || asked.IncludeDirty,
+	} {
+		if differs {
+			return created, op.Errorf(op.Conflict, "the Agent's home Session %s has another %s setting", home.Short(), option).
+				Next("leave that out, or make way for a new one with `maia session archive %s`", home.Short())
+		}
+	}
+	if err := project.CheckOpen(c.Tx, home.Project, false); err != nil {
+		return created, err
+	}
+	created = op.Created{Existing: true, Branch: work.Branch, Base: work.Base, Worktree: h.Home.Session(home.ID).Worktree()}
+	created.Accepted, err = h.sessions.Open(c, session.SeenBy(c.Tx, caller, home), origin)
+	return created, err
 }

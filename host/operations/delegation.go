@@ -3,10 +3,12 @@ package operations
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/connection"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/ledger"
 	"github.com/maiaos/maia/core/registry"
@@ -39,6 +41,7 @@ func (h handlers) registerDelegation(r *registry.Registry, runs *ledger.Service)
 				origins[kind] = origin
 			}
 			own := &d.job.Tasks[i].Origin
+			origin.Aim.Wanted = own.Aim.Wanted.Under(origin.Aim.Wanted)
 			if origin.Prompt, origin.Title = own.Prompt, own.Title; own.Sources != nil {
 				origin.Sources, origin.Base, origin.Target = own.Sources, own.Base, own.Target
 			}
@@ -105,9 +108,9 @@ func (h handlers) preparePlan(ctx context.Context, caller admission.Principal, i
 func (h handlers) assigner(ctx context.Context, caller admission.Principal, common op.SessionCreateInput, d *delegation) func(ledger.Draft, string, op.Assignment) (*session.Origin, error) {
 	known := map[op.Assignment]*creation{}
 	return func(draft ledger.Draft, title string, a op.Assignment) (*session.Origin, error) {
-		draft.Origin.Prompt = h.Mask.Apply(a.Prompt)
+		draft.Origin.Prompt, draft.Origin.Aim.Wanted = h.Mask.Apply(a.Prompt), a.Aim
 		draft.Origin.Title = cmp.Or(strings.TrimSpace(h.Mask.Apply(title)), session.Summarize(draft.Origin.Prompt))
-		if a.Prompt = ""; known[a] == nil {
+		if a.Prompt, a.Aim = "", (op.Aim{}); known[a] == nil {
 			kind, err := h.prepareKind(ctx, caller, common, a)
 			if err != nil {
 				return nil, err
@@ -142,7 +145,7 @@ func (h handlers) prepareKind(ctx context.Context, caller admission.Principal, i
 	case err != nil:
 		return kind, err
 	case kind.origin.Home != "":
-		return kind, op.Errorf(op.Invalid, "the Agent %s has one home Session, and no other", a.Agent).Next("reach it with `maia message send`")
+		return kind, op.Errorf(op.Invalid, "the Agent %s has one home Session, and no other", a.Agent).Next("message it by that name; if it has not begun, a person starts it with `maia run --agent %s`", a.Agent)
 	case caller.Session() == "":
 		return kind, nil
 	}
@@ -155,9 +158,13 @@ func (h handlers) narrow(child *creation, parent session.Work, sameStart bool) e
 		child.base = worktree.Base{Commit: parent.Base, DirtyTree: parent.DirtyTree, Target: parent.Target}
 		child.origin.Inherited = parent.Inherited
 	}
-	manifest, err := h.Executors.Find(child.account.Executor)
-	if manifest.Login != nil && manifest.Login.Exposed && child.account.Login != "" && child.account.ID != parent.Connection {
-		return op.Errorf(op.Denied, "the commands of a Session on %s can read its login, which the caller cannot", child.account.Name).Next("choose another executor")
+	first := child.accounts[0]
+	manifest, err := h.Executors.Find(first.Executor)
+	child.accounts = slices.DeleteFunc(child.accounts, func(account connection.Connection) bool {
+		return manifest.Login != nil && manifest.Login.Exposed && account.Login != "" && account.ID != parent.Connection
+	})
+	if len(child.accounts) == 0 {
+		return op.Errorf(op.Denied, "the commands of a Session on %s can read its login, which the caller cannot", first.Name).Next("choose another executor")
 	}
 	return err
 }

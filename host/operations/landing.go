@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
-	"strconv"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
-	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/registry"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
@@ -30,24 +27,6 @@ type landing struct {
 }
 
 func (h handlers) registerLanding(r *registry.Registry) {
-	registry.Staged(r, op.SessionMerge, registry.Stages[op.SessionMergeInput, landing, op.Merged]{
-		Prepare: h.planMerge,
-		Propose: proposeMerge,
-		Granted: func(tx *store.Tx, _ admission.Principal, l landing) (string, error) {
-			return project.Granted(tx, l.work.Project, op.MergeGrant)
-		},
-		Begin: claim(op.SessionMerge.Spec),
-		Perform: onTree(h, func(ctx context.Context, tree worktree.Tree, l landing) (op.Merged, error) {
-			merged, err := tree.Merge(ctx, l.merge)
-			merged.ID = l.work.ID
-			return merged, err
-		}),
-		Settle:    settle(recordMerge),
-		Note:      noteAttempt,
-		Reconcile: recoverAttempt(h, worktree.Tree.RecoverMerge),
-		Recovered: recovered(recordMerge),
-	})
-
 	registry.Staged(r, op.SessionUpdate, registry.Stages[op.SessionUpdateInput, landing, op.Updated]{
 		Prepare: h.planUpdate,
 		Begin:   claim(op.SessionUpdate.Spec),
@@ -59,23 +38,11 @@ func (h handlers) registerLanding(r *registry.Registry) {
 			updated.ID = l.work.ID
 			return updated, err
 		}),
-		Settle:    settle(recordUpdate),
+		Settle:    settle(session.RecordUpdate),
 		Note:      noteAttempt,
 		Reconcile: recoverAttempt(h, worktree.Tree.RecoverUpdate),
-		Recovered: recovered(recordUpdate),
+		Recovered: recovered(session.RecordUpdate),
 	})
-}
-
-func recordMerge(c *journal.Change, head session.Head, merged op.Merged) {
-	if merged.Landed {
-		session.RecordMerge(c, head, merged.Commit)
-	}
-}
-
-func recordUpdate(c *journal.Change, head session.Head, updated op.Updated) {
-	if !updated.UpToDate {
-		c.Emit("session.updated", head.ID, updated.Commit)
-	}
 }
 
 // settle records an effect's result, if it has one, and ends its claim.
@@ -130,40 +97,6 @@ func newLanding(work session.Work, shell op.Surroundings) landing {
 
 func errNoTarget(flag string) error {
 	return op.Errorf(op.Invalid, "the Session did not start from a branch").Next("name one with %s BRANCH", flag)
-}
-
-func (h handlers) planMerge(ctx context.Context, caller admission.Principal, in op.SessionMergeInput) (landing, error) {
-	tree, l, err := h.holdQuiet(ctx, caller, in.SessionTarget, in.Surroundings)
-	if err != nil {
-		return l, err
-	}
-	defer tree.release()
-	l.merge = worktree.Merge{Into: cmp.Or(in.Into, l.merge.Into), Message: cmp.Or(in.Message, l.merge.Message), Squash: in.Squash}
-	if l.merge.Into == "" {
-		return l, errNoTarget("--into")
-	}
-	if l.merge.Snapshot, err = tree.current(ctx); err != nil {
-		return l, err
-	}
-	l.diff, err = tree.PlanMerge(worktree.As(ctx, l.caller), l.merge)
-	return l, err
-}
-
-func proposeMerge(_ *store.Tx, _ admission.Principal, l landing) (admission.Proposal, error) {
-	verb := "Merge"
-	if l.merge.Squash {
-		verb = "Squash"
-	}
-	return admission.Proposal{
-		Summary: fmt.Sprintf("%s %s into %s.", verb, l.work.Branch, l.merge.Into),
-		Details: []op.Detail{
-			{Label: "repository", Value: l.work.Root},
-			{Label: "message", Value: l.merge.Message},
-			{Label: "changes", Value: l.diff.Summary()},
-		},
-		// The target's tip is left out: another merge may land first, and this work is still what was shown.
-		Binds: []string{l.work.ID, strconv.FormatInt(l.work.Revision, 10), l.merge.Snapshot, l.merge.Into},
-	}, nil
 }
 
 func (h handlers) planUpdate(ctx context.Context, caller admission.Principal, in op.SessionUpdateInput) (landing, error) {

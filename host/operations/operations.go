@@ -3,6 +3,8 @@
 package operations
 
 import (
+	"github.com/maiaos/maia/core/budget"
+	"github.com/maiaos/maia/core/goal"
 	"github.com/maiaos/maia/core/ledger"
 	"github.com/maiaos/maia/core/registry"
 	"github.com/maiaos/maia/core/session"
@@ -14,12 +16,21 @@ import (
 type handlers struct {
 	*machine.Local
 	sessions *session.Service
+	goals    *goal.Service
 	unused   session.Unused
 }
 
+// Core is the services that decide.
+type Core struct {
+	Sessions *session.Service
+	Runs     *ledger.Service
+	Goals    *goal.Service
+	Budgets  *budget.Service
+}
+
 // Register serves them, and returns the upkeep of worktrees and snapshots.
-func Register(r *registry.Registry, local *machine.Local, sessions *session.Service, runs *ledger.Service, manager *extensions.Manager, unused session.Unused) []retention.Chore {
-	h := handlers{local, sessions, unused}
+func Register(r *registry.Registry, local *machine.Local, core Core, manager *extensions.Manager, unused session.Unused) []retention.Chore {
+	h := handlers{local, core.Sessions, core.Goals, unused}
 	h.registerProjects(r)
 	h.registerConfig(r)
 	h.registerInventory(r)
@@ -32,7 +43,11 @@ func Register(r *registry.Registry, local *machine.Local, sessions *session.Serv
 	h.registerRemoval(r)
 	h.registerCollection(r)
 	h.registerPurge(r)
-	h.registerDelegation(r, runs)
+	h.registerDelegation(r, core.Runs)
+	h.registerLimits(r, core.Budgets)
+	h.registerGrants(r)
+	h.registerRelocate(r)
+	h.registerMerge(r)
 	h.registerSwarm(r)
 	h.registerExtensions(r, manager)
 	return []retention.Chore{h.shelveUnused, h.dropExpiredSnapshots}

@@ -36,6 +36,8 @@ type Config struct {
 	Executor   string                `json:"executor,omitzero" jsonschema:"the executor, or the Connection, to use when none is named"`
 	Copy       []string              `json:"copy,omitzero" jsonschema:"git-ignored files or folders to copy from the checkout into each worktree; globs work"`
 	Setup      string                `json:"setup,omitzero" jsonschema:"a shell command that runs in the sandbox before the first turn"`
+	Check      string                `json:"check,omitzero" jsonschema:"a shell command that every merged result must pass before its branch moves"`
+	Protect    []string              `json:"protect,omitzero" jsonschema:"files or folders, besides CI's and the check's own, that only a person merges a change to; globs work"`
 	Env        map[string]string     `json:"env,omitzero" jsonschema:"variables for the setup and the model's commands"`
 	Read       []string              `json:"read,omitzero" jsonschema:"more paths that they may read, absolute or starting with ~/"`
 	Caches     []string              `json:"caches,omitzero" jsonschema:"variables that each point to a folder which the Project's Sessions share"`
@@ -44,6 +46,11 @@ type Config struct {
 	MCPServers map[string]ToolServer `json:"mcp_servers,omitzero" jsonschema:"MCP servers on stdio, by name; each runs in the sandbox"`
 	Skills     []string              `json:"skills,omitzero" jsonschema:"folders that hold a SKILL.md: in the repository, absolute, or starting with ~/"`
 	WebSearch  bool                  `json:"web_search,omitzero" jsonschema:"turn on the agent's own web search"`
+}
+
+// CheckWith returns a command that passes when a Session's own check and the Project's both do.
+func (c Config) CheckWith(own string) string {
+	return op.Aim{Check: own}.Under(op.Aim{Check: c.Check}).Check
 }
 
 // ToolServer is one MCP server.
@@ -129,6 +136,8 @@ func Parse(text string) (config Config, err error) {
 		wanted string
 	}{
 		{config.Copy, isLocalGlob, "copy takes paths within the repository"},
+		{config.Protect, isLocalGlob, "protect takes paths within the repository"},
+		{[]string{config.Check}, func(check string) bool { return op.ValidateCheck(check) == nil }, "check is a shell command of at most 4 KiB"},
 		{variables, variable, "a variable's name has letters, digits and underscores"},
 		{config.Caches, isCache, "caches takes variables that name a cache folder, such as GOMODCACHE"},
 		{config.Read, isAnchored, "read takes paths that start with / or ~/"},

@@ -130,7 +130,7 @@ func (r *Runner) Run(ctx context.Context) error {
 		}
 		driven = active
 
-		if capacity.Paused && step.Waiting { // nothing announces free space
+		if step.Waiting { // nothing announces free space
 			step.Revisit = admission.Earlier(step.Revisit, time.Now().Add(roomCheck))
 		}
 		var revisit <-chan time.Time

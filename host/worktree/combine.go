@@ -107,3 +107,13 @@ func (t Tree) refuseUnresolved(ctx context.Context, since, work string) error {
 	}
 	return err
 }
+
+// Unresolved returns the files of a snapshot that still have markers from Update.
+func (t Tree) Unresolved(ctx context.Context, snapshot string) (_ []string, err error) {
+	defer typed(&err)
+	paths, err := t.unresolved(ctx, t.Base, snapshot)
+	if len(paths) == 0 {
+		return nil, err
+	}
+	return pathList(paths), err
+}

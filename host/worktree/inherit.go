@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/maiaos/maia/sdk/op"
@@ -24,8 +25,7 @@ type Source struct {
 
 // Inherit combines the work of other Sessions, and returns the tree to start from. A conflict is an *op.Failure.
 func (t Tree) Inherit(ctx context.Context, sources []Source) (tree string, err error) {
-	// With a fixed date the same work is the same commit, whoever asks.
-	g := t.Repo.git().with("GIT_AUTHOR_DATE=@0 +0000", "GIT_COMMITTER_DATE=@0 +0000")
+	g := t.Repo.git()
 	var combined string
 	var names []string
 	for _, source := range sources {
@@ -44,7 +44,7 @@ func (t Tree) Inherit(ctx context.Context, sources []Source) (tree string, err e
 					Hint:    "have one of them change its work with `maia session send`, and then run `maia ledger retry`",
 				}
 			}
-			if lineage, err = g.internalCommit(ctx, merged.tree, combined, lineage); err != nil {
+			if lineage, err = g.lineageCommit(ctx, merged.tree, combined, lineage); err != nil {
 				return "", err
 			}
 		}
@@ -60,10 +60,22 @@ func (s Source) lineage(ctx context.Context, g git) (string, error) {
 	ids, err := g.resolve(ctx, s.ref(originRef))
 	start := cmp.Or(ids[0], s.Base)
 	if err == nil && ids[0] == "" && s.DirtyTree != "" {
-		start, err = g.internalCommit(ctx, s.DirtyTree, s.Base)
+		start, err = g.lineageCommit(ctx, s.DirtyTree, s.Base)
 	}
 	if err != nil {
 		return "", err
 	}
-	return g.internalCommit(ctx, s.Snapshot+"^{tree}", start)
+	return g.lineageCommit(ctx, s.Snapshot+"^{tree}", start)
+}
+
+// lineageCommit is dated a second after its newest parent. So the same work is the same commit, whoever asks, and git's
+// search for a merge base, which goes by date, ends near the top.
+func (g git) lineageCommit(ctx context.Context, tree string, parents ...string) (string, error) {
+	newest, err := g.line(ctx, slices.Concat([]string{"rev-list", "--no-walk", "--timestamp"}, parents, []string{"--"})...)
+	var seconds int64
+	if _, unread := fmt.Sscan(newest, &seconds); cmp.Or(err, unread) != nil {
+		return "", cmp.Or(err, unread)
+	}
+	date := fmt.Sprintf("_DATE=@%d +0000", seconds+1)
+	return g.with("GIT_AUTHOR"+date, "GIT_COMMITTER"+date).internalCommit(ctx, tree, parents...)
 }

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -15,7 +16,15 @@ type Merge struct {
 	Into    string
 	Message string
 	Squash  bool
+	// Exactly refuses any result but the snapshot's own files, with ErrNotAsChecked.
+	Exactly bool
 }
+
+// ErrNotAsChecked means that the branch has moved on from what a snapshot has of it.
+var ErrNotAsChecked = op.Errorf(op.Timeout, "the branch kept moving while the check ran").Next("merge again")
+
+// NothingToMerge is the Subject of the refusal of work that the branch has already.
+const NothingToMerge = "nothing_to_merge"
 
 // mergeAttempts bounds the rebuilds when the target keeps moving.
 const mergeAttempts = 5
@@ -68,7 +77,7 @@ func (t Tree) planMerge(ctx context.Context, m Merge) (plan mergePlan, err error
 	ids, err := t.Repo.git().resolve(ctx, plan.into.tip+"^{tree}")
 	if ids[0] == plan.tree {
 		return plan, op.Errorf(op.Invalid, "there is nothing to merge: %s has all of the Session's work", plan.into.name).
-			Next("give it more with `maia session send %s`, or finish with `maia session archive %s`", t.Session, t.Session)
+			Next("give it more with `maia session send %s`, or finish with `maia session archive %s`", t.Session, t.Session).About(NothingToMerge)
 	}
 	return plan, err
 }
@@ -90,6 +99,11 @@ func (t Tree) Merge(ctx context.Context, m Merge) (merged op.Merged, err error) 
 
 func (t Tree) mergeOnce(ctx context.Context, m Merge) (op.Merged, error) {
 	plan, err := t.planMerge(ctx, m)
+	if m.Exactly && (err == nil || op.Is(err, op.Conflict)) {
+		if ids, unread := t.Repo.git().resolve(ctx, m.Snapshot+"^{tree}"); unread != nil || ids[0] != plan.tree {
+			err = cmp.Or[error](unread, ErrNotAsChecked)
+		}
+	}
 	if err != nil {
 		return op.Merged{}, err
 	}

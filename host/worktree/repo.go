@@ -120,3 +120,9 @@ func (r Repo) AnySession(ctx context.Context) (string, error) {
 	id, _, _ := strings.Cut(ref, "/")
 	return id, err
 }
+
+// Knows reports whether a Session has worked on the repository.
+func (r Repo) Knows(ctx context.Context, session string) (bool, error) {
+	ref, err := r.git().line(ctx, "for-each-ref", "--count=1", "refs/maia/"+session)
+	return ref != "", err
+}

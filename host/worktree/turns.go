@@ -54,3 +54,13 @@ func (t Tree) ForgetTurns(ctx context.Context, turns []string) error {
 	}
 	return t.Repo.git().updateRefs(ctx, "expire", deletions...)
 }
+
+// StartNextTurnHere keeps what has changed since the last turn out of the next turn's own diff.
+func (t Tree) StartNextTurnHere(ctx context.Context) (err error) {
+	defer typed(&err)
+	commit, err := t.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	return t.Repo.git().updateRefs(ctx, "check", t.nextStartsAt(commit))
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // The operations that say which Projects use which Connections, and when.
@@ -64,12 +63,6 @@ const (
 
 // Values implements Enum.
 func (AccountState) Values() []string { return []string{"ready", "limited", "signed_out"} }
-
-// Quota is the fullest of an account's usage windows, as its vendor last told it.
-type Quota struct {
-	UsedPercent float64   `json:"used_percent"`
-	ResetsAt    time.Time `json:"resets_at,omitzero"`
-}
 
 // Price is what a model costs, in US dollars for a million tokens.
 type Price struct {

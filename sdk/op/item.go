@@ -23,6 +23,9 @@ func (ItemKind) Values() []string {
 	return []string{"prompt", "message", "reasoning", "command", "file_change", "tool_call", "question", "usage", "error"}
 }
 
+// IsStep reports whether the model is called again after an item of this kind.
+func (k ItemKind) IsStep() bool { return k == CommandItem || k == FileChangeItem || k == ToolCallItem }
+
 // Item is one message, command, edit or tool call within a turn.
 type Item struct {
 	ID        string       `json:"id"`

@@ -1,6 +1,9 @@
 package op
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // UserVariables say whose commit a merge is, and how it is signed. They belong to a call, never to the Node.
 var UserVariables = []string{
@@ -24,4 +27,12 @@ func (s Surroundings) Lookup(name string) string {
 		}
 	}
 	return ""
+}
+
+// Identity returns the variables that say whose commit a merge is.
+func (s Surroundings) Identity() []string {
+	return slices.DeleteFunc(slices.Clone(s.Shell), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return name != "PATH" && !slices.Contains(UserVariables, name)
+	})
 }

@@ -120,6 +120,19 @@ type Merged struct {
 	Overlap  []string `json:"overlap,omitzero" jsonschema:"the uncommitted files in the checkout that kept it from landing"`
 }
 
+// Blocked says why a merge did not move its branch, and how a person finishes it.
+func (m Merged) Blocked() *Error {
+	waits := Errorf(Conflict, "%s was not moved, and the result waits on %s", m.Into, m.WaitsOn).About(m.WaitsOn)
+	switch result := Quote(m.WaitsOn); m.Obstacle {
+	case SessionInTheWay: // git must not be run in an agent's worktree
+		return waits.Next("that branch is a Session's, so run: maia session update %s --from %s", Quote(m.Into), result)
+	case RebaseInTheWay:
+		return waits.Next("finish your rebase, then run: git merge %s", result)
+	default:
+		return waits.Next("commit or stash your changes, then run: git -C %s merge %s", Quote(m.Checkout), result)
+	}
+}
+
 // Obstacle is what kept a merge from moving its branch.
 type Obstacle string
 

@@ -76,6 +76,7 @@ CREATE TABLE projects (
     git_dir       TEXT    NOT NULL UNIQUE,
     workspace     TEXT    NOT NULL REFERENCES workspaces,
     created_at    INTEGER NOT NULL,
+    state         TEXT    NOT NULL DEFAULT 'active',
     guard         BLOB,
     config_digest TEXT    NOT NULL DEFAULT '',
     config        TEXT    NOT NULL DEFAULT '' -- the admitted text; the file in the repository is only a proposal
@@ -94,12 +95,25 @@ CREATE TABLE connections (
     model      TEXT    NOT NULL,
     command    BLOB,
     env        BLOB,
-    preference INTEGER NOT NULL, -- the highest is the default
+    preference INTEGER NOT NULL, -- the highest comes first; above 0, a person has made it the default
+    slots      INTEGER NOT NULL DEFAULT 0,
+    prices     BLOB,
+    quota      BLOB,
+    limited_until INTEGER NOT NULL DEFAULT 0,
+    signed_out_at INTEGER NOT NULL DEFAULT 0,
     removed    INTEGER NOT NULL DEFAULT 0,
     revision   INTEGER NOT NULL DEFAULT 1,
     created_at INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 CREATE UNIQUE INDEX connections_by_name ON connections (name) WHERE NOT removed;
+
+CREATE TABLE grants (
+    audience   TEXT    NOT NULL, -- a Workspace or a Project
+    connection TEXT    NOT NULL REFERENCES connections,
+    pooled     INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (audience, connection)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX grants_by_connection ON grants (connection);
 
 -- session ------------------------------------------------------------------------------------------------------------
 
@@ -125,6 +139,7 @@ CREATE TABLE sessions (
     home         TEXT    NOT NULL, -- the Agent whose home Session it is
     role         TEXT    NOT NULL CHECK (role IN ('worker', 'orchestrator')),
     parent       TEXT    NOT NULL,
+    starter      TEXT    NOT NULL, -- the parent that it began with, whose budget it is under for life
     root         TEXT    NOT NULL,
     depth        INTEGER NOT NULL,
     children     TEXT    NOT NULL, -- what becomes of them when it ends
@@ -147,11 +162,22 @@ CREATE TABLE sessions (
     running_turn INTEGER NOT NULL DEFAULT 0,
     parked_turn  INTEGER NOT NULL DEFAULT 0,
     reviewed     INTEGER NOT NULL DEFAULT 0, -- the last turn that a person has seen
-    attention    INTEGER NOT NULL DEFAULT 0, -- from 6 for an approval down to 1 for finished work
+    attention    INTEGER NOT NULL DEFAULT 0, -- from 8 for an approval down to 1 for finished work
     next_turn    INTEGER NOT NULL DEFAULT 0,
+    next_rank    INTEGER NOT NULL DEFAULT 0, -- that turn's class, and below it its place
+    resting      INTEGER NOT NULL DEFAULT 0, -- that turn is not due yet
+    granted      INTEGER NOT NULL DEFAULT 0, -- that turn has won a slot, and this is its order among those that have
+    lane         TEXT    NOT NULL AS (connection || agent_name) STORED,
     last_turn    INTEGER NOT NULL DEFAULT 0,
+    pursuit      BLOB, -- its goal and its entry in the merge queue; the next five follow from it
+    pursues      INTEGER NOT NULL DEFAULT 0,
+    concern      INTEGER NOT NULL DEFAULT 0,
+    phase        TEXT    NOT NULL DEFAULT '' CHECK (phase IN ('', 'checking', 'merging')),
+    phase_order  INTEGER NOT NULL DEFAULT 0,
+    phase_since  INTEGER NOT NULL DEFAULT 0,
     state        TEXT    NOT NULL AS (CASE WHEN hold <> '' THEN hold WHEN running_turn THEN 'running'
-                                           WHEN parked_turn THEN 'parked' WHEN next_turn THEN 'queued' ELSE 'idle' END) STORED,
+                                           WHEN parked_turn THEN 'parked' WHEN next_turn THEN 'queued'
+                                           WHEN phase <> '' THEN phase ELSE 'idle' END) STORED,
     pruned_to    INTEGER NOT NULL DEFAULT 0, -- the last record that retention has removed
     usage        BLOB,
     revision     INTEGER NOT NULL DEFAULT 0,
@@ -166,7 +192,12 @@ CREATE INDEX sessions_open ON sessions (seq) WHERE state <> 'archived';
 CREATE INDEX sessions_open_by_project ON sessions (project) WHERE state <> 'archived';
 CREATE INDEX sessions_open_by_connection ON sessions (connection) WHERE state <> 'archived';
 CREATE INDEX sessions_by_connection ON sessions (connection, project);
-CREATE INDEX sessions_ready ON sessions (next_turn) WHERE state = 'queued' AND busy = '' AND NOT on_hold;
+CREATE INDEX sessions_ready ON sessions (project, lane, next_rank) WHERE state = 'queued' AND busy = '' AND NOT on_hold AND NOT resting AND NOT granted;
+CREATE INDEX sessions_granted ON sessions (granted) WHERE granted;
+CREATE INDEX sessions_waiting ON sessions (seq) WHERE next_turn OR phase <> '';
+CREATE INDEX sessions_owed ON sessions (phase_order) WHERE phase <> '';
+CREATE INDEX sessions_working ON sessions (connection) WHERE state IN ('queued', 'running', 'parked', 'checking', 'merging');
+CREATE INDEX sessions_by_starter ON sessions (starter) WHERE starter <> '';
 CREATE INDEX sessions_by_parent ON sessions (parent, state) WHERE parent <> '';
 CREATE INDEX sessions_in_order_by_parent ON sessions (parent) WHERE parent <> '';
 CREATE INDEX sessions_in_the_middle ON sessions (parent) WHERE parent <> '' AND role = 'orchestrator';
@@ -202,6 +233,10 @@ CREATE TABLE turns (
     parking    INTEGER NOT NULL DEFAULT 0, -- its activation is being unloaded while it waits for an answer
     wake       INTEGER NOT NULL, -- mail started it
     hops       INTEGER NOT NULL,
+    class      INTEGER NOT NULL,
+    chain      INTEGER NOT NULL, -- the turn that it is a continuation of, or itself
+    free       INTEGER NOT NULL, -- it goes on with a turn that was cut, and does not count as one
+    due_at     INTEGER NOT NULL, -- it starts no sooner
     stalled    INTEGER NOT NULL DEFAULT 0,
     reply      INTEGER NOT NULL DEFAULT 0, -- the record of the last message
     snapshot   TEXT, -- the worktree as the turn left it; empty if that could not be saved
@@ -219,6 +254,17 @@ CREATE INDEX turns_expired ON turns (session) WHERE kept = 'summary' AND snapsho
 CREATE INDEX turns_queued ON turns (session) WHERE state = 'queued';
 CREATE UNIQUE INDEX turns_running ON turns (session) WHERE state = 'running';
 CREATE UNIQUE INDEX turns_parked ON turns (session) WHERE state = 'parked';
+CREATE INDEX turns_resting ON turns (due_at) WHERE due_at > 0;
+
+-- The Project whose turn it is, and how many more starts it is owed.
+CREATE TABLE round (id INTEGER PRIMARY KEY, project TEXT NOT NULL, deficit INTEGER NOT NULL) STRICT;
+INSERT INTO round VALUES (1, '', 0);
+
+CREATE TABLE queue_lengths (project TEXT PRIMARY KEY, turns INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+CREATE TRIGGER turn_joins_queue AFTER INSERT ON turns WHEN new.state = 'queued' BEGIN INSERT INTO queue_lengths
+    SELECT project, 1 FROM sessions WHERE seq = new.session ON CONFLICT DO UPDATE SET turns = turns + 1; END;
+CREATE TRIGGER turn_crosses_queue AFTER UPDATE OF state ON turns WHEN (old.state = 'queued') <> (new.state = 'queued') BEGIN UPDATE queue_lengths
+    SET turns = turns + iif(new.state = 'queued', 1, -1) WHERE project = (SELECT project FROM sessions WHERE seq = new.session); END;
 
 -- Content lives in the next four tables, apart from the trace.
 CREATE TABLE prompts (
@@ -227,6 +273,7 @@ CREATE TABLE prompts (
     images       BLOB,
     progress     TEXT NOT NULL DEFAULT '',
     continuation TEXT NOT NULL DEFAULT '', -- what a parked turn goes on with
+    check_run    BLOB,
     text         TEXT NOT NULL
 ) STRICT;
 
@@ -295,6 +342,50 @@ CREATE TABLE activations (
     unloading  INTEGER NOT NULL DEFAULT 0,
     idle_since INTEGER NOT NULL DEFAULT 0
 ) STRICT;
+
+-- budget -------------------------------------------------------------------------------------------------------------
+
+CREATE TABLE budgets (
+    seq       INTEGER PRIMARY KEY,
+    kind      TEXT    NOT NULL,
+    scope     TEXT    NOT NULL,
+    name      TEXT    NOT NULL,
+    period    TEXT    NOT NULL, -- empty for a Session's
+    resets_at INTEGER NOT NULL,
+    tally     BLOB    NOT NULL,
+    UNIQUE (kind, scope, period)
+) STRICT;
+CREATE INDEX budgets_by_reset ON budgets (resets_at) WHERE resets_at > 0;
+
+CREATE TABLE reservations (
+    turn   INTEGER NOT NULL,
+    budget INTEGER NOT NULL REFERENCES budgets ON DELETE CASCADE,
+    state  TEXT    NOT NULL CHECK (state IN ('pledged', 'held', 'kept')),
+    amount BLOB    NOT NULL,
+    PRIMARY KEY (turn, budget)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX reservations_by_budget ON reservations (budget, state, turn);
+
+CREATE TABLE meters (session TEXT PRIMARY KEY, due_at INTEGER NOT NULL, meter BLOB NOT NULL) STRICT, WITHOUT ROWID;
+CREATE INDEX meters_due ON meters (due_at) WHERE due_at > 0;
+
+CREATE TABLE usage (
+    day              TEXT    NOT NULL, -- by the Node's local time
+    connection       TEXT    NOT NULL,
+    project          TEXT    NOT NULL,
+    agent            TEXT    NOT NULL,
+    model            TEXT    NOT NULL,
+    input_tokens     INTEGER NOT NULL,
+    cached_tokens    INTEGER NOT NULL,
+    output_tokens    INTEGER NOT NULL,
+    reasoning_tokens INTEGER NOT NULL,
+    model_calls      INTEGER NOT NULL,
+    unpriced_tokens  INTEGER NOT NULL,
+    turns            INTEGER NOT NULL,
+    millis           INTEGER NOT NULL,
+    micros           INTEGER NOT NULL, -- of a dollar
+    PRIMARY KEY (day, connection, project, agent, model)
+) STRICT, WITHOUT ROWID;
 
 -- extension ----------------------------------------------------------------------------------------------------------
 

@@ -15,6 +15,8 @@
 //	model SCRIPT   sends one step to the Connection's gateway, a model.Server, and waits for the whole answer
 //	call OP JSON   calls the Node with the Session's credential, and says the result or the error
 //	echo           sends this same step back to the Session whose message woke it
+//	later COMMAND  keeps a shell command, which every later prompt with no steps runs
+//	use TOKENS     reports a model call of that many tokens
 //	stall          waits for an interrupt
 //	deaf STEP      another step, which an interrupt does not end
 //	fail REASON    fails the turn with that op.Reason
@@ -53,17 +55,19 @@ func (Executor) Manifest() executor.Manifest {
 
 // Open implements executor.Executor.
 func (Executor) Open(_ context.Context, launch executor.Launch) (executor.Conversation, error) {
-	return conversation{launch}, nil
+	return &conversation{launch}, nil
 }
 
 type conversation struct{ executor.Launch }
 
-func (conversation) Done() <-chan struct{} { return nil }
-func (conversation) Close() error          { return nil }
+func (*conversation) Done() <-chan struct{} { return nil }
+func (*conversation) Close() error          { return nil }
 
-func (c conversation) Run(ctx context.Context, turn executor.Turn, report executor.Reporter) error {
+func (c *conversation) Run(ctx context.Context, turn executor.Turn, report executor.Reporter) error {
 	steps := strings.Split(turn.Prompt, ";;")[1:]
-	if len(steps) == 0 {
+	if len(steps) == 0 && c.Thread != "" {
+		steps = []string{"run " + c.Thread}
+	} else if len(steps) == 0 {
 		say(report, "Heard: "+turn.Prompt)
 	}
 	for _, step := range steps {
@@ -75,7 +79,7 @@ func (c conversation) Run(ctx context.Context, turn executor.Turn, report execut
 	return nil
 }
 
-func (c conversation) perform(ctx context.Context, turn executor.Turn, verb, rest string, report executor.Reporter) error {
+func (c *conversation) perform(ctx context.Context, turn executor.Turn, verb, rest string, report executor.Reporter) error {
 	switch verb {
 	case "say":
 		say(report, rest)
@@ -111,6 +115,13 @@ func (c conversation) perform(ctx context.Context, turn executor.Turn, verb, res
 	case "echo":
 		sender := regexp.MustCompile(`from (session_\w+)`).FindStringSubmatch(turn.Prompt)
 		say(report, c.call(ctx, fmt.Sprintf(`message.send {"session":%q,"text":";; echo"}`, sender[1])))
+	case "later":
+		c.Thread = rest
+		report.Thread(rest)
+	case "use":
+		tokens, err := strconv.ParseInt(rest, 10, 64)
+		report.Item(op.Item{ID: rand.Text(), Kind: op.UsageItem, Usage: &op.Usage{InputTokens: tokens, ModelCalls: 1}})
+		return err
 	case "stall":
 		<-ctx.Done()
 	case "deaf":
@@ -151,7 +162,7 @@ func stream(ctx context.Context, arguments string, report executor.Reporter) err
 	return nil
 }
 
-func (c conversation) runConfined(ctx context.Context, command string, report executor.Reporter) error {
+func (c *conversation) runConfined(ctx context.Context, command string, report executor.Reporter) error {
 	box, err := c.Sandbox(false)
 	if err != nil {
 		return err
@@ -168,7 +179,7 @@ func run(shell *exec.Cmd, command string, report executor.Reporter) {
 	report.Item(item)
 }
 
-func (c conversation) askModel(ctx context.Context, step string) error {
+func (c *conversation) askModel(ctx context.Context, step string) error {
 	if c.Gateway == nil {
 		return errors.New("the model step needs a Connection with a gateway")
 	}
@@ -187,7 +198,7 @@ func (c conversation) askModel(ctx context.Context, step string) error {
 	return err
 }
 
-func (c conversation) call(ctx context.Context, arguments string) string {
+func (c *conversation) call(ctx context.Context, arguments string) string {
 	name, input, _ := strings.Cut(arguments, " ")
 	node := client.New(c.Socket, c.Token)
 	defer node.Close()

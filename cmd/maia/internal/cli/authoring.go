@@ -94,7 +94,7 @@ func packExtension(ctx context.Context, inv *invocation, in packInput) error {
 		return op.Errorf(op.Failed, "the package cannot be written: %v", err).Next("give another --output")
 	}
 	if inv.err.Terminal() {
-		inv.note("Packed %s %s. To admit it: maia extension admit %s --digest %s", manifest.Name, manifest.Version, screen.Quote(packed.File), packed.Digest)
+		inv.note("Packed %s %s. To admit it: maia extension admit %s --digest %s", manifest.Name, manifest.Version, op.Quote(packed.File), packed.Digest)
 	}
 	return show(inv, packed, func(s *screen.Screen, packed view.Packed) { s.Line(screen.Plain.Of(packed.Digest)) })
 }
@@ -161,7 +161,7 @@ func develop(ctx context.Context, inv *invocation, in devInput) error {
 		return err
 	}
 	defer bench.Close()
-	inv.note("Watching %s until Ctrl-C. To use its Node: cd %s; export MAIA_HOME=%s", folder, screen.Quote(bench.Project), screen.Quote(string(bench.Home)))
+	inv.note("Watching %s until Ctrl-C. To use its Node: cd %s; export MAIA_HOME=%s", folder, op.Quote(bench.Project), op.Quote(string(bench.Home)))
 	var followLog sync.Once
 	for err := range workbench.Saves(ctx, folder) {
 		if err != nil {

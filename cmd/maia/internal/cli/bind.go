@@ -162,6 +162,8 @@ func setField(c *Command, field op.Field, value reflect.Value, text string) erro
 	wanted := "JSON that fits --schema"
 	if valueName(field) == "N" {
 		wanted = "a whole number"
+	} else if value.CanFloat() {
+		wanted = "a number, such as 2.5"
 	}
 	return c.misused("--%s takes %s, not %.40q", flagName(field), wanted, text)
 }

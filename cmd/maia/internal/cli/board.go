@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -26,7 +27,7 @@ func (inv *invocation) watchAll(ctx context.Context, tasks []*view.Task) error {
 	go func() {
 		ended <- inParallel(tasks, func(_ int, task *view.Task) error {
 			turn := inv.own(task.Created.Accepted)
-			last, err := turn.watch(ctx, func(record op.Record) error {
+			last, err := turn.watchFamily(ctx, func(record op.Record) error {
 				return update(func() {
 					if task.Note(record) && !live {
 						view.TaskLine(out, task)
@@ -39,8 +40,9 @@ func (inv *invocation) watchAll(ctx context.Context, tasks []*view.Task) error {
 			if err != nil {
 				return err
 			}
+			session, err := turn.outcome(ctx, last)
 			diff := turn.diff(ctx, last)
-			return update(func() { task.Diff = diff })
+			return cmp.Or(err, update(func() { task.End(session); task.Diff = diff }))
 		})
 	}()
 	for live && len(ended) == 0 {
@@ -60,6 +62,10 @@ func (inv *invocation) watchAll(ctx context.Context, tasks []*view.Task) error {
 	} else {
 		out.Line()
 	}
-	view.TasksEnded(out, tasks)
+	if tasks[0].Executor != "" {
+		view.Comparison(out, tasks)
+	} else {
+		view.TasksEnded(out, tasks)
+	}
 	return tasksError(tasks)
 }

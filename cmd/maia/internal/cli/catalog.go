@@ -27,10 +27,11 @@ func (c *Command) Words() string { return strings.ReplaceAll(c.Name, ".", " ") }
 // An operation needs no entry here. One that has none gets the generic command.
 func Commands() []*Command {
 	commands := []*Command{
-		runCommand(), setupCommand(), statusCommand(), doctorCommand(), gcCommand(), mcpCommand(), callCommand(), completionCommand(), versionCommand(),
+		runCommand(), setupCommand(), statusCommand(), shortcut(viewed(op.NodeQueue, view.Queue)), shortcut(viewed(op.NodeUsage, view.Usage)),
+		doctorCommand(), gcCommand(), mcpCommand(), callCommand(), completionCommand(), versionCommand(),
 	}
 	verbs := slices.Concat(nodeCommands(), turnCommands(), sessionCommands(), journalCommands(), extensionCommands(), authoringCommands(), sourceCommands(),
-		swarmCommands(), ledgerCommands(), viewedCommands())
+		swarmCommands(), ledgerCommands(), unattendedCommands(), viewedCommands())
 	checkOutAfter(find(verbs, op.SessionResume.Name))
 	for _, spec := range op.All() {
 		if !spec.OnlyCallers && find(verbs, spec.Name) == nil {

@@ -144,7 +144,7 @@ func TestEveryCommandHasHelpAndSchemas(t *testing.T) {
 }
 
 func TestTaskFiles(t *testing.T) {
-	want := []taskLine{{1, "one"}, {3, "# two, 二"}}
+	want := []taskLine{{number: 1, prompt: "one"}, {number: 3, prompt: "# two, 二"}}
 	for _, text := range []string{"one\n\n# two, 二", "\ufeffone\r\n \t\r\n# two, 二 \r\n\r\n", "one\r\r\ufeff# two, 二\r"} {
 		if got, err := parseTasks(text, "tasks"); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%q: got %v, %v", text, got, err)

@@ -133,6 +133,8 @@ func valueName(field op.Field) string {
 		return ""
 	case reflect.String:
 		return strings.ToUpper(field.Name[strings.LastIndexByte(field.Name, '_')+1:])
+	case reflect.Float64:
+		return "AMOUNT"
 	case reflect.Int, reflect.Int64:
 		return "N"
 	}

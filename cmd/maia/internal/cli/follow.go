@@ -54,13 +54,13 @@ func (inv *invocation) onInterrupt(act func()) (stop func()) {
 // ownTurn is a turn that this command queued.
 type ownTurn struct {
 	*invocation
-	session      op.SessionRef
-	id           string
-	orchestrates bool
+	session               op.SessionRef
+	id                    string
+	orchestrates, pursues bool
 }
 
 func (inv *invocation) own(accepted op.Accepted) ownTurn {
-	return ownTurn{inv, op.SessionRef{Session: accepted.ID}, accepted.Turn, op.Role(accepted.Role) == op.Orchestrator}
+	return ownTurn{inv, op.SessionRef{Session: accepted.ID}, accepted.Turn, op.Role(accepted.Role) == op.Orchestrator, accepted.Pursues}
 }
 
 // wait returns the Session once the turn has ended.
@@ -72,6 +72,10 @@ func (t ownTurn) wait(ctx context.Context) (session op.Session, err error) {
 			})
 			return err
 		}
+	}
+	if t.id == "" { // a goal that starts with its check
+		err = t.outlastFamily(ctx, waitFor(""))
+		return session, err
 	}
 	if err = t.outlast(ctx, waitFor(t.id)); err == nil && session.Turn != nil && t.leavesWork(*session.Turn) {
 		err = t.outlastFamily(ctx, waitFor(""))
@@ -103,9 +107,10 @@ func (t ownTurn) watch(ctx context.Context, each func(op.Record) error) (op.Turn
 	return *ended, nil
 }
 
-// leavesWork reports whether a turn's end is not the end of its work: children go on, and will wake their parent.
+// leavesWork reports whether a turn's end is not the end of its work: a check is to come, or children go on and
+// will wake their parent.
 func (t ownTurn) leavesWork(ended op.Turn) bool {
-	return t.orchestrates && ended.State == op.TurnCompleted
+	return t.pursues || t.orchestrates && ended.State == op.TurnCompleted
 }
 
 // watchFamily is watch, and then goes on through the turns that the Session's children wake it for.
@@ -127,7 +132,7 @@ func (t ownTurn) watchFamily(ctx context.Context, each func(op.Record) error) (o
 	return ended, err
 }
 
-// outlastFamily is outlast for an orchestrator and its children. Ctrl-C stops it, since it may have no turn to interrupt.
+// outlastFamily is outlast for a goal, or an orchestrator and its children. Ctrl-C stops the Session, since it may have no turn to interrupt.
 func (t ownTurn) outlastFamily(ctx context.Context, try func() error) error {
 	defer t.onInterrupt(func() {
 		if _, err := call(ctx, t.invocation, op.SessionStop, op.SessionTarget{SessionRef: t.session}, ""); err != nil {
@@ -211,8 +216,34 @@ func (t ownTurn) narrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	view.Outcome(t.out, t.session.Session, ended, t.diff(ctx, ended))
-	return turnError(t.session.Session, &ended)
+	session, err := t.outcome(ctx, ended)
+	if err != nil {
+		return err
+	}
+	view.Outcome(t.out, session, t.diff(ctx, ended))
+	return workError(session, t.pursues)
+}
+
+// outcome adds what came of the goal, if there is one, to the turn that ended last.
+func (t ownTurn) outcome(ctx context.Context, ended op.Turn) (op.Session, error) {
+	if t.pursues {
+		return t.settled(ctx, t.session.Session)
+	}
+	return op.Session{ID: t.session.Session, Turn: &ended, Usage: ended.Usage}, nil
+}
+
+// workError says why a Session's work did not succeed. pursued means that its goal or its merge is part of that work.
+func workError(session op.Session, pursued bool) error {
+	failed, shortfall := turnError(session.ID, session.Turn), op.Shortfall(session.ID, session.Goal, session.Landing)
+	switch {
+	case !pursued:
+		return failed
+	case shortfall == nil:
+		return nil
+	case failed != nil && session.Turn.Failure != nil:
+		return failed
+	}
+	return shortfall
 }
 
 // turnError says why a turn did not complete, and is nil for one that did.

@@ -30,8 +30,8 @@ func ledgerCommands() []*Command {
 
 // runPlan takes the command line's agent for each Task that names none.
 func runPlan(ctx context.Context, inv *invocation, in runInput) error {
-	if in.Prompt+in.FromFile != "" || in.Role != "" || in.Label != nil || in.Attach != nil || in.IncludeDirty || in.HostAuthority {
-		return usageError("run", "--plan goes with no prompt, and no --from-file, --role, --label, --attach, --include-dirty or --host-authority")
+	if in.Prompt+in.FromFile != "" || in.Role != "" || in.Label != nil || in.Attach != nil || in.IncludeDirty || in.HostAuthority || in.Merge {
+		return usageError("run", "--plan goes with no prompt, and no --from-file, --role, --label, --attach, --merge, --include-dirty or --host-authority")
 	}
 	var file PlanFile
 	if err := readJSONC(in.Plan, &file); err != nil {
@@ -44,7 +44,7 @@ func runPlan(ctx context.Context, inv *invocation, in runInput) error {
 			task.Agent, task.Executor, task.Connection = in.Agent, in.Executor, in.Connection
 			task.Model, task.Effort = cmp.Or(task.Model, in.Model), cmp.Or(task.Effort, in.Effort)
 		}
-		task.ReadOnly = task.ReadOnly || in.ReadOnly
+		task.ReadOnly, task.Aim = task.ReadOnly || in.ReadOnly, task.Under(in.Aim)
 	}
 	inv.trapInterrupts()
 	start := op.LedgerStartInput{InProject: op.InProject{Project: in.Project}, Plan: file.Plan, Surroundings: in.Surroundings}

@@ -72,7 +72,7 @@ func (inv *invocation) printToolSetup(agent mcpClient, dir home.Dir) error {
 	if err != nil {
 		return err
 	}
-	setup := fmt.Sprintf("claude mcp add --scope user %s --env %s -- %s mcp\n", tools.ServerName, screen.Quote("MAIA_HOME="+string(dir)), screen.Quote(self))
+	setup := fmt.Sprintf("claude mcp add --scope user %s --env %s -- %s mcp\n", tools.ServerName, op.Quote("MAIA_HOME="+string(dir)), op.Quote(self))
 	if agent == "codex" { // its default of a minute would cut a wait short
 		quoted := func(text string) []byte { encoded, _ := wire.Marshal(text); return encoded } // a JSON string is a TOML one
 		setup = fmt.Sprintf("# Add this to ~/.codex/config.toml\n[mcp_servers.%s]\ncommand = %s\nargs = [\"mcp\"]\nenv = { MAIA_HOME = %s }\ntool_timeout_sec = %d\n",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"sync"
 
 	"github.com/maiaos/maia/cmd/maia/internal/view"
@@ -20,8 +21,9 @@ type runInput struct {
 }
 
 type runResult struct {
-	Sessions []op.Session `json:"sessions,omitzero"`
-	Run      *op.Run      `json:"run,omitzero" jsonschema:"with --plan"`
+	Sessions   []op.Session    `json:"sessions,omitzero"`
+	Run        *op.Run         `json:"run,omitzero" jsonschema:"with --plan"`
+	Comparison []attemptResult `json:"comparison,omitzero" jsonschema:"with several executors"`
 }
 
 func runCommand() *Command {
@@ -36,6 +38,9 @@ func run(ctx context.Context, inv *invocation, in runInput) error {
 		return runPlan(ctx, inv, in)
 	}
 	lines, err := inv.taskLines(in)
+	if err == nil {
+		lines, err = contenders(in, lines)
+	}
 	if err != nil {
 		return err
 	}
@@ -52,7 +57,7 @@ func run(ctx context.Context, inv *invocation, in runInput) error {
 		err = inv.leaveRunning(ctx, tasks)
 	case inv.json:
 		err = inv.reportAll(ctx, tasks)
-	case in.FromFile != "":
+	case lines[0].number > 0:
 		err = inv.watchAll(ctx, tasks)
 	default:
 		view.Started(inv.out, tasks[0].Created)
@@ -88,14 +93,14 @@ func (inv *invocation) createSessions(ctx context.Context, in op.SessionCreateIn
 		if commandID != "" && line.number > 0 {
 			commandID = fmt.Sprintf("%s:%d", commandID, line.number)
 		}
-		in.Prompt = line.prompt
+		in.Prompt, in.Executor = line.prompt, cmp.Or(line.executor, in.Executor)
 		created, err := callApproving(ctx, inv, op.SessionCreate, in, commandID)
 		if err != nil && len(tasks) > 0 {
-			return tasks, op.AsError(err).Within("line %d and the tasks after it were not started", line.number)
+			return tasks, op.AsError(err).Within("%s and the tasks after it were not started", cmp.Or(line.executor, "line "+strconv.Itoa(line.number)))
 		} else if err != nil {
 			return nil, err
 		}
-		tasks = append(tasks, &view.Task{Created: created, Prompt: line.prompt, Turn: op.Turn{State: op.TurnQueued}})
+		tasks = append(tasks, &view.Task{Created: created, Prompt: line.prompt, Executor: line.executor, Turn: op.Turn{State: op.TurnQueued}})
 		if inv.wasInterrupted() {
 			break
 		}
@@ -135,13 +140,20 @@ func (inv *invocation) leaveRunning(ctx context.Context, tasks []*view.Task) err
 func (inv *invocation) reportAll(ctx context.Context, tasks []*view.Task) error {
 	result := runResult{Sessions: make([]op.Session, len(tasks))}
 	err := inParallel(tasks, func(i int, task *view.Task) (err error) {
-		if result.Sessions[i], err = inv.own(task.Created.Accepted).wait(ctx); result.Sessions[i].Turn != nil {
-			task.Turn = *result.Sessions[i].Turn
+		turn := inv.own(task.Created.Accepted)
+		if result.Sessions[i], err = turn.wait(ctx); err != nil {
+			return err
 		}
-		return err
+		if task.End(result.Sessions[i]); task.Executor != "" {
+			task.Diff = turn.diff(ctx, task.Turn)
+		}
+		return nil
 	})
 	if err != nil {
 		return err
+	}
+	if tasks[0].Executor != "" {
+		result.Comparison = comparison(tasks)
 	}
 	return cmp.Or(show(inv, result, nil), tasksError(tasks))
 }
@@ -156,18 +168,25 @@ func inParallel(tasks []*view.Task, do func(int, *view.Task) error) error {
 	return cmp.Or(errs...)
 }
 
-// tasksError reports the first task that did not complete. An unknown outcome comes before any other.
+func taskError(task *view.Task) error {
+	return workError(op.Session{ID: task.Created.ID, Turn: &task.Turn, Goal: task.Goal, Landing: task.Landing}, task.Created.Pursues)
+}
+
+// tasksError reports the first task that did not succeed. An unknown outcome comes before any other. Of several agents
+// that try one task, one is enough.
 func tasksError(tasks []*view.Task) error {
 	var worst error
 	incomplete := 0
 	for _, task := range tasks {
-		if err := turnError(task.Created.ID, &task.Turn); err != nil {
+		if err := taskError(task); err != nil {
 			if incomplete++; worst == nil || op.Is(err, op.OutcomeUnknown) && !op.Is(worst, op.OutcomeUnknown) {
 				worst = err
 			}
 		}
 	}
-	if worst == nil || len(tasks) == 1 {
+	if tasks[0].Executor != "" && incomplete < len(tasks) {
+		return nil
+	} else if worst == nil || len(tasks) == 1 {
 		return worst
 	}
 	return op.AsError(worst).Within("%d of %d tasks did not complete", incomplete, len(tasks))

@@ -34,7 +34,7 @@ func sessionCommands() []*Command {
 		command[diffResult](*op.SessionDiff.Spec, printDiff),
 		command[op.Chunk](*op.SessionPatch.Spec, printPatch),
 		shellCommand(), blobCommand(),
-		command[op.Merged](*op.SessionMerge.Spec, merge),
+		command[mergeResult](*op.SessionMerge.Spec, merge),
 		viewed(op.SessionRevert, view.Reverted), viewed(op.SessionShelve, view.Shelved),
 		viewed(op.NodeDisk, view.Storage), viewed(op.NodeCollect, view.Collected),
 	}
@@ -118,23 +118,4 @@ func printPatch(ctx context.Context, inv *invocation, in op.SessionPatchInput) e
 		view.Diffstat(inv.out, op.Diff{})
 	}
 	return err
-}
-
-func merge(ctx context.Context, inv *invocation, in op.SessionMergeInput) error {
-	merged, err := perform(ctx, inv, op.SessionMerge, in)
-	if err == nil {
-		err = show(inv, merged, view.Merged)
-	}
-	if err != nil || merged.Landed {
-		return err
-	}
-	waits := op.Errorf(op.Conflict, "%s was not moved, and the result waits on %s", merged.Into, merged.WaitsOn).About(merged.WaitsOn)
-	switch result := screen.Quote(merged.WaitsOn); merged.Obstacle {
-	case op.SessionInTheWay: // git must not be run in an agent's worktree
-		return waits.Next("that branch is a Session's, so run: maia session update %s --from %s", screen.Quote(merged.Into), result)
-	case op.RebaseInTheWay:
-		return waits.Next("finish your rebase, then run: git merge %s", result)
-	default:
-		return waits.Next("commit or stash your changes, then run: git -C %s merge %s", screen.Quote(merged.Checkout), result)
-	}
 }

@@ -17,15 +17,16 @@ import (
 const recentSessions = 5
 
 type statusResult struct {
-	Node       op.Node        `json:"node"`
-	Executors  []op.Executor  `json:"executors"`
-	Extensions []op.Extension `json:"extensions" jsonschema:"those that need a person"`
-	Sessions   []op.Session   `json:"sessions" jsonschema:"those that need a person, the running and the queued ones, then the newest others"`
+	Node        op.Node         `json:"node"`
+	Executors   []op.Executor   `json:"executors"`
+	Connections []op.Connection `json:"connections"`
+	Extensions  []op.Extension  `json:"extensions" jsonschema:"those that need a person"`
+	Sessions    []op.Session    `json:"sessions" jsonschema:"those that need a person, the running and the queued ones, then the newest others"`
 }
 
 func statusCommand() *Command {
 	return command[statusResult](op.Spec{
-		Name: "status", Summary: "Show the Node, its executors, and the active and recent Sessions", Example: "maia status",
+		Name: "status", Summary: "Show the Node, its accounts and executors, and the active and recent Sessions", Example: "maia status",
 	}, printStatus)
 }
 
@@ -45,9 +46,13 @@ func printStatus(ctx context.Context, inv *invocation, _ op.None) error {
 	if err != nil {
 		return err
 	}
-	status := statusResult{Node: running, Executors: executors.Items}
+	accounts, err := query(ctx, inv, op.ConnectionList, op.Paging{Limit: op.MaxPageSize})
+	if err != nil {
+		return err
+	}
+	status := statusResult{Node: running, Executors: executors.Items, Connections: accounts.Items}
 	status.Extensions = slices.DeleteFunc(extensions.Items, func(e op.Extension) bool { return !e.Health.NeedsAttention() })
-	for _, in := range []op.SessionListInput{{Attention: true}, {State: op.Running}, {State: op.Queued}, {Paging: op.Paging{Limit: recentSessions}}} {
+	for _, in := range []op.SessionListInput{{Attention: true}, {State: op.Running}, {State: op.Checking}, {State: op.InMergeQueue}, {State: op.Queued}, {Paging: op.Paging{Limit: recentSessions}}} {
 		page, err := query(ctx, inv, op.SessionList, in)
 		if err != nil {
 			return err
@@ -64,6 +69,10 @@ func printStatus(ctx context.Context, inv *invocation, _ op.None) error {
 		s.Line()
 		view.Node(s, status.Node)
 		s.Line()
+		if len(accounts.Items) > 0 {
+			view.Accounts(s, accounts)
+			s.Line()
+		}
 		view.Executors(s, executors)
 	})
 }

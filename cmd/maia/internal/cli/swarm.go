@@ -75,6 +75,9 @@ func (f definitionFile) readUnder(flags *op.AgentDefinition) error {
 	if err := readJSONC(f.File, &file); err != nil {
 		return err
 	}
+	if file.AgentDefinition == (op.AgentDefinition{}) {
+		return op.Errorf(op.Invalid, "%s defines nothing", f.File).Next("write the definition in it, or leave out --file")
+	}
 	set, err := wire.Marshal(*flags)
 	*flags = file.AgentDefinition
 	return cmp.Or(err, json.Unmarshal(set, flags))

@@ -12,6 +12,8 @@ import (
 type taskLine struct {
 	number int
 	prompt string
+	// executor is set when several try the same prompt.
+	executor string
 }
 
 // taskLines returns the prompts that `maia run` was given, all of them checked.
@@ -76,7 +78,7 @@ func parseTasks(text, source string) ([]taskLine, error) {
 		if err := checkPrompt(prompt); err != nil {
 			return nil, op.AsError(err).Within("line %d of %s", i+1, source)
 		}
-		tasks = append(tasks, taskLine{i + 1, prompt})
+		tasks = append(tasks, taskLine{number: i + 1, prompt: prompt})
 	}
 	if len(tasks) == 0 {
 		return nil, op.Errorf(op.Invalid, "%s holds no tasks", source).Next("write one task on each line")

@@ -61,6 +61,8 @@ func queueTurn[In any](ctx context.Context, inv *invocation, o op.Op[In, op.Acce
 			view.Accepted(phrase)(s, accepted)
 			view.Detached(s, accepted)
 		})
+	case !inv.json && accepted.Turn == "":
+		inv.note("Running the check; follow the work with: %s", view.SessionCommand("attach", accepted.ID))
 	case !inv.json:
 		view.Accepted(phrase)(inv.out, accepted)
 		return inv.own(accepted).narrate(ctx)
@@ -69,7 +71,7 @@ func queueTurn[In any](ctx context.Context, inv *invocation, o op.Op[In, op.Acce
 	if err != nil {
 		return err
 	}
-	return inv.showEnded(session)
+	return cmp.Or(show(inv, session, view.Waited), workError(session, accepted.Pursues))
 }
 
 func waitForSession(ctx context.Context, inv *invocation, in op.SessionWaitInput) error {
@@ -87,12 +89,8 @@ func waitForSession(ctx context.Context, inv *invocation, in op.SessionWaitInput
 	if in.Attention && session.Turn != nil && !session.Turn.State.Ended() {
 		return show(inv, session, view.Session)
 	}
-	return inv.showEnded(session)
-}
-
-// showEnded prints a Session that was waited for, and fails as its turn did.
-func (inv *invocation) showEnded(session op.Session) error {
-	return cmp.Or(show(inv, session, view.Waited), turnError(session.ID, session.Turn))
+	missed := session.Attention == op.MissedGoal || session.Attention == op.CannotLand
+	return cmp.Or(show(inv, session, view.Waited), workError(session, missed || in.Turn == "" && session.Turn != nil && session.Turn.Check != nil))
 }
 
 func attach(ctx context.Context, inv *invocation, in op.SessionAttachInput) error {

@@ -1,7 +1,6 @@
 package screen
 
 import (
-	"os/exec"
 	"strings"
 	"testing"
 
@@ -110,14 +109,4 @@ func TestRedrawReplacesTheLastFrame(t *testing.T) {
 	if want := "one\ntwo\n\r\x1b[2A\x1b[Jthree\n"; written() != want {
 		t.Errorf("got %q, want %q", written(), want)
 	}
-}
-
-func TestQuoteSurvivesAShell(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		text := hostile().Draw(t, "text")
-		shell := exec.Command("sh", "-c", "printf '<%s>' "+Quote(text))
-		if out, err := shell.Output(); err != nil || string(out) != "<"+text+">" {
-			t.Fatalf("%s came back as %q: %v", Quote(text), out, err)
-		}
-	})
 }

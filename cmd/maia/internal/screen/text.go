@@ -58,17 +58,6 @@ func escapeJSON(document string) string {
 	return escaped.String()
 }
 
-// Quote makes text one word of a shell command.
-func Quote(text string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:@+,", r)
-	}
-	if text != "" && !strings.ContainsFunc(text, special) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
 // width counts the columns that escaped text takes.
 func width(text string) int {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {

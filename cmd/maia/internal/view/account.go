@@ -2,6 +2,10 @@ package view
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
@@ -9,7 +13,7 @@ import (
 )
 
 // ApproveCommand is the command that approves an executor's installed agent CLI.
-func ApproveCommand(executor string) string { return "maia executor approve " + screen.Quote(executor) }
+func ApproveCommand(executor string) string { return "maia executor approve " + op.Quote(executor) }
 
 // Executors is a table of executors, then the commands that would bring them up to date.
 func Executors(s *screen.Screen, page op.Page[op.Executor]) {
@@ -77,7 +81,7 @@ func Setup(s *screen.Screen, e op.Executor, connection *op.Connection) {
 	} else if e.LoginTip != "" {
 		details = append(details,
 			fact("Sign in", e.LoginTip+" && maia setup"),
-			fact("Or a gateway", "maia connection add NAME --executor "+screen.Quote(e.Name)+" --gateway URL --key-stdin --model MODEL"),
+			fact("Or a gateway", "maia connection add NAME --executor "+op.Quote(e.Name)+" --gateway URL --key-stdin --model MODEL"),
 		)
 	}
 	facts(s, "  ", details...)
@@ -89,10 +93,65 @@ func account(c op.Connection) string {
 
 // Connections is a table of Connections.
 func Connections(s *screen.Screen, page op.Page[op.Connection]) {
-	heading := []string{"NAME", "EXECUTOR", "ACCOUNT", "MODEL", "DEFAULT"}
+	heading := []string{"NAME", "EXECUTOR", "ACCOUNT", "MODEL", "STATE", "DEFAULT"}
 	list(s, page, "No Connections. Add one with: maia setup", heading, func(c op.Connection) row {
-		return row{bold.Of(c.Name), plain.Of(c.Executor), plain.Of(account(c)), plain.Of(c.Model), plain.Of(when(c.Default, "yes"))}
+		return row{bold.Of(c.Name), plain.Of(c.Executor), plain.Of(account(c)), plain.Of(c.Model), accountState(c), plain.Of(when(c.Default, "yes"))}
 	})
+}
+
+func accountState(c op.Connection) screen.Span {
+	switch c.State {
+	case op.AccountLimited:
+		return yellow.Of("limited")
+	case op.AccountSignedOut:
+		return red.Of("signed out")
+	}
+	return green.Of("ready")
+}
+
+func quota(c op.Connection) (used, resets string) {
+	until := c.Until
+	if c.Quota != nil {
+		used, until = fmt.Sprintf("%.0f%%", c.Quota.UsedPercent), cmp.Or(until, c.Quota.ResetsAt)
+	}
+	return used, when(!until.IsZero(), timestamp(until))
+}
+
+// Accounts is a table of how much each Connection has used, and then the sign-ins that a person must do.
+func Accounts(s *screen.Screen, page op.Page[op.Connection]) {
+	list(s, page, "", []string{"CONNECTION", "STATE", "TOKENS TODAY", "QUOTA", "RESETS"}, func(c op.Connection) row {
+		used, resets := quota(c)
+		return row{bold.Of(c.Name), accountState(c), plain.Of(number(c.TokensToday)), plain.Of(used), plain.Of(resets)}
+	})
+	for _, c := range page.Items {
+		if c.Fix != "" {
+			s.Line(red.F("%s needs a sign-in, and its turns wait: ", c.Name), plain.Of(c.Fix))
+		}
+	}
+}
+
+// Connection shows one Connection.
+func Connection(s *screen.Screen, c op.Connection) {
+	used, resets := quota(c)
+	var prices []string
+	for _, model := range slices.Sorted(maps.Keys(c.Prices)) {
+		prices = append(prices, fmt.Sprintf("%s=%g/%g/%g", model, c.Prices[model].Input, c.Prices[model].Cached, c.Prices[model].Output))
+	}
+	s.Line(bold.Of(c.Name))
+	facts(s, "  ",
+		fact("ID", c.ID), fact("Executor", c.Executor), fact("Account", account(c)), fact("Login", c.Login), fact("Model", c.Model),
+		fact("State", joined(": ", accountState(c).Text, c.Fix)), fact("Today", Count(c.TokensToday, "token")), fact("Quota", used), fact("Resets", resets),
+		fact("Slots", when(c.Slots > 0, strconv.Itoa(c.Slots))), fact("Prices", strings.Join(prices, "\n")), fact("Serves", cmp.Or(strings.Join(c.Serves, ", "), "nobody")),
+	)
+}
+
+// Pool confirms a pool's members.
+func Pool(s *screen.Screen, members op.Page[op.Connection]) {
+	if len(members.Items) == 0 {
+		s.Line(plain.Of("Ended the pool. Its grants stay."))
+		return
+	}
+	Connections(s, members)
 }
 
 // ConnectionChanged returns a view that confirms a change with a word, such as "Added".
@@ -104,8 +163,8 @@ func ConnectionChanged(word string) func(*screen.Screen, op.Connection) {
 
 // Projects is a table of Projects.
 func Projects(s *screen.Screen, page op.Page[op.Project]) {
-	list(s, page, "No Projects. Add one with: maia project add", []string{"NAME", "ID", "WORKSPACE", "PATH"}, func(p op.Project) row {
-		return row{bold.Of(p.Name), dim.Of(Short(p.ID)), plain.Of(p.Workspace), plain.Of(p.Path)}
+	list(s, page, "No Projects. Add one with: maia project add", []string{"NAME", "ID", "WORKSPACE", "STATE", "PATH"}, func(p op.Project) row {
+		return row{bold.Of(p.Name), dim.Of(Short(p.ID)), plain.Of(p.Workspace), plain.Of(string(p.State)), plain.Of(p.Path)}
 	})
 }
 

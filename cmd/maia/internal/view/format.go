@@ -31,7 +31,7 @@ func Short(id string) string {
 
 // SessionCommand is a command line about one Session, ready to paste.
 func SessionCommand(verb, id string, rest ...string) string {
-	return strings.Join(append([]string{"maia session", verb, screen.Quote(Short(id))}, rest...), " ")
+	return strings.Join(append([]string{"maia session", verb, op.Quote(Short(id))}, rest...), " ")
 }
 
 // ContinueCommand is the command that gives a Session its next turn.
@@ -81,7 +81,7 @@ func ago(t time.Time) string {
 func timestamp(t time.Time) string { return t.Local().Format(time.DateTime) }
 
 func usage(u op.Usage) string {
-	return Count(u.Tokens(), "token") + ", " + Count(u.ModelCalls, "model call")
+	return Count(u.Tokens(), "token") + ", " + Count(u.ModelCalls, "model call") + when(u.Cost > 0, ", "+cost(u))
 }
 
 // took is how long a turn ran, or has run so far.
@@ -99,7 +99,7 @@ func took(turn op.Turn) string {
 func state[S op.SessionState | op.TurnState](s S) screen.Span {
 	style := plain
 	switch string(s) {
-	case string(op.TurnRunning):
+	case string(op.TurnRunning), string(op.Checking), string(op.InMergeQueue):
 		style = cyan
 	case string(op.TurnCompleted):
 		style = green
@@ -177,6 +177,6 @@ func list[T any](s *screen.Screen, page op.Page[T], empty string, heading []stri
 // More says how to get the next page, if there is one.
 func More(s *screen.Screen, next *string) {
 	if next != nil {
-		s.Line(dim.F("There is more: add --cursor %s", screen.Quote(*next)))
+		s.Line(dim.F("There is more: add --cursor %s", op.Quote(*next)))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/sdk/op"
@@ -11,9 +12,16 @@ import (
 
 // Task is one of several Sessions that run side by side.
 type Task struct {
-	Created  op.Created
-	Prompt   string
+	Created op.Created
+	Prompt  string
+	// Executor is set when several try the same prompt.
+	Executor string
+	// Turn is its latest, and Usage is over all of them.
 	Turn     op.Turn
+	Usage    op.Usage
+	Goal     *op.Goal
+	Landing  *op.Landing
+	began    time.Time
 	Activity string
 	Diff     *op.Diff
 }
@@ -22,11 +30,11 @@ type Task struct {
 func (t *Task) Note(record op.Record) bool {
 	before := t.Turn.State
 	if item := cmp.Or(record.Item, record.Began); item != nil {
-		if before == op.TurnQueued {
-			t.Turn.State, t.Turn.StartedAt = op.TurnRunning, record.At
+		if before == op.TurnQueued || item.Kind == op.PromptItem && before.Ended() {
+			t.Turn, t.began = op.Turn{State: op.TurnRunning}, cmp.Or(t.began, record.At)
 		}
 		if record.Item != nil && item.Usage != nil {
-			t.Turn.Usage = t.Turn.Usage.Plus(*item.Usage)
+			t.Usage = t.Usage.Plus(*item.Usage)
 		}
 		t.Activity = cmp.Or(activity(*item), t.Activity)
 	}
@@ -37,6 +45,52 @@ func (t *Task) Note(record op.Record) bool {
 		t.Turn = *record.Ended
 	}
 	return t.Turn.State != before
+}
+
+// End takes in the Session as its work left it.
+func (t *Task) End(session op.Session) {
+	t.Turn, t.Usage, t.Goal, t.Landing = *cmp.Or(session.Turn, &t.Turn), session.Usage, session.Goal, session.Landing
+	if t.began.IsZero() && t.Turn.Number > 1 && !t.Created.Existing {
+		t.began = session.CreatedAt
+	}
+	t.began = cmp.Or(t.began, t.Turn.StartedAt)
+}
+
+// Took is the time from the start of its first turn to the end of its last.
+func (t *Task) Took() time.Duration {
+	if t.began.IsZero() {
+		return 0
+	}
+	return cmp.Or(t.Turn.EndedAt, time.Now()).Sub(t.began)
+}
+
+// Check is the word for its last check, or none when it has no goal.
+func (t *Task) Check() string {
+	switch {
+	case t.Goal == nil:
+		return ""
+	case t.Turn.Check == nil:
+		return "not_run"
+	case t.Turn.Check.Passed():
+		return "passed"
+	}
+	return "failed"
+}
+
+func (t *Task) state() screen.Span {
+	style := green
+	if op.Shortfall(t.Created.ID, t.Goal, t.Landing) != nil {
+		style = yellow
+	}
+	switch {
+	case t.Landing != nil:
+		return style.Of(string(t.Landing.State))
+	case t.Goal != nil:
+		return style.Of(string(t.Goal.State))
+	case t.Created.Pursues && t.Turn.State == op.TurnCompleted:
+		return state(op.Checking)
+	}
+	return state(t.Turn.State)
 }
 
 func activity(item op.Item) string {
@@ -57,6 +111,10 @@ func (t *Task) detail() string {
 	switch {
 	case t.Turn.Failure != nil:
 		return string(t.Turn.Failure.Reason)
+	case t.Landing != nil:
+		return landing(t.Landing)
+	case t.Goal != nil && t.Goal.Reason != "":
+		return t.Goal.Reason
 	case t.Diff != nil && len(t.Diff.Files) == 0:
 		return "no changes"
 	case t.Diff != nil:
@@ -82,7 +140,7 @@ func TasksDetached(s *screen.Screen, tasks []*Task) {
 
 // TaskLine reports a task's new state where the output cannot be redrawn.
 func TaskLine(s *screen.Screen, task *Task) {
-	s.Line(plain.F("%s  %-11s  %s", Short(task.Created.ID), task.Turn.State, firstLine(task.Prompt)))
+	s.Line(plain.F("%s  %-11s  %s", Short(task.Created.ID), task.state().Text, joined(": ", task.Executor, firstLine(task.Prompt))))
 }
 
 // Progress draws the tasks within the window. When some do not fit, the running ones come first.
@@ -111,7 +169,7 @@ func TasksEnded(s *screen.Screen, tasks []*Task) {
 	taskTable(s, tasks, "RESULT")
 	var total op.Usage
 	for _, task := range tasks {
-		total = total.Plus(task.Turn.Usage)
+		total = total.Plus(task.Usage)
 	}
 	s.Line()
 	s.Line(plain.Of(tally(tasks)), dim.Of(" · "+usage(total)))
@@ -122,8 +180,8 @@ func TasksEnded(s *screen.Screen, tasks []*Task) {
 func taskTable(s *screen.Screen, tasks []*Task, last string) {
 	list(s, op.Page[*Task]{Items: tasks}, "", []string{"ID", "STATE", "TIME", "TOKENS", "TASK", last}, func(t *Task) row {
 		return row{
-			bold.Of(Short(t.Created.ID)), state(t.Turn.State), plain.Of(took(t.Turn)), plain.Of(number(t.Turn.Usage.Tokens())),
-			plain.Of(firstLine(t.Prompt)), dim.Of(t.detail()),
+			bold.Of(Short(t.Created.ID)), t.state(), plain.Of(when(t.Took() > 0, duration(t.Took()))), plain.Of(number(t.Usage.Tokens())),
+			plain.Of(joined(": ", t.Executor, firstLine(t.Prompt))), dim.Of(t.detail()),
 		}
 	})
 }
@@ -131,10 +189,10 @@ func taskTable(s *screen.Screen, tasks []*Task, last string) {
 func tally(tasks []*Task) string {
 	counts := map[string]int{}
 	for _, task := range tasks {
-		counts[string(task.Turn.State)]++
+		counts[task.state().Text]++
 	}
 	var parts []string
-	for _, name := range op.TurnState("").Values() {
+	for _, name := range slices.Concat(op.TurnState("").Values(), []string{string(op.Checking)}, op.GoalState("").Values(), []string{string(op.LandingDone), string(op.LandingBlocked)}) {
 		parts = append(parts, when(counts[name] > 0, fmt.Sprintf("%d %s", counts[name], name)))
 	}
 	return joined(", ", parts...)

@@ -54,6 +54,8 @@ func Waited(s *screen.Screen, session op.Session) {
 	}
 	s.Block("", plain.Of(session.Turn.Reply))
 	TurnLine(s, *session.Turn)
+	lastCheck(s, *session.Turn)
+	Pursued(s, session)
 }
 
 // Session shows one Session and its last turn.
@@ -63,6 +65,8 @@ func Session(s *screen.Screen, session op.Session) {
 		fact("Needs", attention(session).Text+when(session.Attention == op.HasLooped, ": its mail is held; see `maia message inbox`, and let it go on with `maia session review`")),
 		fact("ID", session.ID),
 		fact("State", joined(", ", string(session.State), when(session.OnHold, "on hold"), session.Waiting, when(session.Queued > 0, Count(session.Queued, "turn")+" in the queue"))),
+		goalFact(session.Goal),
+		fact("Merge", landing(session.Landing)),
 		fact("Project", session.Project),
 		fact("Agent", joined(", ", session.Agent, when(op.Role(session.Role) == op.Orchestrator, "orchestrator"), session.Executor, session.Model, when(session.Effort != "", string(session.Effort)+" effort"), when(session.ReadOnly, "read-only"))),
 		fact("Parent", Short(session.Parent)),
@@ -82,6 +86,13 @@ func Session(s *screen.Screen, session op.Session) {
 		TurnLine(s, *turn)
 		failure(s, turn.Failure)
 		s.Block("  ", plain.Of(cmp.Or(turn.Reply+turn.Content, turn.Progress)))
+		lastCheck(s, *turn)
+	}
+}
+
+func lastCheck(s *screen.Screen, turn op.Turn) {
+	if turn.Check != nil && !turn.Check.Passed() {
+		(&Timeline{Screen: s}).result(turn.Check.Item())
 	}
 }
 
@@ -138,7 +149,7 @@ func Created(s *screen.Screen, created op.Created) {
 
 // Detached says how to come back to a Session.
 func Detached(s *screen.Screen, accepted op.Accepted) {
-	if accepted.Turn == "" {
+	if accepted.Turn == "" && accepted.State == op.Idle || accepted.Turn == "" && !accepted.Pursues {
 		steps(s, fact("Start", ContinueCommand(accepted.ID)))
 		return
 	}
@@ -171,15 +182,19 @@ func notices(s *screen.Screen, created op.Created) {
 }
 
 // Outcome ends a followed turn: what changed, what it used, and what to do next. diff is nil when it is not known.
-func Outcome(s *screen.Screen, session string, turn op.Turn, diff *op.Diff) {
+func Outcome(s *screen.Screen, session op.Session, diff *op.Diff) {
+	turn := *cmp.Or(session.Turn, &op.Turn{})
 	s.Line()
 	completed, changed := turn.State == op.TurnCompleted, diff == nil || len(diff.Files) > 0
-	if diff != nil && (changed || completed) {
+	if diff != nil && (changed || completed && session.Landing == nil) {
 		Diffstat(s, *diff)
 	}
 	TurnLine(s, turn)
-	if changed || completed {
-		nextSteps(s, session, completed, changed)
+	Pursued(s, session)
+	if session.Landing != nil && session.Landing.State == op.LandingDone {
+		steps(s, fact("Tidy up", SessionCommand("archive", session.ID)))
+	} else if changed || completed {
+		nextSteps(s, session.ID, completed, changed)
 	}
 }
 

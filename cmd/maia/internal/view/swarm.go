@@ -20,7 +20,7 @@ func AgentChanged(word string) func(*screen.Screen, op.AgentSummary) {
 	return func(s *screen.Screen, a op.AgentSummary) {
 		s.Line(plain.Of(word+" the Agent "), bold.Of(a.Name), plain.F(", version %d.", a.Version))
 		if !a.Disabled {
-			steps(s, fact("Run", "maia run --agent "+screen.Quote(a.Name)+` "what to do"`))
+			steps(s, fact("Run", "maia run --agent "+op.Quote(a.Name)+` "what to do"`))
 		}
 	}
 }

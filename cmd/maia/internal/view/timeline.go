@@ -68,6 +68,9 @@ func (t *Timeline) Add(record op.Record) {
 			TurnLine(t.Screen, *record.Ended)
 			failure(t.Screen, record.Ended.Failure)
 		}
+		if check := record.Ended.Check; check != nil {
+			t.result(check.Item())
+		}
 	}
 }
 

@@ -77,7 +77,11 @@ func Worktree(s *screen.Screen, worktree op.Worktree) { s.Exact(worktree.Path + 
 
 // Merged says where a merge's result is.
 func Merged(s *screen.Screen, merged op.Merged) {
-	if merged.Landed {
+	if merged.Queued != nil {
+		s.Line(plain.F("%s in the merge queue.", Count(len(merged.Queued), "Session")))
+		steps(s, fact("Watch", "maia queue"))
+		return
+	} else if merged.Landed {
 		s.Line(plain.Of("Merged Session "), bold.Of(Short(merged.ID)), plain.F(" into %s as %s.", merged.Into, Short(merged.Commit)))
 		steps(s, fact("Tidy up", SessionCommand("archive", merged.ID)))
 		return
@@ -101,7 +105,7 @@ func Updated(s *screen.Screen, updated op.Updated) {
 		s.Line(yellow.F("Conflicts are left in %s:", Count(len(updated.Conflicts), "file")))
 		paths(s, updated.Conflicts)
 		prompt := "Resolve the merge conflicts in " + strings.Join(updated.Conflicts, ", ")
-		steps(s, fact("Resolve", SessionCommand("send", updated.ID, screen.Quote(prompt))))
+		steps(s, fact("Resolve", SessionCommand("send", updated.ID, op.Quote(prompt))))
 	}
 }
 

@@ -1,0 +1,77 @@
+package machine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Lane bounds one kind of command that the Node runs for Sessions: how many at once, and for how long each.
+type Lane struct {
+	slots chan struct{}
+	limit time.Duration
+}
+
+// NewLane returns one with so many slots.
+func NewLane(slots int, limit time.Duration) Lane { return Lane{make(chan struct{}, slots), limit} }
+
+// Enter waits for a slot.
+func (l Lane) Enter(ctx context.Context) (leave func(), err error) {
+	select {
+	case l.slots <- struct{}{}:
+		return func() { <-l.slots }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// The statuses with which a shell says that it could not run a program.
+const notExecutable, notFound = 126, 127
+
+// Check runs a check in a Session's worktree, for a caller that has entered Checks. unstarted is why it could not start.
+func (l *Local) Check(ctx context.Context, work session.Work, command string) (run op.CheckRun, unstarted string) {
+	output := ends{half: op.MaxCheckOutputBytes / 2}
+	config, err := l.Config(ctx, work.Project)
+	var status *int
+	if err == nil {
+		status, err = l.runConfined(ctx, work, config, "check", command, l.Checks.limit, &output)
+	}
+	run = op.CheckRun{Command: command, ExitCode: status, Output: output.String()}
+	switch {
+	case status != nil && (*status == notExecutable || *status == notFound):
+		lines := strings.Split(strings.TrimSpace(run.Output), "\n")
+		unstarted = fmt.Sprintf("it exited %d: %.200s", *status, l.Mask.Apply(lines[len(lines)-1]))
+	case status == nil && !errors.Is(err, errEnded):
+		unstarted = err.Error()
+	}
+	return run, unstarted
+}
+
+// ends keeps the start of an output, where a compiler's first error is, and its end, where a test run sums up.
+type ends struct {
+	half        int
+	first, last []byte
+	cut         bool
+}
+
+func (e *ends) Write(data []byte) (int, error) {
+	taken := min(len(data), e.half-len(e.first))
+	if e.first, e.last = append(e.first, data[:taken]...), append(e.last, data[taken:]...); len(e.last) > e.half {
+		e.last, e.cut = append(e.last[:0], e.last[len(e.last)-e.half:]...), true
+	}
+	return len(data), nil
+}
+
+func (e *ends) String() string {
+	text := string(e.first) + string(e.last)
+	if e.cut { // at whole lines, so that no half of a secret escapes the mask
+		text = string(e.first[:bytes.LastIndexByte(e.first, '\n')+1]) + "… [cut]\n" + string(e.last[bytes.IndexByte(e.last, '\n')+1:])
+	}
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "\ufffd")
+}

@@ -1,0 +1,79 @@
+package operations
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/agent"
+	"github.com/maiaos/maia/core/budget"
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/project"
+	"github.com/maiaos/maia/core/registry"
+	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// registerLimits serves the operations on budgets, and on whether a Project takes work.
+func (h handlers) registerLimits(r *registry.Registry, budgets *budget.Service) {
+	type change struct {
+		op.BudgetSetInput
+		scope budget.Scope
+	}
+	registry.Staged(r, op.BudgetSet, registry.Stages[op.BudgetSetInput, change, op.Budget]{
+		Prepare: func(ctx context.Context, caller admission.Principal, in op.BudgetSetInput) (change, error) {
+			scope, err := h.findScope(ctx, caller, in.BudgetTarget)
+			return change{in, scope}, err
+		},
+		Apply: func(c *journal.Change, _ admission.Principal, wanted change) (op.Budget, error) {
+			shown, err := budgets.Set(c, wanted.scope, wanted.Caps, wanted.Release)
+			if err == nil && wanted.scope.Kind == budget.SessionScope { // mail may have waited for it
+				h.sessions.Notify(c, session.Get(c.Tx, wanted.scope.ID))
+			}
+			return shown, err
+		},
+	})
+	registry.Staged(r, op.BudgetRemove, registry.Stages[op.BudgetTarget, budget.Scope, op.Budget]{
+		Prepare: h.findScope,
+		Apply: func(c *journal.Change, _ admission.Principal, scope budget.Scope) (op.Budget, error) {
+			return budget.Remove(c, scope)
+		},
+	})
+	h.registerState(r, op.ProjectDrain, op.ProjectDraining)
+	h.registerState(r, op.ProjectArchive, op.ProjectArchived)
+	h.registerState(r, op.ProjectRestore, op.ProjectActive)
+}
+
+func (h handlers) findScope(ctx context.Context, caller admission.Principal, target op.BudgetTarget) (budget.Scope, error) {
+	scope := budget.Scope{Kind: budget.NodeScope, Per: cmp.Or(target.Per, op.Daily)}
+	switch {
+	case target.Agent != "":
+		return store.Read(ctx, h.Store, func(tx *store.Tx) (budget.Scope, error) {
+			name, err := agent.Name(tx, target.Agent)
+			return budget.Scope{Kind: budget.AgentScope, ID: name, Name: name, Per: scope.Per}, err
+		})
+	case target.HoldTarget == op.HoldTarget{}:
+		return scope, nil
+	case target.Session != "":
+		scope.Per = ""
+	}
+	found, err := h.findHoldTarget(ctx, caller, target.HoldTarget)
+	scope.Kind, scope.ID, scope.Name = found.Kind, found.Target, found.Name
+	return scope, err
+}
+
+func (h handlers) registerState(r *registry.Registry, o op.Op[op.ProjectRef, op.Project], state op.ProjectState) {
+	registry.Staged(r, o, registry.Stages[op.ProjectRef, op.Project, op.Project]{
+		Prepare: func(ctx context.Context, caller admission.Principal, in op.ProjectRef) (op.Project, error) {
+			return h.project(ctx, caller, in.Project)
+		},
+		Apply: func(c *journal.Change, _ admission.Principal, p op.Project) (op.Project, error) {
+			if state != op.ProjectArchived {
+				return project.SetState(c, p, state), nil
+			}
+			session.RetireUsing(c.Tx, p.ID)
+			return project.SetState(c, p, state), session.CheckIdle(c.Tx, p)
+		},
+	})
+}
