@@ -12,6 +12,7 @@ const (
 	CanSeeImages     Capability = "images"         // takes images with a prompt
 	CanSetEffort     Capability = "effort"         // takes --effort
 	CanReportUsage   Capability = "usage"          // reports tokens
+	CanPrice         Capability = "cost"           // reports its vendor's own figure for the money
 	CanUseMCP        Capability = "mcp"            // gives the model the Project's MCP servers
 	CanSearchWeb     Capability = "web_search"     // has a web search that the Project can turn on
 	CanRunUnconfined Capability = "host_authority" // runs a Session with host authority

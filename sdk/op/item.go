@@ -35,6 +35,7 @@ type Item struct {
 	Arguments string       `json:"arguments,omitzero" jsonschema:"the tool's arguments, as text to show"`
 	Options   []string     `json:"options,omitzero"`
 	Usage     *Usage       `json:"usage,omitzero"`
+	Quota     *Quota       `json:"quota,omitzero" jsonschema:"with usage: how much of its account's allowance is used"`
 	Failed    bool         `json:"failed,omitzero" jsonschema:"whether the command, edit or call failed or was refused"`
 	Truncated bool         `json:"truncated,omitzero" jsonschema:"whether text past the limit was cut from its middle"`
 }
@@ -60,20 +61,23 @@ type FileChange struct {
 	Binary    bool       `json:"binary,omitzero"`
 }
 
-// Usage counts tokens and model calls.
+// Usage counts tokens, model calls and money.
 type Usage struct {
 	InputTokens     int64 `json:"input_tokens" jsonschema:"cached ones included"`
 	CachedTokens    int64 `json:"cached_tokens"`
 	OutputTokens    int64 `json:"output_tokens" jsonschema:"reasoning included"`
 	ReasoningTokens int64 `json:"reasoning_tokens"`
 	ModelCalls      int64 `json:"model_calls"`
+	// An executor sets Cost when its vendor gives a figure, which then covers the turn's tokens so far. The Node sets Unpriced.
+	Cost     float64 `json:"cost_usd,omitzero" jsonschema:"of the tokens that have a price"`
+	Unpriced int64   `json:"unpriced_tokens,omitzero" jsonschema:"those whose cost is unknown"`
 }
 
 // Plus returns the sum of two counts.
 func (u Usage) Plus(v Usage) Usage {
 	return Usage{
 		u.InputTokens + v.InputTokens, u.CachedTokens + v.CachedTokens, u.OutputTokens + v.OutputTokens,
-		u.ReasoningTokens + v.ReasoningTokens, u.ModelCalls + v.ModelCalls,
+		u.ReasoningTokens + v.ReasoningTokens, u.ModelCalls + v.ModelCalls, u.Cost + v.Cost, u.Unpriced + v.Unpriced,
 	}
 }
 

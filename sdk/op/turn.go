@@ -86,6 +86,7 @@ const (
 	AuthRefused   Reason = "auth_refused"   // the key or the login was refused
 	UsageLimit    Reason = "usage_limit"    // the account's quota is spent
 	RateLimited   Reason = "rate_limited"   // too many requests, for now
+	Overloaded    Reason = "overloaded"     // the endpoint has no capacity, for now
 	Unreachable   Reason = "unreachable"    // the endpoint refused the connection or never answered
 	ModelError    Reason = "model_error"    // the endpoint answered with another error
 	ProtocolError Reason = "protocol_error" // the agent sent what its protocol does not allow
