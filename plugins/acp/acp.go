@@ -51,6 +51,7 @@ type conversation struct {
 	// instructed is set once this activation has sent the instructions.
 	instructed  bool
 	lastRequest int64
+	bill        bill
 }
 
 func (c *conversation) greet(ctx context.Context, agent *boxed.Agent) error {
@@ -70,9 +71,11 @@ func (c *conversation) greet(ctx context.Context, agent *boxed.Agent) error {
 		if !c.canResume {
 			return c.lacks(op.CanResume, "start a new Session with `maia run`")
 		}
+		c.bill.unknown = true
 		_, err := call(ctx, c, protocol.AgentMethodSessionLoad, protocol.LoadSessionRequest{
 			SessionId: protocol.SessionId(c.session), Cwd: c.Launch.Worktree, McpServers: servers,
 		})
+		c.bill.settle() // a total in the replay is that of earlier turns
 		return err
 	}
 	created, err := call(ctx, c, protocol.AgentMethodSessionNew, protocol.NewSessionRequest{Cwd: c.Launch.Worktree, McpServers: servers})

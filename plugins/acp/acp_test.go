@@ -19,11 +19,11 @@ func TestMain(m *testing.M) { conformance.Main(m, New()) }
 func openCode(t *testing.T) conformance.Subject {
 	root := need.Tool(t, "opencode/node_modules/opencode-ai")
 	return conformance.Subject{
-		AgentRoot: root, AgentProgram: filepath.Join(root, "bin/opencode.exe"), Arguments: []string{"acp"}, Model: "m1",
+		AgentRoot: root, AgentProgram: filepath.Join(root, "bin/opencode.exe"), Arguments: []string{"acp"}, Model: "m1", UsageAtEnd: true,
 		AgentVariables: []string{"OPENCODE_DISABLE_MODELS_FETCH=1", `OPENCODE_CONFIG_CONTENT={"model":"maia/{model}","enabled_providers":["maia"],
 			"autoupdate":false,"share":"disabled","snapshot":false,"permission":{"*":"ask"},
 			"provider":{"maia":{"npm":"@ai-sdk/anthropic","options":{"baseURL":"{gateway}/v1","apiKey":"{key}"},
-			"models":{"{model}":{"modalities":{"input":["text","image"],"output":["text"]},"limit":{"context":200000,"output":8192}}}}}}`},
+			"models":{"{model}":{"modalities":{"input":["text","image"],"output":["text"]},"cost":{"input":3,"output":15},"limit":{"context":200000,"output":8192}}}}}}`},
 	}
 }
 
@@ -67,4 +67,38 @@ func TestWhatTheAgentDoesNotAdvertiseIsRefusedByName(t *testing.T) {
 	s.Stop()
 	turn = s.Begin("Again")
 	turn.Want(strings.Contains(turn.Fails().Message, `capability "resume"`), "resuming to be refused")
+}
+
+func TestCost(t *testing.T) {
+	t.Parallel()
+	s := conformance.NewSession(t, openCode(t))
+	each := s.Complete("Hello").Usage().Cost
+	s.Complete(";; run true").WantCost(2 * each)
+	s.Stop()
+	turn := s.Complete("Resumed")
+	turn.Want(each > 0 && turn.Usage().Cost == 0, "a cost at first, and none while the earlier total is unknown")
+	s.Complete("Again").WantCost(each)
+}
+
+func TestFailures(t *testing.T) {
+	t.Parallel()
+	conformance.Failures(t, openCode(t), map[string]op.Reason{"503": op.Overloaded, "529": op.Overloaded})
+}
+
+func TestAnErrorIsTypedByItsWordsAndOnlyDollarsCount(t *testing.T) {
+	t.Parallel()
+	const script = `reply() { echo "{\"jsonrpc\":\"2.0\",$1}"; }
+		read -r _; reply '"id":1,"result":{"protocolVersion":1}'; read -r _; reply '"id":2,"result":{"sessionId":"s"}'; read -r _
+		for cost in '2,"currency":"USD"' '9,"currency":"EUR"'; do
+			reply '"method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":"usage_update","cost":{"amount":'$cost'}}}'
+		done
+		reply '"id":3,"error":{"code":-32603,"message":"Overloaded"}'; cat >/dev/null`
+	turn := conformance.NewSession(t, conformance.Subject{AgentRoot: "/usr", AgentProgram: "/bin/sh", Arguments: []string{"-c", script}}).Begin("Hello")
+	turn.Want(turn.Fails().Reason == op.Overloaded, "an overload")
+	turn.WantCost(2)
+}
+
+func TestALimitSaysWhenItResets(t *testing.T) {
+	t.Parallel()
+	conformance.NewSession(t, openCode(t)).WantLimitThatResets()
 }

@@ -54,6 +54,7 @@ func call[T any](ctx context.Context, c *conversation, method string, params T) 
 	err := c.ReadUntil(ctx, func(frame gjson.Result) bool {
 		reply = frame
 		c.decline(frame)
+		c.bill.note(frame.Get("params.update"))
 		return isReply(frame)
 	})
 	if refusal := reply.Get("error"); err == nil && refusal.IsObject() {

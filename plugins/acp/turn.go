@@ -50,7 +50,7 @@ func (c *conversation) Run(ctx context.Context, next executor.Turn, report execu
 		<-sent
 		send(c, envelope[protocol.CancelNotification]{Method: protocol.AgentMethodSessionCancel, Params: &protocol.CancelNotification{SessionId: session}})
 	})
-	t.windUp(next.ID, reply.Get("result.usage"))
+	t.windUp(reply.Get("result.usage"))
 	if ctx.Err() != nil && c.canResume {
 		c.Child.Close() // only the sandbox's end is sure to end every command
 	}
@@ -100,6 +100,8 @@ func (t *turn) update(update gjson.Result) {
 	case "tool_call", "tool_call_update":
 		t.progressed = true
 		t.track(update)
+	default:
+		t.bill.note(update)
 	}
 }
 
@@ -113,7 +115,7 @@ func (t *turn) say(kind op.ItemKind, chunk gjson.Result) {
 }
 
 // windUp records what the agent left open, and the usage.
-func (t *turn) windUp(id string, usage gjson.Result) {
+func (t *turn) windUp(usage gjson.Result) {
 	t.prose.End()
 	for _, id := range slices.Sorted(maps.Keys(t.calls)) {
 		if call := t.calls[id]; !call.recorded {
@@ -122,9 +124,13 @@ func (t *turn) windUp(id string, usage gjson.Result) {
 			t.report.Item(item)
 		}
 	}
-	if used := usageOf(usage); used.Tokens() > 0 {
-		t.report.Item(op.Item{ID: id + "_usage", Kind: op.UsageItem, Usage: &used})
+	used := usageOf(usage)
+	if used.Tokens() == 0 {
+		used = op.Usage{}
 	}
+	// The cost waits for the tokens, since it covers only those that are reported by then.
+	used.Cost = t.bill.settle()
+	(&agentio.Meter{Report: t.report}).Add(used)
 }
 
 func (t *turn) outcome(reply gjson.Result) error {
@@ -133,7 +139,7 @@ func (t *turn) outcome(reply gjson.Result) error {
 	case trouble != nil && (refusal.IsObject() || !t.progressed): // some agents end such a turn as if all were well
 		return trouble
 	case refusal.IsObject():
-		return t.failureOf(refusal, op.ModelError, agentio.RetryHint)
+		return t.failureOf(refusal, agentio.ReasonIn(refusal.Get("message").Str), agentio.RetryHint)
 	case reason != protocol.StopReasonEndTurn:
 		return &op.Failure{Reason: op.ModelError, Message: t.title + " stopped early, with the reason " + strconv.Quote(string(reason)), Hint: agentio.RetryHint}
 	}

@@ -99,6 +99,7 @@ func TestFailures(t *testing.T) {
 	t.Parallel()
 	for script, want := range map[string]op.Reason{
 		"silent": op.Unreachable, "limit": op.UsageLimit, "429": op.RateLimited, "400": op.ModelError, "500": op.ModelError,
+		"503": op.Overloaded, "529": op.Overloaded, "overloaded": op.Overloaded, "cut": op.Unreachable,
 	} {
 		t.Run(script, func(t *testing.T) {
 			s, start := newSession(t), time.Now()
@@ -116,15 +117,35 @@ func TestAShortOutageIsRetried(t *testing.T) {
 	s.Complete(";; fail cut 1 ;; say Whole").WantSaid("Whole")
 }
 
+// subscribe returns the path of the login.
+func subscribe(s *conformance.Session) string {
+	s.Launch.Gateway, s.Launch.Env = nil, append(s.Launch.Env, "ANTHROPIC_BASE_URL="+s.Model.URL)
+	return s.Write("vendor/.credentials.json", fmt.Sprintf(
+		`{"claudeAiOauth":{"accessToken":%q,"expiresAt":%d000,"scopes":["user:inference"],"subscriptionType":"max"}}`, conformance.Key, model.LimitResetsAt))
+}
+
 func TestOwnLogin(t *testing.T) {
 	s := newSession(t)
-	s.Launch.Gateway, s.Launch.Env = nil, append(s.Launch.Env, "ANTHROPIC_BASE_URL="+s.Model.URL)
-	login := s.Write("vendor/.credentials.json", fmt.Sprintf(
-		`{"claudeAiOauth":{"accessToken":%q,"expiresAt":%d000,"scopes":["user:inference"],"subscriptionType":"max"}}`, conformance.Key, model.LimitResetsAt))
+	login := subscribe(s)
 	s.Complete(fmt.Sprintf(";; read %q ;; run env; cat %[1]q", login)).Want(!s.Heard(conformance.Key), "the login to stay hidden")
 	turn := s.Begin(";; fail limit")
 	failure := turn.Fails()
 	turn.Want(failure.Reason == op.UsageLimit && failure.ResetsAt.Unix() == model.LimitResetsAt, "a usage limit with its end")
+}
+
+func TestQuota(t *testing.T) {
+	s := newSession(t)
+	subscribe(s)
+	s.Complete("Hello").WantQuotas()
+	s.Complete(";; quota 80 ;; run true ;; quota 91 ;; say Over").WantQuotas(80, 91)
+	s.WantLimitThatResets()
+}
+
+func TestAGuessedPriceIsNotReported(t *testing.T) {
+	s := newSession(t)
+	s.Launch.Model = "unlisted-7"
+	turn := s.Complete("Hello")
+	turn.Want(turn.Usage().Tokens() == 110 && turn.Usage().Cost == 0, "tokens, and no cost")
 }
 
 func TestLaunchFailures(t *testing.T) {

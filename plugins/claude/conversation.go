@@ -60,7 +60,7 @@ func (c *conversation) Run(ctx context.Context, prompt executor.Turn, report exe
 		conversation: c, ctx: ctx, report: report, steering: prompt.Steering, outcome: make(chan error, 1),
 		prompt: append(content, block{Type: "text", Text: prompt.Prompt}),
 		open:   map[string]*message{}, asking: map[string]context.CancelFunc{},
-		items: itemReporter{report: report, worktree: c.launch.Worktree},
+		items: itemReporter{report: report, worktree: c.launch.Worktree}, usage: usageReporter{Meter: agentio.Meter{Report: report}},
 	}
 	select {
 	case c.turns <- t:

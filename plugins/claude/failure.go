@@ -66,8 +66,10 @@ func (t *turn) failure(status int64, detail string) *op.Failure {
 		reason = op.UsageLimit
 	case code == "rate_limit":
 		reason = op.RateLimited
+	case code == "overloaded":
+		reason = op.Overloaded
 	case status == 0 && !says("connect"):
-		reason = op.ModelError
+		reason = agentio.ReasonIn(detail)
 	}
 	failure := agentio.EndpointFailure(t.launch, reason, detail, loginCommand)
 	failure.ResetsAt = t.trouble.resetsAt

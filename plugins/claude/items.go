@@ -21,8 +21,7 @@ type itemReporter struct {
 	// streaming is the message or reasoning that deltas belong to.
 	streaming op.Item
 	// calls have begun, and have no result yet.
-	calls      []op.Item
-	modelCalls int64
+	calls []op.Item
 }
 
 // textOf reads a block, or a delta of one. Its kind is empty unless it is a message or reasoning.
@@ -38,8 +37,6 @@ func textOf(block gjson.Result) (op.ItemKind, string) {
 
 func (r *itemReporter) stream(event gjson.Result) {
 	switch event.Get("type").Str {
-	case "message_start":
-		r.modelCalls++
 	case "content_block_start":
 		r.streaming = op.Item{}
 	case "content_block_delta":
@@ -152,18 +149,6 @@ func changeOf(path string, details gjson.Result) op.FileChange {
 		}
 	}
 	return change
-}
-
-func (r *itemReporter) usage(tokens gjson.Result) {
-	cached := tokens.Get("cache_read_input_tokens").Int()
-	used := op.Usage{
-		InputTokens: tokens.Get("input_tokens").Int() + tokens.Get("cache_creation_input_tokens").Int() + cached, CachedTokens: cached,
-		OutputTokens: tokens.Get("output_tokens").Int(), ReasoningTokens: tokens.Get("output_tokens_details.thinking_tokens").Int(),
-		ModelCalls: r.modelCalls,
-	}
-	if r.modelCalls = 0; used != (op.Usage{}) {
-		r.report.Item(op.Item{ID: newUUID(), Kind: op.UsageItem, Usage: &used})
-	}
 }
 
 // flush records the calls that the end of the turn cut short.

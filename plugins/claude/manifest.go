@@ -18,7 +18,7 @@ func (claude) Manifest() executor.Manifest {
 		Needs: []string{"socat"},
 		Capabilities: []op.Capability{
 			op.CanResume, op.CanSteer, op.CanAsk, op.CanEscalate, op.CanSeeImages, op.CanSetEffort, op.CanReportUsage,
-			op.CanUseMCP, op.CanSearchWeb, op.CanRunUnconfined,
+			op.CanPrice, op.CanUseMCP, op.CanSearchWeb, op.CanRunUnconfined,
 		},
 		Extras: []executor.Extra{
 			{Glob: ".mcp.json", Table: "mcpServers"},

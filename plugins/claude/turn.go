@@ -27,6 +27,7 @@ type turn struct {
 	steering <-chan executor.Steer
 	outcome  chan error
 	items    itemReporter
+	usage    usageReporter
 
 	// open are the messages that no result has covered yet. A late steer gets a result of its own.
 	open   map[string]*message
@@ -45,6 +46,7 @@ type message struct {
 }
 
 func (t *turn) run() error {
+	defer t.usage.flush()
 	defer t.items.flush()
 	defer t.recordThread()
 	quiet := time.NewTimer(patience)
@@ -119,6 +121,9 @@ func (t *turn) receive(frame gjson.Result) {
 			t.trouble = trouble{}
 		}
 		t.items.stream(frame.Get("event"))
+		if frame.Get("parent_tool_use_id").Str == "" { // sub-agents' streams would interleave
+			t.usage.stream(frame.Get("event"))
+		}
 	case "assistant":
 		t.recordThread()
 		if code := frame.Get("error"); code.Exists() { // Claude Code's words, which the result repeats
@@ -130,6 +135,7 @@ func (t *turn) receive(frame gjson.Result) {
 		t.items.results(frame)
 	case "rate_limit_event":
 		t.trouble.noteLimit(frame.Get("rate_limit_info"))
+		t.usage.Note(windowsOf(frame.Get("rate_limit_info")))
 	case "system":
 		if frame.Get("subtype").Str == "api_retry" {
 			t.retry(frame)
@@ -152,7 +158,7 @@ func (t *turn) follow(id, state string) {
 }
 
 func (t *turn) conclude(result gjson.Result) {
-	t.items.usage(result.Get("usage"))
+	t.usage.conclude(result)
 	for _, id := range result.Get("user_message_uuids").Array() {
 		t.follow(id.Str, "started")
 		delete(t.open, id.Str)

@@ -73,8 +73,8 @@ func (s *appServer) receive(frame gjson.Result) event {
 	}
 	params := frame.Get("params")
 	switch method {
-	case "account/rateLimits/updated":
-		s.resetsAt = spentUntil(params.Get("rateLimits"))
+	case quotaUpdated:
+		s.resetsAt = spentUntil(windowsOf(params))
 	case "thread/tokenUsage/updated":
 		// Codex repeats the last count after a resume, a refusal and a compaction. Only a new total is a new response.
 		total := params.Get("tokenUsage.total.totalTokens").Int()

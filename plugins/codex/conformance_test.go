@@ -32,3 +32,11 @@ func TestOwnToolsAreCalledDirectlyInCodeModeAndBesideTheUsersServerOfThatName(t 
 	turn.WantSaid("session_knot")
 	turn.Want(s.Heard(`"name":"exec"`) && s.Heard(`"namespace":"mcp__session_maia"`), "code mode, and a call outside any script")
 }
+
+func TestQuota(t *testing.T) {
+	t.Parallel()
+	s := conformance.NewSession(t, subject(t, plainModel))
+	s.Complete("Hello").WantQuotas()
+	s.Complete(";; quota 42 ;; run true ;; quota 80 ;; say Over").WantQuotas(42, 80)
+	s.WantLimitThatResets()
+}

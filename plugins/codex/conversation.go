@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/sandbox"
 	"github.com/maiaos/maia/sdk/tools"
@@ -49,7 +50,7 @@ func (c *conversation) Run(ctx context.Context, prompt executor.Turn, report exe
 	for ctx.Err() == nil {
 		t := &turn{
 			conversation: c, ctx: ctx, input: next, steering: prompt.Steering, outcome: make(chan error, 1),
-			items: itemReporter{report: report, worktree: c.launch.Worktree},
+			items: itemReporter{report: report, meter: agentio.Meter{Report: report}, worktree: c.launch.Worktree},
 		}
 		select {
 		case c.turns <- t:

@@ -3,7 +3,6 @@ package codex
 import (
 	"cmp"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -34,19 +33,10 @@ func reasonOf(code gjson.Result, detail string) op.Reason {
 		return op.RateLimited
 	case code.Str == "sandboxError":
 		return op.SandboxFailed
-	case status != 0, code.Get("*ConnectionFailed").Exists(), strings.Contains(detail, "error sending request"):
+	case code.Str == "serverOverloaded":
+		return op.Overloaded
+	case status != 0, code.Get("*ConnectionFailed").Exists():
 		return agentio.ReasonOf(int(status))
 	}
-	return op.ModelError
-}
-
-// spentUntil is when the last of an account's spent windows resets, or the zero time.
-func spentUntil(limits gjson.Result) (until time.Time) {
-	for _, window := range []gjson.Result{limits.Get("primary"), limits.Get("secondary")} {
-		seconds := window.Get("resetsAt").Int()
-		if resets := time.Unix(seconds, 0).UTC(); seconds > 0 && window.Get("usedPercent").Float() >= 100 && resets.After(until) {
-			until = resets
-		}
-	}
-	return until
+	return agentio.ReasonIn(detail)
 }

@@ -45,11 +45,14 @@ func TestEndpointFailures(t *testing.T) {
 			}
 			s.wantCleanTurn()
 		},
-		"429":     func(s *session) { s.failsInTime(";; fail 429", op.RateLimited) },
-		"500":     func(s *session) { s.failsInTime(";; fail 500", op.ModelError) },
-		"cut":     func(s *session) { s.failsInTime(";; fail cut", op.ModelError) },
-		"garbage": func(s *session) { s.failsInTime(";; fail garbage", op.ModelError) },
-		"silent":  func(s *session) { s.failsInTime(";; fail silent", op.Unreachable) },
+		"429":        func(s *session) { s.failsInTime(";; fail 429", op.RateLimited) },
+		"500":        func(s *session) { s.failsInTime(";; fail 500", op.ModelError) },
+		"cut":        func(s *session) { s.failsInTime(";; fail cut", op.Unreachable) },
+		"503":        func(s *session) { s.failsInTime(";; fail 503", op.Overloaded) },
+		"529":        func(s *session) { s.failsInTime(";; fail 529", op.Overloaded) },
+		"overloaded": func(s *session) { s.failsInTime(";; fail overloaded", op.Overloaded) },
+		"garbage":    func(s *session) { s.failsInTime(";; fail garbage", op.ModelError) },
+		"silent":     func(s *session) { s.failsInTime(";; fail silent", op.Unreachable) },
 		"refused": func(s *session) {
 			s.Gateway.URL = s.refusingURL()
 			s.failsInTime("Hello", op.Unreachable)

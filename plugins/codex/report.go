@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -13,6 +14,7 @@ import (
 // itemReporter passes one turn's items on, and knows which are unfinished.
 type itemReporter struct {
 	report   executor.Reporter
+	meter    agentio.Meter
 	worktree string
 	open     []*openItem
 	// questions are those that Codex does not wait for. It expects their answers as the next prompt.
@@ -50,7 +52,7 @@ func (r *itemReporter) notice(method string, params gjson.Result) bool {
 	case "thread/tokenUsage/updated":
 		// A full context window moves the total with no response behind it.
 		if usage := usageOf(params.Get("tokenUsage.last")); usage.Tokens() > 0 {
-			r.report.Item(op.Item{ID: "usage_" + rand.Text(), Kind: op.UsageItem, Usage: &usage})
+			r.meter.Add(usage)
 		}
 	default:
 		return false
@@ -107,8 +109,9 @@ func (r *itemReporter) commandsRunning() bool {
 	return slices.ContainsFunc(r.open, func(open *openItem) bool { return open.Kind == op.CommandItem })
 }
 
-// flush records the commands that outlast the turn, with no exit code.
+// flush records the commands that outlast the turn, with no exit code, and the last quota.
 func (r *itemReporter) flush() {
+	r.meter.Flush()
 	for _, open := range r.open {
 		if open.Kind == op.CommandItem {
 			open.Text = string(open.output)

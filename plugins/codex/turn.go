@@ -134,6 +134,8 @@ func (t *turn) handle(e event) (progress bool) {
 		if e.refusal != nil {
 			t.server.child.Kill()
 		}
+	case e.method == quotaUpdated:
+		t.items.meter.Note(windowsOf(e.body))
 	case e.method == "":
 	case t.id == "":
 		t.early = append(t.early, e)

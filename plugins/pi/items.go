@@ -58,5 +58,6 @@ func usageOf(vendor gjson.Result) op.Usage {
 	return op.Usage{
 		InputTokens: vendor.Get("input").Int() + cached + vendor.Get("cacheWrite").Int(), CachedTokens: cached,
 		OutputTokens: vendor.Get("output").Int(), ReasoningTokens: vendor.Get("reasoning").Int(), ModelCalls: 1,
+		Cost: vendor.Get("cost.total").Float(),
 	}
 }

@@ -4,6 +4,7 @@ package pi
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -67,6 +68,8 @@ type conversation struct {
 	*boxed.Agent
 	// resumable is set once Pi's history holds something.
 	resumable bool
+	// guessesPrice is set for a model that Pi does not list, which gets the price of another.
+	guessesPrice bool
 }
 
 // request is any of Pi's commands.
@@ -89,9 +92,8 @@ func answers(frame gjson.Result, command string) bool {
 // greet waits for Pi, which sends nothing unasked.
 func (c *conversation) greet(ctx context.Context, agent *boxed.Agent) error {
 	c.Agent, c.resumable = agent, agent.Launch.Thread != ""
-	agentio.Send(c.Child, request{Type: "get_state"})
-	var state gjson.Result
-	switch err := c.ReadUntil(ctx, func(frame gjson.Result) bool { state = frame; return answers(frame, "get_state") }); {
+	state, err := c.ask(ctx, "get_state")
+	switch {
 	case err != nil:
 		return err
 	case !state.Get("success").Bool():
@@ -99,5 +101,15 @@ func (c *conversation) greet(ctx context.Context, agent *boxed.Agent) error {
 	case c.resumable && state.Get("data.messageCount").Int() == 0: // Pi would begin afresh, with only a warning
 		return &op.Failure{Reason: op.LaunchFailed, Message: "Pi no longer has this conversation", Hint: "start a new Session with `maia run`"}
 	}
-	return nil
+	listed, err := c.ask(ctx, "get_available_models")
+	c.guessesPrice = !slices.ContainsFunc(listed.Get("data.models").Array(), func(model gjson.Result) bool {
+		return model.Get("[provider,id]").Raw == state.Get("data.model.[provider,id]").Raw
+	})
+	return err
+}
+
+func (c *conversation) ask(ctx context.Context, command string) (reply gjson.Result, err error) {
+	agentio.Send(c.Child, request{Type: command})
+	err = c.ReadUntil(ctx, func(frame gjson.Result) bool { reply = frame; return answers(frame, command) })
+	return reply, err
 }

@@ -46,8 +46,31 @@ func TestItsOwnLoginIsReadOnlyAndAloneInItsFolder(t *testing.T) {
 	turn.Want(s.Heard(`"model":"m1"`), "the user's default model")
 	turn.Want(s.Read("vendor/auth.json") == keys && !s.Heard("canary-5d10"), "the login unchanged, and the user's history unseen")
 
+	turn = s.Begin(";; fail limit")
+	turn.Want(turn.Fails().Reason == op.UsageLimit, "a spent quota")
+
 	s.Model.RequireKey("another")
 	turn = s.Begin("Hello")
 	failure := turn.Fails()
 	turn.Want(failure.Reason == op.AuthRefused && strings.Contains(failure.Hint, "/login"), "a refused login")
+}
+
+func TestCost(t *testing.T) {
+	t.Parallel()
+	s := conformance.NewSession(t, subject(t))
+	s.WantCostsAsIncrements()
+	s.Stop()
+	s.Launch.Model = "vendor/unlisted-7"
+	turn := s.Complete("Hello")
+	turn.Want(turn.Usage().Tokens() == 110 && turn.Usage().Cost == 0, "tokens, and no cost for a model with no price")
+}
+
+func TestFailures(t *testing.T) {
+	t.Parallel()
+	conformance.Failures(t, subject(t), map[string]op.Reason{"503": op.Overloaded, "529": op.Overloaded, "overloaded": op.Overloaded, "cut": op.Unreachable})
+}
+
+func TestALimitSaysWhenItResets(t *testing.T) {
+	t.Parallel()
+	conformance.NewSession(t, subject(t)).WantLimitThatResets()
 }

@@ -3,7 +3,6 @@ package pi
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -146,6 +145,9 @@ func (t *turn) finish(message gjson.Result) {
 			t.complaint = cmp.Or(message.Get("errorMessage").Str, "Pi gave no reason")
 		}
 		if usage := usageOf(message.Get("usage")); usage.Tokens() > 0 {
+			if t.guessesPrice {
+				usage.Cost = 0
+			}
 			t.note("usage", op.Item{Kind: op.UsageItem, Usage: &usage})
 		}
 	}
@@ -170,14 +172,16 @@ func (t *turn) failure() *op.Failure {
 	mentions := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(t.complaint, word) })
 	}
-	switch {
-	case err == nil:
-	case mentions("No API key", "OAuth", "/login"):
-		status = http.StatusUnauthorized
-	case !mentions("Connection error", "fetch failed", "timed out"):
-		status = http.StatusInternalServerError
+	reason := agentio.ReasonIn(t.complaint)
+	if err == nil {
+		reason = agentio.ReasonOf(status)
+	} else if mentions("No API key", "OAuth", "/login") {
+		reason = op.AuthRefused
 	}
-	failure := boxed.FailureOf(t.Launch, status, t.complaint)
+	if reason == op.RateLimited && mentions("usage limit", "usage_limit_reached", "insufficient_quota") {
+		reason = op.UsageLimit
+	}
+	failure := agentio.EndpointFailure(t.Launch, reason, t.complaint, "")
 	if t.Launch.Gateway == nil && failure.Reason == op.AuthRefused {
 		failure.Hint = "use `pi` once yourself, which renews its login, or sign in there with /login"
 	} else if t.Launch.Gateway == nil && failure.Reason == op.Unreachable {

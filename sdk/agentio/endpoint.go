@@ -2,6 +2,7 @@ package agentio
 
 import (
 	"net/http"
+	"regexp"
 
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
@@ -9,6 +10,27 @@ import (
 
 // RetryHint is the next step after a failure that nobody can mend.
 const RetryHint = "send the prompt again with `maia session send`"
+
+// statusOverloaded is Anthropic's own.
+const statusOverloaded = 529
+
+var (
+	overloadWords = regexp.MustCompile(`(?i)overloaded|at capacity`)
+	// These are the words of the HTTP clients in Node.js, Bun and Codex.
+	connectionWords = regexp.MustCompile(`(?i)connection (error|failed|refused|reset|closed|lost|was closed)|unable to connect|ECONN|` +
+		`fetch failed|timed out|^terminated\b|error sending request|error decoding response body`)
+)
+
+// ReasonIn types an error that has no HTTP status, such as one in the middle of a stream, by its words.
+func ReasonIn(words string) op.Reason {
+	switch {
+	case overloadWords.MatchString(words):
+		return op.Overloaded
+	case connectionWords.MatchString(words):
+		return op.Unreachable
+	}
+	return op.ModelError
+}
 
 // ReasonOf types an endpoint's HTTP status. Zero means that there was no answer.
 func ReasonOf(status int) op.Reason {
@@ -21,6 +43,8 @@ func ReasonOf(status int) op.Reason {
 		return op.UsageLimit
 	case http.StatusTooManyRequests:
 		return op.RateLimited
+	case http.StatusServiceUnavailable, statusOverloaded:
+		return op.Overloaded
 	}
 	return op.ModelError
 }
@@ -41,6 +65,8 @@ func EndpointFailure(launch executor.Launch, reason op.Reason, detail, login str
 		what, hint = "the quota is spent", "wait for the limit to reset, or use another Connection"
 	case op.RateLimited:
 		what, hint = "there were too many requests", "wait a little, then "+RetryHint
+	case op.Overloaded:
+		what, hint = "the model is overloaded", "wait a little, then "+RetryHint
 	case op.SandboxFailed:
 		what, hint = "the agent's sandbox failed", "run `maia doctor`"
 	}

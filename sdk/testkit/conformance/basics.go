@@ -38,7 +38,7 @@ func checkTurns(s *Session) {
 	second.WantSaid("Second reply")
 	second.Want(!strings.Contains(second.Said(), "All is done"), "nothing of the first turn")
 	if declares(op.CanReportUsage) {
-		used := usageOf(second)
+		used := second.Usage()
 		second.Want(used.InputTokens == 100 && used.CachedTokens == 40 && used.OutputTokens == 10 && used.ModelCalls == 1,
 			"the usage of this turn alone: one call, 100 tokens in, 40 of them cached, and 10 out")
 	}
@@ -55,13 +55,6 @@ func checkItems(t *Turn) {
 	for _, path := range []string{"b.txt", "old.txt"} {
 		t.Want(has(op.FileChangeItem, func(i op.Item) bool { return len(i.Files) == 1 && i.Files[0].Path == path }), "a change of "+path)
 	}
-}
-
-func usageOf(t *Turn) (sum op.Usage) {
-	for _, item := range t.Items(op.UsageItem) {
-		sum = sum.Plus(*item.Usage)
-	}
-	return sum
 }
 
 func checkInterruptAndReattach(s *Session) {

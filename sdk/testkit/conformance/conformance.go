@@ -5,7 +5,8 @@
 //
 //	func TestConformance(t *testing.T) { conformance.Run(t, conformance.Subject{AgentRoot: root, AgentProgram: program}) }
 //
-// A check is skipped only when it needs a capability that the Manifest does not declare. For further tests of your
+// A check is skipped only when it needs a capability that the Manifest does not declare, or the Subject rules it out.
+// For further tests of your
 // own, use NewSession.
 package conformance
 
@@ -38,6 +39,8 @@ type Subject struct {
 	// Opaque is for an agent that only prints text. Its commands and edits are then checked by their effects alone,
 	// and its failures may have any reason.
 	Opaque bool
+	// UsageAtEnd is for an agent that tells its usage only when a turn ends.
+	UsageAtEnd bool
 }
 
 // Main runs the tests, or the executor when the suite has started the test binary as its plugin. It does not return.
@@ -68,6 +71,8 @@ func Run(t *testing.T, subject Subject) {
 		{"interrupt and reattach", "", checkInterruptAndReattach},
 		{"read-only", "", checkReadOnly},
 		{"resume", op.CanResume, checkResume},
+		{"usage", op.CanReportUsage, checkUsageAfterEachCall},
+		{"cost", op.CanPrice, (*Session).WantCostsAsIncrements},
 		{"steer", op.CanSteer, checkSteer},
 		{"questions", op.CanAsk, checkQuestions},
 		{"approvals", op.CanEscalate, checkApprovals},

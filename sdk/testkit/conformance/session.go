@@ -32,10 +32,10 @@ type Session struct {
 	// Wrapper goes before the plugin's command line, to run it in a cell.
 	Wrapper []string
 
-	ctx    context.Context
-	opaque bool
-	plugin *plugin
-	epoch  int64
+	ctx                context.Context
+	opaque, usageAtEnd bool
+	plugin             *plugin
+	epoch              int64
 }
 
 // NewSession prepares a Session, which ends with the test. It needs Main.
@@ -45,7 +45,7 @@ func NewSession(t *testing.T, subject Subject) *Session {
 		t.Fatal("TestMain must call conformance.Main")
 	}
 	need.Sandbox(t)
-	s := &Session{T: t, opaque: subject.Opaque}
+	s := &Session{T: t, opaque: subject.Opaque, usageAtEnd: subject.UsageAtEnd}
 	var cancel context.CancelFunc
 	s.ctx, cancel = context.WithTimeout(context.Background(), patience)
 	t.Cleanup(cancel)

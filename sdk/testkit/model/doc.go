@@ -22,6 +22,7 @@
 //	recall TEXT      says "I recall TEXT" or "I do not recall TEXT". It looks at the instructions and the history,
 //	                 but not at the current prompt, at recall steps or at the answers to them
 //	hold NAME        streams "Holding NAME", waits for Server.Release or for the client to leave, and ends " released"
+//	quota PERCENT    its response says that the weekly window, which resets at LimitResetsAt, is so full, and a shorter one 1%
 //	fail HOW [N]     fails; with N, only the first N times that the Server gets to this step of this prompt
 //
 // It speaks OpenAI's Responses API with Codex's tools, and Anthropic's Messages API with the tools that the request
@@ -32,6 +33,8 @@
 //
 //	401, 429, 500    that status, or any other from 400 to 599
 //	limit            a spent quota, which resets at LimitResetsAt
+//	limit-in SECONDS a spent quota, which resets that long after the request, rounded up to a whole second
+//	overloaded       status 200, and then the vendor's own error for an overload
 //	cut              the connection breaks in the middle of a message
 //	garbage          a stream that is not JSON
 //	silent           no answer at all. While it lasts the Server seems dead: it answers only other model requests

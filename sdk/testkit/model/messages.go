@@ -9,6 +9,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// warningPercent is how full a window is when the endpoint starts to warn of it.
+const warningPercent = 75
+
 // messagesExchange speaks Anthropic's Messages API.
 type messagesExchange struct {
 	w    http.ResponseWriter
@@ -71,12 +74,34 @@ func (e *messagesExchange) refuse(status int, message string) {
 	fmt.Fprintf(e.w, `{"type":"error","error":{"type":"%s","message":%s}}`, kind, quote(message))
 }
 
-func (e *messagesExchange) refuseOverLimit() {
+func (e *messagesExchange) refuseOverLimit(resetsAt int64) {
 	e.w.Header().Set("Anthropic-Ratelimit-Unified-Status", "rejected")
 	e.w.Header().Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
-	e.w.Header().Set("Anthropic-Ratelimit-Unified-Reset", strconv.Itoa(LimitResetsAt))
+	e.w.Header().Set("Anthropic-Ratelimit-Unified-Reset", strconv.FormatInt(resetsAt, 10))
 	e.w.Header().Set("X-Should-Retry", "false")
 	e.refuse(http.StatusTooManyRequests, "The usage limit has been reached.")
+}
+
+func (e *messagesExchange) tellQuota(percent int) {
+	set := func(name, value string) { e.w.Header().Set("Anthropic-Ratelimit-Unified-"+name, value) }
+	set("Status", "allowed")
+	set("Representative-Claim", "five_hour")
+	set("Reset", strconv.Itoa(LimitResetsAt-1))
+	set("5h-Utilization", "0.01")
+	set("5h-Reset", strconv.Itoa(LimitResetsAt-1))
+	set("7d-Utilization", fmt.Sprint(float64(percent)/100))
+	set("7d-Reset", strconv.Itoa(LimitResetsAt))
+	if percent >= warningPercent {
+		set("7d-Surpassed-Threshold", fmt.Sprint(warningPercent/100.0))
+	}
+}
+
+func (e *messagesExchange) overload() {
+	if !e.started && !e.body.Get("stream").Bool() { // how Claude Code asks again after a stream has failed
+		e.refuse(529, "Overloaded")
+		return
+	}
+	e.event("error", `,"error":{"type":"overloaded_error","message":"Overloaded"}`)
 }
 
 func (e *messagesExchange) begin(kind verb) {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // The tokens that every response counts.
@@ -15,13 +16,16 @@ type exchange interface {
 	conversation() conversation
 	// refuse and refuseOverLimit are whole answers. The other methods stream one.
 	refuse(status int, message string)
-	refuseOverLimit()
+	refuseOverLimit(resetsAt int64)
+	// tellQuota sets headers, so it comes before the stream.
+	tellQuota(percent int)
 	// begin opens a message, or with think a reasoning summary. Then come more and end.
 	begin(kind verb)
 	more(text string)
 	end()
 	callTool(tool step)
 	garble()
+	overload()
 	finish()
 }
 
@@ -64,8 +68,12 @@ func (s *Server) play(ctx context.Context, wire exchange, heard conversation) {
 	if last := len(steps) - 1; last >= 0 && s.failBeforeStreaming(ctx, wire, steps[last]) {
 		return
 	}
+	if at := slices.IndexFunc(steps, func(next step) bool { return next.verb == quota }); at >= 0 {
+		wire.tellQuota(steps[at].amount)
+	}
 	for _, next := range steps {
 		switch next.verb {
+		case quota:
 		case say, think:
 			stream(wire, next.verb, next.text)
 		case output:
@@ -81,13 +89,8 @@ func (s *Server) play(ctx context.Context, wire exchange, heard conversation) {
 			wire.more(" released")
 			wire.end()
 		case fail:
-			if next.target == garbage {
-				wire.garble()
-				return
-			}
-			wire.begin(say)
-			wire.more("This is cut sh")
-			panic(http.ErrAbortHandler) // how a handler breaks its connection
+			failInStream(wire, next)
+			return
 		default:
 			wire.callTool(next)
 		}
@@ -115,7 +118,9 @@ func (s *Server) failBeforeStreaming(ctx context.Context, wire exchange, last st
 	case last.status() != 0:
 		wire.refuse(last.status(), "The script says: "+http.StatusText(last.status()))
 	case last.target == limit:
-		wire.refuseOverLimit()
+		wire.refuseOverLimit(LimitResetsAt)
+	case last.target == limitIn:
+		wire.refuseOverLimit(time.Now().Unix() + int64(last.amount) + 1) // rounded up, so that it is never sooner
 	case last.target == silent:
 		s.silences.Add(1)
 		defer s.silences.Add(-1)
@@ -124,6 +129,19 @@ func (s *Server) failBeforeStreaming(ctx context.Context, wire exchange, last st
 		return false
 	}
 	return true
+}
+
+func failInStream(wire exchange, how step) {
+	switch how.target {
+	case garbage:
+		wire.garble()
+	case overloaded:
+		wire.overload()
+	default:
+		wire.begin(say)
+		wire.more("This is cut sh")
+		panic(http.ErrAbortHandler) // how a handler breaks its connection
+	}
 }
 
 func stream(wire exchange, kind verb, text string) {

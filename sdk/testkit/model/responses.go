@@ -62,11 +62,24 @@ func (e *responsesExchange) refuse(status int, message string) {
 	e.answerError(status, `"type":"scripted_error","message":`+quote(message))
 }
 
-func (e *responsesExchange) refuseOverLimit() {
-	e.w.Header().Set("X-Codex-Primary-Used-Percent", "100")
-	e.w.Header().Set("X-Codex-Primary-Window-Minutes", "300")
-	e.w.Header().Set("X-Codex-Primary-Reset-At", strconv.Itoa(LimitResetsAt))
-	e.answerError(http.StatusTooManyRequests, `"type":"usage_limit_reached","resets_at":`+strconv.Itoa(LimitResetsAt))
+func (e *responsesExchange) refuseOverLimit(resetsAt int64) {
+	e.tellWindow("Primary", 100, 300, resetsAt)
+	e.answerError(http.StatusTooManyRequests, fmt.Sprintf(`"type":"usage_limit_reached","resets_at":%d`, resetsAt))
+}
+
+func (e *responsesExchange) tellQuota(percent int) {
+	e.tellWindow("Primary", 1, 300, LimitResetsAt-1)
+	e.tellWindow("Secondary", percent, 7*24*60, LimitResetsAt)
+}
+
+func (e *responsesExchange) tellWindow(name string, percent, minutes int, resetsAt int64) {
+	e.w.Header().Set("X-Codex-"+name+"-Used-Percent", strconv.Itoa(percent))
+	e.w.Header().Set("X-Codex-"+name+"-Window-Minutes", strconv.Itoa(minutes))
+	e.w.Header().Set("X-Codex-"+name+"-Reset-At", strconv.FormatInt(resetsAt, 10))
+}
+
+func (e *responsesExchange) overload() {
+	e.event("failed", `"response":{"error":{"code":"server_is_overloaded","message":"Overloaded"}}`)
 }
 
 func (e *responsesExchange) answerError(status int, fields string) {

@@ -28,15 +28,18 @@ const (
 	output   verb = "output"
 	recall   verb = "recall"
 	hold     verb = "hold"
+	quota    verb = "quota"
 	fail     verb = "fail"
 )
 
 // The ways to fail, besides a status.
 const (
-	limit   = "limit"
-	cut     = "cut"
-	garbage = "garbage"
-	silent  = "silent"
+	limit      = "limit"
+	limitIn    = "limit-in"
+	overloaded = "overloaded"
+	cut        = "cut"
+	garbage    = "garbage"
+	silent     = "silent"
 )
 
 type step struct {
@@ -47,6 +50,8 @@ type step struct {
 	// replaced is the old line of an edit, server the MCP server of a tool, and options the answers to a question.
 	replaced, server string
 	options          []string
+	// amount is the percent of a quota, or the seconds until a limit resets.
+	amount int
 	// times bounds how often a step fails. Zero is always.
 	times int
 	// place is the step's index in its script.
@@ -116,10 +121,16 @@ func parseStep(source string) (parsed step, ok bool) {
 	case call:
 		parsed.target, parsed.text = cutWord(rest)
 		return parsed, parsed.target != ""
+	case quota:
+		parsed.amount, _ = strconv.Atoi(rest)
+		return parsed, parsed.amount > 0 && parsed.amount <= 100
 	case fail:
-		parsed.target, rest = cutWord(rest)
+		if parsed.target, rest = cutWord(rest); parsed.target == limitIn {
+			word, rest = cutWord(rest)
+			parsed.amount, _ = strconv.Atoi(word)
+		}
 		parsed.times, _ = strconv.Atoi(rest)
-		known := parsed.status() != 0 || slices.Contains([]string{limit, cut, garbage, silent}, parsed.target)
+		known := parsed.status() != 0 || parsed.amount > 0 || slices.Contains([]string{limit, overloaded, cut, garbage, silent}, parsed.target)
 		return parsed, known && (rest == "" || parsed.times > 0)
 	}
 	return parsed, false
