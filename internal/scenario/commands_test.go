@@ -117,6 +117,13 @@ var commands = map[string]command{
 		}
 	},
 
+	// requests-before TIME: prints how many requests the model had before that time.
+	"requests-before": func(ts *testscript.TestScript, _ bool, args []string) {
+		limit, err := time.Parse(time.RFC3339, args[0])
+		ts.Check(err)
+		fmt.Fprintln(ts.Stdout(), len(slices.DeleteFunc(scriptedModel(ts).Requests(), func(r model.Request) bool { return !r.At.Before(limit) })))
+	},
+
 	// post OPERATION BODY [HEADER:VALUE...]: a bare API request, with $TOKEN as its credential. BODY may be @FILE.
 	"post": post,
 

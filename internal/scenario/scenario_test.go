@@ -76,6 +76,9 @@ func folders(t *testing.T, agents ...rig.Agent) []string {
 // TestNode runs the Node with the scripted executor, which can do what no real agent does on request.
 func TestNode(t *testing.T) { run(t, "node", binaries.Scripted) }
 
+// TestUnattended runs goals, budgets, the scheduler and the merge queue.
+func TestUnattended(t *testing.T) { run(t, "unattended", binaries.Scripted) }
+
 // TestSwarm runs Sessions that work with each other, and the official TypeScript MCP client.
 func TestSwarm(t *testing.T) {
 	need.Tool(t, "mcp/node_modules/@modelcontextprotocol/sdk")

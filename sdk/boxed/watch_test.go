@@ -24,7 +24,7 @@ func TestTheWatchTypesEachAnswerAndPassesItOn(t *testing.T) {
 		"a short wait":  {status: 429, retryAfter: "2", reason: op.RateLimited},
 		"a long wait":   {status: 429, retryAfter: "3600", reason: op.RateLimited, final: true},
 		"a spent quota": {status: 429, body: `{"error":{"code":"insufficient_quota"}}`, reason: op.UsageLimit, final: true},
-		"an outage":     {status: 503, body: "<html>", reason: op.ModelError},
+		"an outage":     {status: 503, body: "<html>", reason: op.Overloaded},
 	} {
 		t.Run(name, func(t *testing.T) {
 			gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -27,6 +27,7 @@ type Request struct {
 	// Prompt is the last user message.
 	Prompt string
 	Body   string
+	At     time.Time
 }
 
 // Server is a scripted model. It is safe for concurrent use.
@@ -125,6 +126,7 @@ func (s *Server) handle(open func(http.ResponseWriter, gjson.Result) exchange) h
 			return
 		}
 		request := Request{
+			At:     time.Now(),
 			Header: r.Header, Key: cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")),
 			Model: body.Get("model").Str, Prompt: heard.prompt, Body: body.Raw,
 		}
