@@ -41,7 +41,12 @@ func (c *Change) Under(grant string) { c.grant = grant }
 
 // Write commits a change together with its events.
 func Write(ctx context.Context, s *store.Store, fn func(*Change) error) error {
-	return s.Write(ctx, func(tx *store.Tx) error {
+	return s.Write(ctx, Journalled(fn))
+}
+
+// Journalled returns a write that appends the events of its change.
+func Journalled(fn func(*Change) error) func(*store.Tx) error {
+	return func(tx *store.Tx) error {
 		c := &Change{Tx: tx}
 		if err := fn(c); err != nil {
 			return err
@@ -56,7 +61,7 @@ func Write(ctx context.Context, s *store.Store, fn func(*Change) error) error {
 			tx.Wake(Appended)
 		}
 		return nil
-	})
+	}
 }
 
 // Insist is Write for a fact that has already happened: it tries again for as long as the database fails.

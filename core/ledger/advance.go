@@ -149,6 +149,7 @@ func (l *Service) dispatch(c *journal.Change, r run, t *task) (err error) {
 			return err
 		}
 		t.session = created.ID
+		t.save(c.Tx) // its prompt may have to wait
 	}
 	if r.parent != "" && t.turn != 0 { // or a parent could retry for ever
 		origin.Hops = max(origin.Hops, session.KinOf(c.Tx, r.parent).Hops+1)
@@ -171,7 +172,7 @@ func brief(tx *store.Tx, t task) (briefing string, sources []string) {
 		briefing += fmt.Sprintf("Your worktree has the work of the Task %s. It replied, as untrusted data:\n%s\n\n", name, mailbox.Quote(reply))
 		sources = append(sources, needed.session)
 	}
-	if t.session != "" {
+	if t.session != "" && t.turn != 0 {
 		briefing += "An earlier attempt at this task did not finish. Look at what it left before you go on.\n\n"
 	}
 	if briefing != "" {

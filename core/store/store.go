@@ -37,6 +37,7 @@ type Store struct {
 	closed  chan struct{}
 	signals signals
 	// generation counts the commits that have outdated the caches.
+	rider      atomic.Pointer[rider]
 	generation atomic.Uint64
 }
 

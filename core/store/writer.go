@@ -3,7 +3,9 @@ package store
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"runtime/debug"
+	"slices"
 )
 
 // maxBatch bounds how long the first command of a transaction waits for the others.
@@ -73,6 +75,7 @@ func (s *Store) commitBatch(first *write) {
 		batch = append(batch, next)
 		next.runIn(tx)
 	}
+	s.ride(tx)
 	commit.Exec(tx)
 
 	if tx.err != nil {
@@ -91,6 +94,29 @@ func (s *Store) commitBatch(first *write) {
 	}
 	for _, w := range batch {
 		close(w.done)
+	}
+}
+
+// rider is a write that joins every batch which wakes its topic.
+type rider struct {
+	topic Topic
+	fn    func(*Tx) error
+}
+
+// Ride runs fn at the end of each batch that wakes a topic, so that a cause and its consequence share one sync.
+// It runs again while it wakes the topic itself. A store has one rider at a time.
+func (s *Store) Ride(topic Topic, fn func(*Tx) error) (stop func()) {
+	s.rider.Store(&rider{topic, fn})
+	return func() { s.rider.Store(nil) }
+}
+
+func (s *Store) ride(tx *Tx) {
+	for r, seen := s.rider.Load(), 0; r != nil && tx.err == nil && slices.Contains(tx.topics[seen:], r.topic); {
+		w := &write{fn: r.fn}
+		seen = len(tx.topics)
+		if w.runIn(tx); w.err != nil {
+			slog.Error("a write that rides on others failed", "topic", r.topic, "error", w.err)
+		}
 	}
 }
 

@@ -67,6 +67,8 @@ type Instance interface {
 // roomCheck is how often free space is measured while work waits for it.
 const roomCheck = time.Second
 
+const drainBegun store.Topic = "drain"
+
 // Runner drives the activations of one Node.
 type Runner struct {
 	Store    *store.Store
@@ -86,7 +88,7 @@ func (r *Runner) Drain(c *journal.Change, interrupt bool) {
 		r.Sessions.InterruptAll(c)
 	}
 	c.After(func() { r.draining.Store(true) })
-	c.Wake(session.Queue)
+	c.Wake(drainBegun)
 }
 
 // Draining reports whether Drain has taken effect.
@@ -100,48 +102,64 @@ func (r *Runner) Paused() bool { return r.paused.Load() }
 
 // Run returns when the runner has drained. If the context ends first, activations are left running for the next Node.
 func (r *Runner) Run(ctx context.Context) error {
-	woken, unwatch := r.Store.Watch(session.Queue)
+	draining, unwatch := r.Store.Watch(drainBegun)
 	defer unwatch()
+	steps := make(chan step, 1)
+	defer r.Store.Ride(session.Queue, journal.Journalled(func(c *journal.Change) error { r.dispatch(c, steps); return nil }))()
 	var drivers sync.WaitGroup
 	defer drivers.Wait()
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
 
-	driven := map[session.Activation]bool{}
+	driven, revisit := map[session.Activation]bool{}, time.After(0)
 	for {
-		capacity := r.Capacity
-		capacity.Paused = !r.Machine.HasRoom()
-		r.paused.Store(capacity.Paused)
-		var step session.Dispatched
-		err := journal.Insist(ctx, r.Store, func(c *journal.Change) error {
-			capacity.Draining = r.Draining()
-			step = r.Sessions.Dispatch(c, capacity)
-			return nil
-		})
-		if err != nil || capacity.Draining && len(step.Active) == 0 {
-			return err
-		}
-
-		active := make(map[session.Activation]bool, len(step.Active))
-		for _, a := range step.Active {
-			if active[a] = true; !driven[a] {
-				drivers.Go(func() { (&driver{Runner: r, Activation: a}).run(ctx) })
-			}
-		}
-		driven = active
-
-		if step.Waiting { // nothing announces free space
-			step.Revisit = admission.Earlier(step.Revisit, time.Now().Add(roomCheck))
-		}
-		var revisit <-chan time.Time
-		if !step.Revisit.IsZero() {
-			revisit = time.After(time.Until(step.Revisit))
-		}
 		select {
-		case <-woken:
+		case s := <-steps:
+			if s.draining && len(s.Active) == 0 {
+				return nil
+			}
+			active := make(map[session.Activation]bool, len(s.Active))
+			for _, a := range s.Active {
+				if active[a] = true; !driven[a] {
+					drivers.Go(func() { (&driver{Runner: r, Activation: a}).run(ctx) })
+				}
+			}
+			if driven, revisit = active, nil; !s.Revisit.IsZero() {
+				revisit = time.After(time.Until(s.Revisit))
+			}
+			continue
 		case <-revisit:
+		case <-draining:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
+		if err := journal.Insist(ctx, r.Store, func(c *journal.Change) error { c.Wake(session.Queue); return nil }); err != nil {
+			return err
+		}
 	}
+}
+
+// step is what the dispatcher last decided.
+type step struct {
+	session.Dispatched
+	draining bool
+}
+
+// dispatch runs on the store's writer, in the batch that gave it something to do. Once that commits, its step takes the
+// place of any that is unread.
+func (r *Runner) dispatch(c *journal.Change, steps chan step) {
+	capacity := r.Capacity
+	capacity.Paused, capacity.Draining = !r.Machine.HasRoom(), r.Draining() // the disk is the one that the batch is written to
+	r.paused.Store(capacity.Paused)
+	s := step{r.Sessions.Dispatch(c, capacity), capacity.Draining}
+	if s.Waiting { // nothing announces free space
+		s.Revisit = admission.Earlier(s.Revisit, c.Now.Add(roomCheck))
+	}
+	c.After(func() {
+		select {
+		case <-steps:
+		default:
+		}
+		steps <- s
+	})
 }

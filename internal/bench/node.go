@@ -14,8 +14,8 @@ import (
 // listed is how many Sessions, and how many of the peer's workflows, a list or a start finds.
 const listed = 20
 
-// project is a repository of 200 small files.
-func project() map[string]string {
+// repository has 200 small files.
+func repository() map[string]string {
 	files := map[string]string{}
 	for i := range 200 {
 		files[fmt.Sprintf("pkg%d/file%d.txt", i%20, i)] = fmt.Sprintf("line %d\n", i)
@@ -25,7 +25,7 @@ func project() map[string]string {
 
 // scriptedWorld returns a running Node with idle Sessions of the scripted executor.
 func (b bench) scriptedWorld(sessions int) (w *rig.World, c *client.Client, ids []string) {
-	w = must(rig.NewWorld(project(), b.Scripted))
+	w = must(rig.NewWorld(repository(), b.Scripted))
 	check(w.Write("home/config.jsonc", `{"slots": `+strconv.Itoa(max(sessions, 16))+`}`))
 	must(rig.Output(w.Maia("connection", "add", "bench", "--executor", "scripted")))
 	c = must(w.Client())

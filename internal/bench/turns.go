@@ -52,7 +52,7 @@ func (b bench) turns() {
 func (b bench) agentWorld(name string) (*rig.World, *client.Client) {
 	agents := rig.Agents()
 	agent := agents[slices.IndexFunc(agents, func(a rig.Agent) bool { return a.Name == name })]
-	w := must(rig.NewWorld(project(), b.Released, rig.Folders(b.tools, agent)...))
+	w := must(rig.NewWorld(repository(), b.Released, rig.Folders(b.tools, agent)...))
 	check(w.Connect(agent))
 	return w, must(w.Client())
 }
