@@ -37,7 +37,7 @@ var (
 	disable       = store.SQL(`UPDATE agents SET disabled = 1 WHERE id = ?`)
 	byName        = store.Select(row+`WHERE name = ? AND v.version = iif(?2, ?2, agents.version)`, columns)
 	listAfter     = store.Select(row+`WHERE name > ? AND v.version = agents.version ORDER BY name LIMIT ?`, columns)
-	instructions  = store.Select(`SELECT definition FROM agent_versions WHERE seq = ?`, func(d *op.AgentDefinition) store.Columns { return store.Columns{store.JSON(d)} })
+	definition    = store.Select(`SELECT definition FROM agent_versions WHERE seq = ?`, func(d *op.AgentDefinition) store.Columns { return store.Columns{store.JSON(d)} })
 )
 
 func find(tx *store.Tx, name string, version int64) (Version, error) {
@@ -70,8 +70,8 @@ func Name(tx *store.Tx, name string) (string, error) {
 	return v.Name, err
 }
 
-// Instructions returns a version's standing words, or none for a Session that is of no Agent.
-func Instructions(tx *store.Tx, seq int64) string { return instructions.One(tx, seq).Instructions }
+// Definition returns a version's, which is empty for a Session that is of no Agent.
+func Definition(tx *store.Tx, seq int64) op.AgentDefinition { return definition.One(tx, seq) }
 
 func (v Version) summary() op.AgentSummary {
 	return op.AgentSummary{

@@ -77,8 +77,9 @@ func (s *Service) fund(c *journal.Change, head session.Head, turn session.Outcom
 	if err := s.checkPriced(c.Tx, head, budgets); err != nil {
 		return false, &op.Failure{Reason: op.BudgetSpent, Message: err.Message, Hint: err.Hint}
 	}
-	_, short := hold(c.Tx, budgets, meterOf(c.Tx, head), turn.Seq, isNew(turn))
-	if short != nil && short.Per == "" {
+	m := meterOf(c.Tx, head)
+	_, short := hold(c.Tx, budgets, m, turn.Seq, isNew(turn))
+	if short != nil && (short.Per == "" || m.Call[short.dimension] > short.Limit[short.dimension]) { // no new period would help
 		return false, short.failure()
 	}
 	return short == nil, nil

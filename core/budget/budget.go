@@ -196,7 +196,7 @@ func reset(c *journal.Change) time.Time {
 			return b.resetsAt
 		}
 		_, b.resetsAt = period(b.Per, c.Now)
-		b.Spent = spentBefore(c.Tx, b.Scope)
+		b.Spent, b.FirstCall = spentBefore(c.Tx, b.Scope), amount{}
 		b.releaseKept(c.Tx)
 		b.save(c.Tx)
 	}

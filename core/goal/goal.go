@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/agent"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/registry"
@@ -57,6 +58,9 @@ func (s *Service) set(c *journal.Change, caller admission.Principal, in op.GoalS
 	head, err := session.Target(c.Tx, caller, in.SessionTarget)
 	if err := cmp.Or(err, head.CheckTakesWork(c.Tx), project.CheckOpen(c.Tx, head.Project, false)); err != nil {
 		return op.Accepted{}, err
+	}
+	if in.Check != "" {
+		in.Aim = in.Under(op.Aim{Check: agent.Definition(c.Tx, session.WorkOf(c.Tx, head).Agent).Check})
 	}
 	if old := session.PursuitOf(c.Tx, head).Goal; old != nil {
 		in.Check, in.MaxTurns, in.Merge = cmp.Or(in.Check, old.Check), cmp.Or(in.MaxTurns, old.MaxTurns), in.Merge || old.Merge

@@ -7,6 +7,7 @@ import (
 
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/mailbox"
+	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -18,7 +19,7 @@ func ErrNoTarget() error {
 
 // Enqueue puts a Session that is at rest at the back of a branch's merge queue.
 func (s *Service) Enqueue(c *journal.Change, head session.Head, into string, order session.MergeOrder) error {
-	if err := cmp.Or(head.CheckQuiet(), head.CheckOpen(), session.CheckNoHold(c.Tx, head.Project, "", head.ID)); err != nil {
+	if err := cmp.Or(head.CheckQuiet(), head.CheckOpen(), project.CheckOpen(c.Tx, head.Project, true), session.CheckNoHold(c.Tx, head.Project, "", head.ID)); err != nil {
 		return op.AsError(err).Within("Session %s", head.Short())
 	}
 	p := session.PursuitOf(c.Tx, head)

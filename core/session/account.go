@@ -99,8 +99,8 @@ func (s *Service) fail(c *journal.Change, head Head, t turn, failure *op.Failure
 	case op.RateLimited, op.Overloaded, op.Unreachable:
 		resumes, prompt.dueAt = true, c.Now.Add(retryAfter).UnixMilli()
 	}
-	// Mail is delivered again by itself. A continuation that got nowhere would only be cut again.
-	resumes = resumes && !t.interrupt && !t.wake && (!t.free || t.Usage.ModelCalls > 0) && s.admits(c.Tx, head, prompt) == nil
+	// Mail is delivered again by itself, though too late for a goal. A continuation that got nowhere would only be cut again.
+	resumes = resumes && !t.interrupt && (!t.wake || head.Pursues) && (!t.free || t.Usage.ModelCalls > 0) && s.admits(c.Tx, head, prompt) == nil
 	if resumes {
 		failure.Hint = strings.TrimPrefix(failure.Hint+"; ", "; ") + "Maia goes on with it by itself, unless you run `maia session cancel " + short + "`"
 	}

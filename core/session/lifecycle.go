@@ -137,6 +137,9 @@ func (s *Service) rename(c *journal.Change, caller admission.Principal, in op.Se
 // stop holds a Session, interrupts its turn and has its activation unloaded.
 func (s *Service) stop(c *journal.Change, head Head) {
 	c.About(head.ID)
+	if head.held() && head.Pursues { // it was merged after its stop
+		s.Halt(c, head)
+	}
 	if head.held() {
 		return
 	}

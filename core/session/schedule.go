@@ -16,8 +16,8 @@ import (
 // The order of work. Projects take turns, each for as many starts as its weight: deficit round robin in which every
 // start costs one. Only the Project whose turn it is can have a deficit, so one stored row is the whole state.
 //
-// Within a Project, a lane holds the Sessions of one Connection and Agent. Whatever keeps its first from starting keeps
-// the rest too, so a decision reads a few rows however long the queue is.
+// Within a Project, a lane holds the Sessions of one Connection and Agent. What keeps its first from starting mostly
+// keeps the rest too, so a decision reads a few rows however long the queue is.
 
 // Class is a turn's priority within its Project.
 type Class int64
@@ -41,22 +41,26 @@ const agingAfter = time.Minute
 const (
 	isReady   = `state = 'queued' AND busy = '' AND NOT on_hold AND NOT resting`
 	fromReady = `FROM sessions s INDEXED BY sessions_ready WHERE ` + isReady + ` AND NOT granted `
-	entryRow  = `SELECT seq, connection, next_rank, (SELECT queued_at FROM turns t WHERE t.seq = next_turn) `
+	entryRow  = `SELECT seq, connection, lane, next_rank, (SELECT queued_at FROM turns t WHERE t.seq = next_turn) `
 )
 
 // entry is a Session with a turn to start.
 type entry struct {
-	session    int64
-	connection string
+	session          int64
+	connection, lane string
 	// rank holds the turn's class, and below that its place.
 	rank     int64
 	queuedAt time.Time
 }
 
-const placeBits = 48
+const (
+	placeBits = 48
+	// lookAhead is how many of a lane are tried. A Session with a long history may need more budget than the next.
+	lookAhead = 8
+)
 
 func entryColumns(e *entry) store.Columns {
-	return store.Columns{&e.session, &e.connection, &e.rank, store.Time(&e.queuedAt)}
+	return store.Columns{&e.session, &e.connection, &e.lane, &e.rank, store.Time(&e.queuedAt)}
 }
 
 func (e entry) agedRank(now time.Time) int64 {
@@ -142,8 +146,14 @@ func (s schedule) nextIn(projectID string) (entry, bool) {
 	}
 	slices.SortFunc(firsts, func(a, b entry) int { return cmp.Compare(a.agedRank(s.c.Now), b.agedRank(s.c.Now)) })
 	for _, e := range firsts {
-		if s.funded(headBySeq.One(s.c.Tx, e.session)) {
-			return e, true
+		for range lookAhead {
+			head := headBySeq.One(s.c.Tx, e.session)
+			if s.funded(head) {
+				return e, true
+			}
+			if e = entryFrom.One(s.c.Tx, projectID, e.lane, e.rank+1); e.session == 0 || head.last == 0 {
+				break
+			}
 		}
 	}
 	return entry{}, false

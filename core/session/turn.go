@@ -79,6 +79,11 @@ func (s *Service) send(c *journal.Change, caller admission.Principal, in op.Sess
 	if err := cmp.Or(head.checkNoHold(c.Tx), project.CheckOpen(c.Tx, head.Project, caller.Session() != ""), admitPrompt(c.Tx, caller, head)); err != nil {
 		return op.Accepted{}, err
 	}
+	if goal := PursuitOf(c.Tx, head).Goal; head.Pursues && caller.Role != op.Operator && goal != nil && goal.Merge { // its work lands unseen
+		if _, err := project.Granted(c.Tx, head.Project, op.MergeGrant); err != nil || caller.Role != op.Coordinator {
+			return op.Accepted{}, op.Errorf(op.Denied, "the Session's work is to be merged with no preview, so only a person adds to it").Next("wait for it, or tell your user")
+		}
+	}
 	if head.Looping {
 		head = SeenBy(c.Tx, caller, head)
 	}
@@ -166,12 +171,19 @@ func (s *Service) cancel(c *journal.Change, caller admission.Principal, in op.Tu
 		turns = []turn{named}
 	}
 	if len(turns) == 0 {
-		return op.Accepted{}, op.Errorf(op.Conflict, "the Session has no queued turn").Next("see `maia session turns %s`", head.Short())
+		return op.Accepted{}, op.Errorf(op.Conflict, "the Session has no queued turn").Next("%s", head.idleHint())
 	}
 	for _, t := range turns {
 		s.cancelQueued(c, head, t)
 	}
 	return s.changed(c, head.Seq).acceptedTurn(turns[len(turns)-1].ID), nil
+}
+
+func (h Head) idleHint() string {
+	if h.Phase != "" {
+		return "end its check or its merge with `maia goal pause " + h.Short() + "`"
+	}
+	return "see `maia session turns " + h.Short() + "`"
 }
 
 func (s *Service) cancelQueued(c *journal.Change, head Head, t turn) {
@@ -193,7 +205,7 @@ func (s *Service) interrupt(c *journal.Change, caller admission.Principal, in op
 			return op.Accepted{}, err
 		}
 	} else if !running {
-		return op.Accepted{}, op.Errorf(op.Conflict, "the Session has no running turn").Next("see `maia session turns %s`", head.Short())
+		return op.Accepted{}, op.Errorf(op.Conflict, "the Session has no running turn").Next("%s", head.idleHint())
 	}
 	c.About(head.ID)
 	s.Abandon(c, t.seq) // one that ended first is what the caller wanted

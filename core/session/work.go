@@ -115,7 +115,7 @@ func (s *Service) RecordArchive(c *journal.Change, head Head, commit string) {
 	for _, t := range queuedTurns.All(c.Tx, head.Seq) { // only a stopped Session has any
 		s.end(c, head, t, op.TurnCancelled, nil)
 	}
-	setHold.Exec(c.Tx, op.Archived, head.Seq)
+	setHold.Exec(c.Tx, op.Archived, s.halt(c, head).Seq)
 	c.Emit("session.archived", head.ID, commit)
 	s.endChildren(c, head)
 	s.changed(c, head.Seq)

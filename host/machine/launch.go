@@ -88,7 +88,7 @@ func (p *plan) confine(ctx context.Context, token string) error {
 		return err
 	}
 	own, err := store.Read(ctx, p.Store, func(tx *store.Tx) (string, error) {
-		own := agent.Instructions(tx, p.work.Agent)
+		own := agent.Definition(tx, p.work.Agent).Instructions
 		if pursuit := session.PursuitOf(tx, p.work.Head); pursuit.Seeking() && pursuit.Goal.Check != "" {
 			own += "\n\nWhen your turn ends, Maia runs this check in your worktree. Your work is done when it passes:\n" + pursuit.Goal.Check
 		}

@@ -75,6 +75,12 @@ func (h handlers) openHome(c *journal.Change, caller admission.Principal, home s
 	if err := project.CheckOpen(c.Tx, home.Project, false); err != nil {
 		return created, err
 	}
+	if caller.Role != op.Operator {
+		if asked.Aim != (op.Aim{}) || home.Pursues {
+			return created, op.Errorf(op.Denied, "only a person changes the goal or the limits of a home Session").Next("use `maia message send %s`", home.Short())
+		}
+		origin.Aim.Wanted.Caps = op.Caps{MaxTurns: origin.Aim.Wanted.MaxTurns}
+	}
 	created = op.Created{Existing: true, Branch: work.Branch, Base: work.Base, Worktree: h.Home.Session(home.ID).Worktree()}
 	created.Accepted, err = h.sessions.Open(c, session.SeenBy(c.Tx, caller, home), origin)
 	return created, err

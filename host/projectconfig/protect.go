@@ -36,6 +36,17 @@ var recipes = map[string][]string{
 func scriptsOf(check string) (scripts []string) {
 	interpreter := regexp.MustCompile(`^(\.|source|(ba|da|z)?sh|python[\d.]*|node|ruby|perl)$`)
 	prefix := regexp.MustCompile(`^(\w+=.*|-.*|\d+\w?|env|exec|time|timeout|nice|if|then|else|do|!|\{)$`)
+	folders := []string{"."}
+	for _, moved := range regexp.MustCompile(`(?:\bcd|\s-C|\s--prefix)\s+["']?([^\s"';&|)]+)`).FindAllStringSubmatch(check, 8) {
+		folders = append(folders, moved[1], path.Join(folders[len(folders)-1], moved[1]))
+	}
+	defer func() { // each may be in any folder that the command enters
+		for _, script := range scripts {
+			for _, folder := range folders[1:] {
+				scripts = append(scripts, path.Join(folder, script))
+			}
+		}
+	}()
 	for command := range strings.FieldsFuncSeq(check, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {
 		interpreted := false
 		for word := range strings.FieldsSeq(command) {

@@ -26,9 +26,11 @@ func (e errand) land(ctx context.Context) finding {
 	var setback *goal.Setback
 	err := error(worktree.ErrNotAsChecked)
 	for try := 0; try < landingTries && errors.Is(err, worktree.ErrNotAsChecked); try++ {
-		setback, err = e.landOnce(ctx)
+		setback, err = e.landOnce(ctx, try == 0)
 	}
 	switch {
+	case errors.Is(err, errOvertaken):
+		return nil
 	case err != nil && op.AsError(err).Subject == worktree.NothingToMerge:
 		return func(c *journal.Change) { e.Goals.Landed(c, e.work.ID, e.pursuit.Landing.Into, "") }
 	case err != nil:
@@ -39,7 +41,7 @@ func (e errand) land(ctx context.Context) finding {
 	return func(c *journal.Change) { e.Goals.Return(c, e.work.ID, e.pursuit.Stamp, *setback) }
 }
 
-func (e errand) landOnce(ctx context.Context) (*goal.Setback, error) {
+func (e errand) landOnce(ctx context.Context, first bool) (*goal.Setback, error) {
 	config, err := e.Config(ctx, e.work.Project)
 	order := e.pursuit.Merge
 	check := config.CheckWith(order.Check)
@@ -60,6 +62,10 @@ func (e errand) landOnce(ctx context.Context) (*goal.Setback, error) {
 	if check != "" {
 		if setback, err = e.vouch(ctx, check); setback != nil || err != nil {
 			return setback, err
+		}
+		// What a formatter or a generator wrote is checked in its turn, and lands too. A log would never settle.
+		if after, err := onTree(ctx, e, func(tree worktree.Tree) (string, error) { return tree.Snapshot(ctx) }); err != nil || first && after != merge.Snapshot {
+			return nil, cmp.Or[error](err, worktree.ErrNotAsChecked)
 		}
 	}
 	merged, err := onTree(ctx, e, func(tree worktree.Tree) (op.Merged, error) {

@@ -56,7 +56,7 @@ func queueTurn[In any](ctx context.Context, inv *invocation, o op.Op[In, op.Acce
 	switch {
 	case err != nil:
 		return err
-	case detach:
+	case detach || accepted.Turn == "" && accepted.State == op.Idle && accepted.Pursues: // a goal that waits for its first prompt
 		return show(inv, accepted, func(s *screen.Screen, accepted op.Accepted) {
 			view.Accepted(phrase)(s, accepted)
 			view.Detached(s, accepted)
