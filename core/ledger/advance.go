@@ -111,12 +111,12 @@ func (l *Service) advance(c *journal.Change, r run) {
 	for seq, found := nextReady.Find(c.Tx, r.seq, 0); found; seq, found = nextReady.Find(c.Tx, r.seq, seq) {
 		t := taskBySeq.One(c.Tx, seq)
 		if t.cancelled = orphaned; !orphaned {
-			err := l.dispatch(c, r, &t)
-			if op.Is(err, op.Held) && t.session != "" { // the hold may be on that Session alone
+			switch err := l.dispatch(c, r, &t); {
+			case op.Is(err, op.Held) && t.session != "": // the hold may be on that Session alone
 				continue
-			} else if op.Is(err, op.Held) || op.Is(err, op.Full) {
+			case op.Is(err, op.Held) || op.Is(err, op.Full):
 				return
-			} else if err != nil {
+			case err != nil:
 				t.problem = err.Error()
 			}
 		}

@@ -72,7 +72,7 @@ func (d AgentDefinition) Validate() error {
 	case Role(d.Role) != Orchestrator && (d.Children != "" || d.MaxChildren != 0):
 		return Errorf(Invalid, "only an orchestrator has children").Next("add --role orchestrator, or leave out children and max_children")
 	}
-	return cmp.Or(d.Aim.validate(), validateLine("description", d.Description), validateLine("model", d.Model))
+	return cmp.Or(d.validate(), validateLine("description", d.Description), validateLine("model", d.Model))
 }
 
 // AgentSummary is an Agent in a list.
