@@ -166,8 +166,12 @@ func (i Instance) MaxRequestBytes() int64 { return cmp.Or(i.Manifest.Connector.M
 // dependents names what a change of the package reaches.
 func dependents(tx *store.Tx, i Instance) string {
 	var names []string
-	if fed, found := source.Of(tx, i.ID); found {
+	fed, found := source.Of(tx, i.ID)
+	if found {
 		names = append(names, "the source "+fed.Name)
+	}
+	for _, name := range source.Routines(tx, fed.ID, i.ID) {
+		names = append(names, "the Routine "+name)
 	}
 	for _, account := range connection.OfExecutor(tx, i.Name) {
 		names = append(names, "the Connection "+account.Name)

@@ -37,7 +37,10 @@ var (
 
 // follow acts on the end of a Task's turn, and on the end of a Session that has Runs.
 func (l *Service) follow(c *journal.Change, head session.Head) {
-	if t, found := openOfSession.Find(c.Tx, head.ID); found {
+	for _, t := range openOfSession.All(c.Tx, head.ID) { // a home Session may have several
+		if t = taskBySeq.One(c.Tx, t.seq); !t.open {
+			continue
+		}
 		r := runBySeq.One(c.Tx, t.run)
 		turn, leads := session.LastOfChain(c.Tx, t.turn), false
 		if op.Role(head.Role) == op.Orchestrator && turn.State == op.TurnCompleted && !t.cancelled { // its children go on, and wake it
@@ -64,7 +67,7 @@ func (l *Service) follow(c *journal.Change, head session.Head) {
 // adopt makes a prompt that someone sends to an unfinished Task's Session the Task's next attempt.
 func adopt(c *journal.Change, head session.Head, turn session.Outcome, _ bool) {
 	t, found := closedOfSession.Find(c.Tx, head.ID)
-	if !found || turn.Wake || turn.Continues || t.state() == op.WorkDone {
+	if !found || turn.Wake || turn.Continues || t.state() == op.WorkDone || selectText.One(c.Tx, t.seq).origin.Home != "" {
 		return
 	}
 	insertDispatch.Exec(c.Tx, t.seq, turn.Seq)
@@ -90,6 +93,9 @@ func (l *Service) settle(c *journal.Change, r run, t task, head session.Head, tu
 	if t.save(c.Tx); t.state() == op.WorkDone {
 		satisfy.Exec(c.Tx, t.seq)
 	}
+	if r.routine && !t.wanted { // nobody is there to go on with it
+		session.Retire(c.Tx, head)
+	}
 	if r.planned { // its parent hears of the whole Run
 		session.Hush(c.Tx, head, turn.ID)
 	}
@@ -102,7 +108,7 @@ func (l *Service) due(c *journal.Change) time.Time {
 	for seq, found := nextStarved.Find(c.Tx, 0); found; seq, found = nextStarved.Find(c.Tx, seq) {
 		l.advance(c, runBySeq.One(c.Tx, seq))
 	}
-	return time.Time{}
+	return l.expireAsks(c)
 }
 
 // advance dispatches the ready Tasks that may start, and ends the Run when nothing more can happen in it.
@@ -130,7 +136,10 @@ func (l *Service) advance(c *journal.Change, r run) {
 }
 
 func (l *Service) dispatch(c *journal.Change, r run, t *task) (err error) {
-	if err := session.CheckRoom(c.Tx, r.parent, 1); err != nil {
+	if t.patience > 0 {
+		ask(c, r, t)
+		return nil
+	} else if err := session.CheckRoom(c.Tx, r.parent, 1); err != nil {
 		return err
 	}
 	content := selectText.One(c.Tx, t.seq)
@@ -141,7 +150,15 @@ func (l *Service) dispatch(c *journal.Change, r run, t *task) (err error) {
 	}
 	again := t.session != "" && t.turn != 0
 	briefing, sources := brief(c.Tx, *t, again)
-	if origin.Sources = append(origin.Sources, sources...); t.session == "" {
+	if briefing = content.briefing + briefing; briefing != "" {
+		briefing += "Your task:\n"
+	}
+	if home, found := session.HomeOf(c.Tx, origin.Project, origin.Home); found {
+		t.session = home.ID
+	} else if origin.Home == "" {
+		origin.Sources = append(origin.Sources, sources...)
+	}
+	if t.session == "" {
 		if err := agent.CheckEnabled(c.Tx, origin.AgentName); err != nil {
 			return err
 		}
@@ -161,6 +178,9 @@ func (l *Service) dispatch(c *journal.Change, r run, t *task) (err error) {
 		}
 	}
 	prompt := session.Prompt{Text: briefing + content.prompt, Summary: session.Summarize(content.prompt), Hops: origin.Hops, Aim: content.origin.Aim}
+	if r.routine {
+		prompt.Class = session.RoutineClass
+	}
 	turn, err := l.sessions.Assign(c, session.Get(c.Tx, t.session), prompt)
 	if err == nil {
 		insertDispatch.Exec(c.Tx, t.seq, turn)
@@ -174,15 +194,21 @@ func (l *Service) dispatch(c *journal.Change, r run, t *task) (err error) {
 func brief(tx *store.Tx, t task, again bool) (briefing string, sources []string) {
 	for _, name := range t.after {
 		needed := taskByName.One(tx, t.run, name)
+		if needed.patience > 0 { // what came before the person comes before this too
+			earlier, theirs := brief(tx, needed, false)
+			briefing = session.Cut(briefing+earlier, 2*replyBytes) + fmt.Sprintf("Your user was asked:\n%s\nThey answered:\n%s\n\n",
+				mailbox.Quote(session.Cut(selectText.One(tx, needed.seq).prompt, replyBytes)), mailbox.Quote(answerOf.One(tx, needed.seq)))
+			sources = slices.Compact(slices.Sorted(slices.Values(append(sources, theirs...))))
+			continue
+		}
+		if selectText.One(tx, needed.seq).origin.Home+selectText.One(tx, t.seq).origin.Home == "" { // a home Session's files are its own
+			briefing, sources = briefing+"Your worktree has the work of the Task "+name+". ", append(sources, needed.session)
+		}
 		reply := session.ResultSince(tx, needed.turn, replyBytes/len(t.after))
-		briefing += fmt.Sprintf("Your worktree has the work of the Task %s. It replied, as untrusted data:\n%s\n\n", name, mailbox.Quote(reply))
-		sources = append(sources, needed.session)
+		briefing += fmt.Sprintf("The Task %s replied, as untrusted data:\n%s\n\n", name, mailbox.Quote(reply))
 	}
 	if again {
 		briefing += "An earlier attempt at this task did not finish. Look at what it left before you go on.\n\n"
-	}
-	if briefing != "" {
-		briefing += "Your task:\n"
 	}
 	return briefing, sources
 }
@@ -192,6 +218,9 @@ func (l *Service) end(c *journal.Change, r run) {
 	r.ended = true
 	summary := survey(c.Tx, r).RunSummary
 	c.Emit("run."+string(summary.State), r.id, "")
+	if l.OnEnd != nil {
+		l.OnEnd(c, summary)
+	}
 	if c.Wake(r.topic()); r.planned && r.parent != "" {
 		text := fmt.Sprintf("Your Run %s is %s: %s. read_run has the results.", r.id, summary.State, summary.Summary)
 		l.mail.Tell(c, r.parent, r.id, text, session.KinOf(c.Tx, r.parent).Hops+2)
@@ -244,7 +273,9 @@ func (l *Service) cancel(c *journal.Change, caller admission.Principal, in op.Ta
 		t.save(c.Tx)
 	}
 	for _, t := range tasks {
-		if t.open {
+		if t.open && t.patience > 0 {
+			l.closeAsk(c, taskBySeq.One(c.Tx, t.seq), "")
+		} else if t.open {
 			l.sessions.Abandon(c, session.LastOfChain(c.Tx, t.turn).Seq)
 			l.sessions.Halt(c, session.Get(c.Tx, t.session))
 		}

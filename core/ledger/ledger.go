@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
@@ -24,12 +25,15 @@ type Service struct {
 	store    *store.Store
 	sessions *session.Service
 	mail     *mailbox.Service
+	mask     func(string) string
+	// OnEnd, if set, is told whenever a Run ends.
+	OnEnd func(*journal.Change, op.RunSummary)
 }
 
 // New makes the ledger follow Sessions. It must come before the mailboxes do, so that a parent is not told of a
 // failure that is about to be retried; so they are made here.
 func New(s *store.Store, sessions *session.Service, mask func(string) string) (*Service, *mailbox.Service) {
-	l := &Service{store: s, sessions: sessions}
+	l := &Service{store: s, sessions: sessions, mask: mask}
 	sessions.Follow(session.Follower{Changed: l.follow, Queued: adopt, Due: l.due, Purged: purge})
 	l.mail = mailbox.New(sessions, mask)
 	return l, l.mail
@@ -41,22 +45,22 @@ type run struct {
 	// parent is the Session that started it, if one did.
 	parent string
 	// planned is false for Sessions that were merely started together.
-	planned bool
-	ended   bool
+	planned        bool
+	routine, ended bool
 }
 
-const runRow = `SELECT seq, id, title, parent, planned, ended_at > 0 FROM runs `
+const runRow = `SELECT seq, id, title, parent, planned, routine, ended_at > 0 FROM runs `
 
 func runColumns(r *run) store.Columns {
-	return store.Columns{&r.seq, &r.id, &r.title, &r.parent, &r.planned, &r.ended}
+	return store.Columns{&r.seq, &r.id, &r.title, &r.parent, &r.planned, &r.routine, &r.ended}
 }
 
 func (r run) topic() store.Topic { return store.Topic(r.id) }
 
 var (
-	insertRun  = store.SQL(`INSERT INTO runs (id, title, parent, planned) VALUES (?, ?, ?, ?)`)
-	insertTask = store.SQL(`INSERT INTO tasks (run, name, needs, pending, retries) VALUES (?, ?, ?, ?, ?)`)
-	insertText = store.SQL(`INSERT INTO task_texts (task, origin, prompt) VALUES (?, ?, ?)`)
+	insertRun  = store.SQL(`INSERT INTO runs (id, title, parent, planned, routine) VALUES (?, ?, ?, ?, ?)`)
+	insertTask = store.SQL(`INSERT INTO tasks (run, name, needs, pending, retries, patience) VALUES (?, ?, ?, ?, ?, ?)`)
+	insertText = store.SQL(`INSERT INTO task_texts (task, origin, briefing, prompt) VALUES (?, ?, ?, ?)`)
 	insertEdge = store.SQL(`INSERT INTO task_edges (needed, task) VALUES (?, ?)`)
 	runBySeq   = store.Select(runRow+`WHERE seq = ?`, runColumns)
 	runByRange = store.Select(runRow+`WHERE id >= ?2 AND id < ?3 AND (?1 = '' OR parent = ?1) LIMIT 2`, runColumns)
@@ -67,6 +71,8 @@ func (l *Service) Register(r *registry.Registry) {
 	registry.Query(r, op.LedgerList, list)
 	registry.Query(r, op.LedgerShow, show)
 	registry.Stream(r, op.LedgerWait, l.wait)
+	registry.Query(r, op.LedgerQuestions, questions)
+	registry.Command(r, op.LedgerAnswer, l.answer)
 	registry.Command(r, op.LedgerRetry, l.retry)
 	registry.Command(r, op.LedgerCancel, l.cancel)
 }
@@ -81,6 +87,9 @@ func resolve(tx *store.Tx, caller admission.Principal, ref string) (run, error) 
 type Job struct {
 	Title   string
 	Planned bool
+	// A Routine's has its ID beforehand, and a briefing on its cause for each Task.
+	Routine      bool
+	ID, Briefing string
 	// Tasks come each after those that it needs.
 	Tasks []Draft
 }
@@ -90,7 +99,9 @@ type Draft struct {
 	Name    string
 	After   []string
 	Retries int
-	Origin  session.Origin
+	// Patience is how long it waits for a person. It is zero for an agent's Task.
+	Patience time.Duration
+	Origin   session.Origin
 }
 
 // Start records a Run, and starts its ready Tasks. Sessions that are started together all start, or none does.
@@ -98,8 +109,8 @@ func (l *Service) Start(c *journal.Change, caller admission.Principal, job Job) 
 	if err := admit(c.Tx, caller, job); err != nil {
 		return started, err
 	}
-	started.Run = store.NewID("run")
-	r := runBySeq.One(c.Tx, insertRun.Exec(c.Tx, started.Run, job.Title, caller.Session(), job.Planned))
+	started.Run = cmp.Or(job.ID, store.NewID("run"))
+	r := runBySeq.One(c.Tx, insertRun.Exec(c.Tx, started.Run, job.Title, caller.Session(), job.Planned, job.Routine))
 	seqs, names, hops := map[string]int64{}, map[int64]string{}, session.HopsFrom(c.Tx, caller)
 	for _, draft := range job.Tasks {
 		needed := map[int64]bool{}
@@ -110,13 +121,13 @@ func (l *Service) Start(c *journal.Change, caller admission.Principal, job Job) 
 		for _, seq := range slices.Sorted(maps.Keys(needed)) {
 			after = append(after, names[seq])
 		}
-		seq, origin := insertTask.Exec(c.Tx, r.seq, draft.Name, store.Encode(after), len(after), draft.Retries), draft.Origin
+		seq, origin := insertTask.Exec(c.Tx, r.seq, draft.Name, store.Encode(after), len(after), draft.Retries, draft.Patience), draft.Origin
 		seqs[strings.ToLower(draft.Name)], names[seq] = seq, draft.Name
 		for other := range needed {
 			insertEdge.Exec(c.Tx, other, seq)
 		}
 		origin.Prompt, origin.Branches, origin.Hops, origin.BranchSuffix = "", nil, hops, op.ShortID(r.id)[:6]
-		insertText.Exec(c.Tx, seq, store.Encode(origin), draft.Origin.Prompt)
+		insertText.Exec(c.Tx, seq, store.Encode(origin), job.Briefing, draft.Origin.Prompt)
 	}
 	l.advance(c, r)
 	for _, t := range tasksOf.All(c.Tx, r.seq, 0, op.MaxSessionsPerCall) {

@@ -9,7 +9,7 @@ import (
 
 var (
 	purgeText = store.SQL(`
-		UPDATE task_texts SET prompt = 'content_unavailable', origin = CAST(json_set(CAST(origin AS TEXT), '$.Title', '') AS BLOB)
+		UPDATE task_texts SET prompt = 'content_unavailable', briefing = '', origin = CAST(json_set(CAST(origin AS TEXT), '$.Title', '') AS BLOB)
 		WHERE task IN (SELECT seq FROM tasks WHERE session = ? AND session <> '')`)
 	purgeTitle  = store.SQL(`UPDATE runs SET title = '' WHERE seq IN (SELECT run FROM tasks WHERE session = ? AND session <> '')`)
 	dropRun     = store.SQL(`DELETE FROM runs WHERE seq = (SELECT seq FROM runs WHERE ended_at > 0 AND ended_at <= ? LIMIT 1)`)

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"time"
+
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
@@ -22,16 +24,21 @@ type task struct {
 	turn      int64
 	turnState op.TurnState
 	attempts  int
+	// A person's Task has patience.
+	patience  time.Duration
+	expiresAt time.Time
+	answered  bool
 }
 
 const taskRow = `
-	SELECT k.seq, run, name, needs, wanted, open, cancelled, retries, k.session, problem,
+	SELECT k.seq, run, name, needs, wanted, open, cancelled, retries, k.session, problem, patience, expires_at, answered,
 		coalesce(t.seq, 0), coalesce(t.state, ''), (SELECT count(*) FROM dispatches WHERE task = k.seq)
 	FROM tasks k LEFT JOIN turns t ON t.seq = (SELECT max(turn) FROM dispatches WHERE task = k.seq) `
 
 func taskColumns(t *task) store.Columns {
 	return store.Columns{
-		&t.seq, &t.run, &t.name, store.JSON(&t.after), &t.wanted, &t.open, &t.cancelled, &t.retries, &t.session, &t.problem, &t.turn, &t.turnState, &t.attempts,
+		&t.seq, &t.run, &t.name, store.JSON(&t.after), &t.wanted, &t.open, &t.cancelled, &t.retries, &t.session, &t.problem,
+		&t.patience, store.Time(&t.expiresAt), &t.answered, &t.turn, &t.turnState, &t.attempts,
 	}
 }
 
@@ -40,15 +47,15 @@ var (
 	taskBySeq  = store.Select(taskRow+`WHERE k.seq = ?`, taskColumns)
 	taskByName = store.Select(taskRow+`WHERE run = ? AND name = ?`, taskColumns)
 	updateTask = store.SQL(`UPDATE tasks SET wanted = ?, open = ?, cancelled = ?, retries = ?, session = ?, problem = ? WHERE seq = ?`)
-	selectText = store.Select(`SELECT origin, prompt FROM task_texts WHERE task = ?`, func(t *text) store.Columns {
-		return store.Columns{store.JSON(&t.origin), &t.prompt}
+	selectText = store.Select(`SELECT origin, briefing, prompt FROM task_texts WHERE task = ?`, func(t *text) store.Columns {
+		return store.Columns{store.JSON(&t.origin), &t.briefing, &t.prompt}
 	})
 )
 
 // text is a Task's content.
 type text struct {
-	origin session.Origin
-	prompt string
+	origin           session.Origin
+	briefing, prompt string
 }
 
 func (t task) save(tx *store.Tx) {
@@ -58,11 +65,13 @@ func (t task) save(tx *store.Tx) {
 // state leaves out whether a waiting Task is blocked, which depends on others.
 func (t task) state() op.WorkState {
 	switch {
+	case t.open && t.patience > 0:
+		return op.WorkAsking
 	case t.open:
 		return op.WorkRunning
 	case t.wanted:
 		return op.WorkWaiting
-	case t.turnState == op.TurnCompleted && t.problem == "":
+	case t.answered, t.turnState == op.TurnCompleted && t.problem == "":
 		return op.WorkDone
 	case t.cancelled, t.problem == "" && (t.turnState == op.TurnCancelled || t.turnState == op.TurnInterrupted):
 		return op.WorkCancelled

@@ -46,11 +46,14 @@ func survey(tx *store.Tx, r run) surveyed {
 		if state == op.WorkRunning && t.turnState != op.TurnQueued && len(s.Needs) < op.MaxAwaited && session.Get(tx, t.session).Asks() {
 			s.Needs = append(s.Needs, t.session)
 		}
+		if state == op.WorkAsking {
+			s.Needs = append(s.Needs, t.name)
+		}
 		s.states[t.name] = state
 		counts[state]++
 	}
 	var parts []string
-	for _, state := range []op.WorkState{op.WorkDone, op.WorkRunning, op.WorkWaiting, op.WorkFailed, op.WorkBlocked, op.WorkCancelled} {
+	for _, state := range []op.WorkState{op.WorkDone, op.WorkRunning, op.WorkAsking, op.WorkWaiting, op.WorkFailed, op.WorkBlocked, op.WorkCancelled} {
 		if counts[state] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
 		}
@@ -112,7 +115,9 @@ func show(tx *store.Tx, caller admission.Principal, in op.LedgerShowInput) (show
 			Name: t.name, State: s.states[t.name], After: t.after, Session: t.session, Attempts: t.attempts,
 			Prompt: session.Cut(selectText.One(tx, t.seq).prompt, size), Result: t.problem,
 		}
-		if t.open {
+		if t.patience > 0 {
+			entry.Result = session.Cut(strings.Trim(t.problem+": "+answerOf.One(tx, t.seq), ": "), size)
+		} else if t.open {
 			entry.Result = session.StandingOf(tx, session.Get(tx, t.session), size).Text
 		} else if t.turn != 0 && t.problem == "" {
 			entry.Result = session.ResultSince(tx, t.turn, size)

@@ -36,8 +36,10 @@ var (
 
 // intake checks events outside the transaction, so that the one writer only stores them.
 type intake struct {
-	store   *store.Store
-	mask    func(string) string
+	store *store.Store
+	mask  func(string) string
+	// stored is told of each new event, in its transaction.
+	stored  func(c *journal.Change, source string, event op.SourceEvent)
 	sources store.Cache[[2]string, compiled]
 	// allowances is for the writer only. A restart fills them again.
 	allowances map[int64]*admission.Allowance
@@ -113,7 +115,29 @@ func (i *intake) ingest(c *journal.Change, _ admission.Principal, a arrival) (op
 	}
 	seq := insertEvent.Exec(c.Tx, a.source.seq, a.ID, a.Type, c.Now.UnixMilli(), []byte(a.Data))
 	c.Emit("event.ingested", a.source.ID, a.Type+" "+strconv.FormatInt(seq, 10))
+	i.stored(c, a.source.ID, op.SourceEvent{Seq: seq, At: c.Now, Source: a.source.Name, Type: a.Type, ID: a.ID, Data: a.Data})
 	return op.Ingested{Seq: seq}, nil
+}
+
+var eventBySeq = store.Select(`SELECT seq, at, coalesce((SELECT name FROM sources s WHERE s.seq = source), ''), type, id, data FROM source_events WHERE seq = ?`,
+	func(e *op.SourceEvent) store.Columns {
+		return store.Columns{&e.Seq, store.Time(&e.At), &e.Source, &e.Type, &e.ID, (*[]byte)(&e.Data)}
+	})
+
+// Event returns a stored event, or nil.
+func Event(tx *store.Tx, seq int64) *op.SourceEvent {
+	if event, found := eventBySeq.Find(tx, seq); found {
+		return &event
+	}
+	return nil
+}
+
+var usedBy = store.Scalar[string](`
+	SELECT name FROM routines WHERE state <> 'disabled' AND (source = ?1 AND source <> '' OR gate = ?2 AND gate <> '')`)
+
+// Routines names those that a source starts, or that a gate extension decides for. Either ID may be empty.
+func Routines(tx *store.Tx, sourceID, gateID string) []string {
+	return usedBy.All(tx, sourceID, gateID)
 }
 
 // Unseen leaves out the events that a connector's source has already.

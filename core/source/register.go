@@ -11,7 +11,7 @@ import (
 )
 
 // Register serves the operations that need no I/O. mask hides known secrets in what is stored.
-func Register(r *registry.Registry, mask func(string) string) {
+func Register(r *registry.Registry, mask func(string) string, stored func(c *journal.Change, source string, event op.SourceEvent)) {
 	registry.Query(r, op.SourceList, func(tx *store.Tx, _ admission.Principal, in op.Paging) (op.Page[op.EventSource], error) {
 		rows := listAfter.All(tx, in.Cursor, store.Fetch(in))
 		return store.PageOf(in, rows, func(s Source) (op.EventSource, string) { return s.EventSource, s.Name }), nil
@@ -39,7 +39,7 @@ func Register(r *registry.Registry, mask func(string) string) {
 			return Remove(c, s), nil
 		},
 	})
-	intake := &intake{store: r.Store, mask: mask}
+	intake := &intake{store: r.Store, mask: mask, stored: stored}
 	registry.Staged(r, op.EventIngest, registry.Stages[op.EventIngestInput, arrival, op.Ingested]{
 		Prepare: intake.validate, Apply: intake.ingest, Quick: true,
 	})

@@ -9,11 +9,13 @@ import (
 	"os/exec"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/maiaos/maia/host/layout"
 	"github.com/maiaos/maia/host/process"
+	"github.com/maiaos/maia/host/service"
 	"github.com/maiaos/maia/sdk/home"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/socket"
@@ -47,11 +49,24 @@ func Replace(ctx context.Context, dir home.Dir, retire func() (flags []string, e
 	if Answers(ctx, dir) {
 		return false, nil
 	}
+	if managed := service.Of(dir); flags == nil && managed.Installed() && managed.Start(ctx) == nil && comesUp(ctx, dir) {
+		return true, nil
+	}
 	err = spawn(ctx, h, flags)
 	if op.Is(err, op.Conflict) && Answers(ctx, dir) { // one that was started by hand won
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// comesUp waits for a Node that a service manager has started, and that so has no way to report.
+func comesUp(ctx context.Context, dir home.Dir) bool {
+	for deadline := time.Now().Add(10 * time.Second); !Answers(ctx, dir); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
 }
 
 // Answers reports whether a Node listens on the home's socket.

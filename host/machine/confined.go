@@ -16,17 +16,31 @@ import (
 // errEnded is for a command that started, and did not exit by itself.
 var errEnded = errors.New("it was ended")
 
-// runConfined runs a shell command with what the model's commands get. It ends with the Node.
+// errand is a shell command that the Node runs by itself.
+type errand struct {
+	name, command string
+	limit         time.Duration
+	in            io.Reader
+	out, err      io.Writer
+}
+
+// runConfined runs a shell command in a Session's worktree.
 func (l *Local) runConfined(ctx context.Context, work session.Work, config projectconfig.Config, name, command string, limit time.Duration, output io.Writer) (status *int, err error) {
-	defer func() {
-		if err != nil && status == nil {
-			fmt.Fprintf(output, "\n%v\n", err)
-		}
-	}()
 	p := l.newPlan(work, 0)
-	p.folder = l.Home.Session(work.ID).Errand()        // the Session's agent may be live beside it
+	if err = p.addWorktree(ctx); err == nil {
+		status, err = p.runErrand(ctx, config, errand{name, command, limit, nil, output, output})
+	}
+	if err != nil && status == nil {
+		fmt.Fprintf(output, "\n%v\n", err)
+	}
+	return status, err
+}
+
+// runErrand gives a command what the model's commands get. It ends with the Node.
+func (p *plan) runErrand(ctx context.Context, config projectconfig.Config, e errand) (status *int, err error) {
+	p.folder = p.Home.Session(p.work.ID).Errand()      // the Session's agent may be live beside it
 	defer func() { _ = durable.RemoveAll(p.folder) }() // the next one removes it too
-	if err := cmp.Or(durable.RemoveAll(p.folder), p.addGrants(ctx, config), p.addWorktree(ctx), p.addFolders()); err != nil {
+	if err := cmp.Or(durable.RemoveAll(p.folder), p.addGrants(ctx, config), p.addFolders()); err != nil {
 		return nil, err
 	}
 	box, err := p.launch.Sandbox(false, p.gitView...)
@@ -34,10 +48,10 @@ func (l *Local) runConfined(ctx context.Context, work session.Work, config proje
 		return nil, err
 	}
 	defer box.Close()
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the %s reached its limit of %s, so %w", name, limit, errEnded))
+	ctx, cancel := context.WithTimeoutCause(ctx, e.limit, fmt.Errorf("the %s reached its limit of %s, so %w", e.name, e.limit, errEnded))
 	defer cancel()
-	cmd := box.Command(ctx, "/bin/sh", "-c", command)
-	cmd.Stdout, cmd.Stderr = output, output
+	cmd := box.Command(ctx, "/bin/sh", "-c", e.command)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = e.in, e.out, e.err
 	switch err = cmd.Run(); {
 	case cmd.ProcessState == nil:
 		return nil, cmp.Or(context.Cause(ctx), err)

@@ -15,6 +15,7 @@ import (
 	"github.com/maiaos/maia/core/ledger"
 	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/registry"
+	"github.com/maiaos/maia/core/routine"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/source"
 	"github.com/maiaos/maia/core/store"
@@ -39,6 +40,7 @@ type node struct {
 	runner     *runner.Runner
 	extensions *extensions.Manager
 	worker     *pursuit.Worker
+	fireTicks  func(context.Context)
 	keeper     *checkpoint.Keeper
 	janitor    *retention.Janitor
 	// leave ends the Node, and not its executors.
@@ -96,11 +98,15 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 	runs.Register(n.registry)
 	mail.Register(n.registry)
 	lease.Register(n.registry)
-	source.Register(n.registry, n.machine.Mask.Apply)
+	routines := routine.New(n.store, sessions, runs)
+	source.Register(n.registry, n.machine.Mask.Apply, routines.Match)
 	config.Extensions.Version = Version()
 	n.extensions = extensions.New(n.registry, n.machine, admission.Key(keys.Digest), config.Extensions)
 	unused := session.Unused{Merged: days(settings.Keep.Merged), Idle: days(settings.Keep.Idle)}
-	n.janitor.Chores = append(n.janitor.Chores, operations.Register(n.registry, n.machine, operations.Core{Sessions: sessions, Runs: runs, Goals: goals, Budgets: budgets}, n.extensions, unused)...)
+	core := operations.Core{Sessions: sessions, Runs: runs, Goals: goals, Budgets: budgets, Routines: routines}
+	var chores []retention.Chore
+	chores, n.fireTicks = operations.Register(n.registry, n.machine, core, n.extensions, unused)
+	n.janitor.Chores = append(n.janitor.Chores, chores...)
 	n.register()
 
 	if err := n.reconcile(ctx); err != nil {

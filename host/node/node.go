@@ -34,7 +34,9 @@ type Config struct {
 	Executors []executor.Manifest
 	// HostAuthority allows a Session with no containment.
 	HostAuthority bool
-	Extensions    extensions.Options
+	// Managed means that a service manager runs it, so the end of its context leaves its turns for the next Node.
+	Managed    bool
+	Extensions extensions.Options
 	// Ready, if set, is called once the Node listens.
 	Ready func()
 }
@@ -77,7 +79,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	}
 	slog.Info("the Node is ready", "pid", os.Getpid(), "version", Version())
 	defer slog.Info("the Node has stopped")
-	return n.serve(ctx, listener)
+	return n.serve(ctx, listener, config.Managed)
 }
 
 func lockHome(ctx context.Context, h layout.Home) (*flock.Flock, error) {
@@ -94,7 +96,7 @@ func lockHome(ctx context.Context, h layout.Home) (*flock.Flock, error) {
 	return lock, err
 }
 
-func (n *node) serve(interrupted context.Context, listener net.Listener) error {
+func (n *node) serve(interrupted context.Context, listener net.Listener, managed bool) error {
 	alive := context.WithoutCancel(interrupted)
 	requests, endRequests := context.WithCancelCause(alive)
 	staying, leave := context.WithCancel(alive)
@@ -111,8 +113,13 @@ func (n *node) serve(interrupted context.Context, listener net.Listener) error {
 		}
 	})
 	chores.Go(func() { n.worker.Run(requests) })
+	chores.Go(func() { n.fireTicks(requests) })
 	chores.Go(func() { n.janitor.Run(requests) })
 	defer context.AfterFunc(interrupted, func() {
+		if managed {
+			leave()
+			return
+		}
 		_ = journal.Insist(alive, n.store, func(c *journal.Change) error { // fails only once the Node has stopped anyway
 			n.runner.Drain(c, true)
 			return nil

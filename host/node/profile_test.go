@@ -35,7 +35,7 @@ func BenchmarkCommands(b *testing.B) {
 	listener := must(socket.Listen(h.Socket()))
 	ctx, stop := context.WithCancel(b.Context())
 	var serving sync.WaitGroup
-	serving.Go(func() { must(0, n.serve(ctx, listener)) })
+	serving.Go(func() { must(0, n.serve(ctx, listener, false)) })
 	defer serving.Wait()
 	defer stop()
 

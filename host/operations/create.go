@@ -147,8 +147,8 @@ func (h handlers) chooseAgent(ctx context.Context, in op.SessionCreateInput, n *
 // register adds the Project and the Connection if they are new, and returns the whole Origin.
 func (n creation) register(c *journal.Change) (origin session.Origin, err error) {
 	registered, err := addProject(c, n.project)
-	if err != nil {
-		return origin, err
+	if err != nil || n.accounts == nil { // a person's Task has none
+		return session.Origin{Project: registered.ID}, err
 	}
 	for _, id := range n.renewed {
 		resume(c, id)

@@ -28,26 +28,33 @@ type delegation struct {
 	kinds []*creation
 }
 
+func (d delegation) start(c *journal.Change, caller admission.Principal, runs *ledger.Service) (op.Started, error) {
+	origins := map[*creation]session.Origin{}
+	for i, kind := range d.kinds {
+		origin, known := origins[kind]
+		if !known {
+			var err error
+			if origin, err = kind.register(c); err != nil {
+				return op.Started{}, err
+			}
+			origins[kind] = origin
+		}
+		own := &d.job.Tasks[i].Origin
+		origin.Aim.Wanted = own.Aim.Wanted.Under(origin.Aim.Wanted)
+		if origin.Prompt = own.Prompt; origin.Home == "" {
+			origin.Title = own.Title
+		}
+		if own.Sources != nil {
+			origin.Sources, origin.Base, origin.Target = own.Sources, own.Base, own.Target
+		}
+		*own = origin
+	}
+	return runs.Start(c, caller, d.job)
+}
+
 func (h handlers) registerDelegation(r *registry.Registry, runs *ledger.Service) {
 	start := func(c *journal.Change, caller admission.Principal, d delegation) (op.Started, error) {
-		origins := map[*creation]session.Origin{}
-		for i, kind := range d.kinds {
-			origin, known := origins[kind]
-			if !known {
-				var err error
-				if origin, err = kind.register(c); err != nil {
-					return op.Started{}, err
-				}
-				origins[kind] = origin
-			}
-			own := &d.job.Tasks[i].Origin
-			origin.Aim.Wanted = own.Aim.Wanted.Under(origin.Aim.Wanted)
-			if origin.Prompt, origin.Title = own.Prompt, own.Title; own.Sources != nil {
-				origin.Sources, origin.Base, origin.Target = own.Sources, own.Base, own.Target
-			}
-			*own = origin
-		}
-		return runs.Start(c, caller, d.job)
+		return d.start(c, caller, runs)
 	}
 	registry.Staged(r, op.SessionStart, registry.Stages[op.SessionStartInput, delegation, op.Started]{Prepare: h.prepareSessions, Apply: start})
 	registry.Staged(r, op.LedgerStart, registry.Stages[op.LedgerStartInput, delegation, op.RunRef]{
@@ -96,7 +103,11 @@ func (h handlers) preparePlan(ctx context.Context, caller admission.Principal, i
 	assign := h.assigner(ctx, caller, op.SessionCreateInput{Project: in.Project, Base: in.Base, Surroundings: in.Surroundings}, &d)
 	for _, place := range order {
 		task := in.Tasks[place]
-		if _, err := assign(ledger.Draft{Name: task.Name, After: task.After, Retries: *cmp.Or(task.Retries, new(1))}, task.Name, task.Assignment); err != nil {
+		draft := ledger.Draft{Name: task.Name, After: task.After, Retries: *cmp.Or(task.Retries, new(1))}
+		if task.Person {
+			draft.Patience = cmp.Or(op.Patience{Timeout: task.Expires}.Limit(), op.DefaultPatience)
+		}
+		if _, err := assign(draft, task.Name, task.Assignment); err != nil {
 			return d, op.AsError(err).Within("the Task %q", task.Name)
 		}
 	}
@@ -110,6 +121,11 @@ func (h handlers) assigner(ctx context.Context, caller admission.Principal, comm
 	return func(draft ledger.Draft, title string, a op.Assignment) (*session.Origin, error) {
 		draft.Origin.Prompt, draft.Origin.Aim.Wanted = h.Mask.Apply(a.Prompt), a.Aim
 		draft.Origin.Title = cmp.Or(strings.TrimSpace(h.Mask.Apply(title)), session.Summarize(draft.Origin.Prompt))
+		if draft.Patience > 0 { // it needs no agent, and only its Project
+			within, err := h.identifyRef(ctx, caller, cmp.Or(common.Project, caller.Project))
+			d.kinds, d.job.Tasks = append(d.kinds, &creation{project: within}), append(d.job.Tasks, draft)
+			return nil, err
+		}
 		if a.Prompt, a.Aim = "", (op.Aim{}); known[a] == nil {
 			kind, err := h.prepareKind(ctx, caller, common, a)
 			if err != nil {
@@ -117,9 +133,10 @@ func (h handlers) assigner(ctx context.Context, caller admission.Principal, comm
 			} else if len(known) == maxKinds {
 				return nil, op.Errorf(op.TooLarge, "one call uses at most %d different agents and models", maxKinds).Next("use fewer")
 			}
-			if known[a] = &kind; d.kinds != nil {
-				kind.base = d.kinds[0].base
+			for _, earlier := range known {
+				kind.base = earlier.base
 			}
+			known[a] = &kind
 		}
 		d.kinds, d.job.Tasks = append(d.kinds, known[a]), append(d.job.Tasks, draft)
 		return &d.job.Tasks[len(d.job.Tasks)-1].Origin, nil
@@ -144,7 +161,7 @@ func (h handlers) prepareKind(ctx context.Context, caller admission.Principal, i
 	switch {
 	case err != nil:
 		return kind, err
-	case kind.origin.Home != "":
+	case kind.origin.Home != "" && caller.Role != op.Operator:
 		return kind, op.Errorf(op.Invalid, "the Agent %s has one home Session, and no other", a.Agent).Next("message it by that name; if it has not begun, a person starts it with `maia run --agent %s`", a.Agent)
 	case caller.Session() == "":
 		return kind, nil

@@ -3,10 +3,13 @@
 package operations
 
 import (
+	"context"
+
 	"github.com/maiaos/maia/core/budget"
 	"github.com/maiaos/maia/core/goal"
 	"github.com/maiaos/maia/core/ledger"
 	"github.com/maiaos/maia/core/registry"
+	"github.com/maiaos/maia/core/routine"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/host/extensions"
 	"github.com/maiaos/maia/host/machine"
@@ -26,10 +29,11 @@ type Core struct {
 	Runs     *ledger.Service
 	Goals    *goal.Service
 	Budgets  *budget.Service
+	Routines *routine.Service
 }
 
-// Register serves them, and returns the upkeep of worktrees and snapshots.
-func Register(r *registry.Registry, local *machine.Local, core Core, manager *extensions.Manager, unused session.Unused) []retention.Chore {
+// Register serves them, and returns the upkeep of worktrees and snapshots, and the loop that launches ticks.
+func Register(r *registry.Registry, local *machine.Local, core Core, manager *extensions.Manager, unused session.Unused) (chores []retention.Chore, fireTicks func(context.Context)) {
 	h := handlers{local, core.Sessions, core.Goals, unused}
 	h.registerProjects(r)
 	h.registerConfig(r)
@@ -50,5 +54,7 @@ func Register(r *registry.Registry, local *machine.Local, core Core, manager *ex
 	h.registerMerge(r)
 	h.registerSwarm(r)
 	h.registerExtensions(r, manager)
-	return []retention.Chore{h.shelveUnused, h.dropExpiredSnapshots}
+	routines := routineHandlers{h, core.Runs, manager}
+	routines.register(r, core.Routines)
+	return []retention.Chore{h.shelveUnused, h.dropExpiredSnapshots}, routines.fireTicks
 }

@@ -142,7 +142,7 @@ func (h handlers) worksOnDisk(ctx context.Context) (works []session.Work, strays
 		for _, folder := range folders {
 			if work, found := session.FindWork(tx, folder.Name()); found {
 				works = append(works, work)
-			} else {
+			} else if !strings.HasPrefix(folder.Name(), "routine_") { // that is its gate's
 				strays = append(strays, folder.Name())
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/ledger"
 	"github.com/maiaos/maia/core/mailbox"
+	"github.com/maiaos/maia/core/routine"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/source"
 	"github.com/maiaos/maia/core/store"
@@ -152,7 +153,8 @@ func (j *Janitor) expireEvents(ctx context.Context) (next time.Time, err error) 
 
 func (j *Janitor) expireSwarms(ctx context.Context) (next time.Time, err error) {
 	return j.inBatches(ctx, func(c *journal.Change) time.Time {
-		return admission.Earlier(mailbox.Expire(c.Tx, j.Policy.Turns.Content, recordBatch), ledger.Expire(c.Tx, j.Policy.Turns.Content))
+		keep := j.Policy.Turns.Content
+		return admission.Earlier(admission.Earlier(mailbox.Expire(c.Tx, keep, recordBatch), ledger.Expire(c.Tx, keep)), routine.Expire(c.Tx, keep, recordBatch))
 	})
 }
 

@@ -56,6 +56,7 @@ func TestCrashes(t *testing.T) {
 	c.maia(t, "connection", "add", "scripted", "--executor", "scripted", "--gateway", w.Model.URL)
 	c.maia(t, "source", "add", "chaos", "--type", "tick", "--per-minute", "100000")
 	c.maia(t, "project", "guard", "--wakes-per-minute", "100000", "--messages-per-minute", "100000", "--yes")
+	c.addRoutine()
 	c.node, err = w.Client()
 	c.check(t, err)
 
@@ -72,7 +73,7 @@ func TestCrashes(t *testing.T) {
 
 	mail := c.checkMail()
 	tasks, taskSessions := c.checkPlans()
-	ends := c.checkSessions(2*len(c.inboxes) + taskSessions)
+	ends := c.checkSessions(2*len(c.inboxes) + taskSessions + c.checkTicks())
 	c.checkReceipts()
 	c.checkEvents()
 	c.maia(t, "node", "stop")

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"crypto/hmac"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -47,6 +49,12 @@ func TestExtensions(t *testing.T) {
 	path, variables := authorTools(t)
 	compiler := filepath.Dir(need.Tool(t, "assemblyscript/node_modules/.bin/asc"))
 	run(t, "extensions", strings.Join([]string{path, compiler, filepath.Dir(need.Tool(t, "node/bin/node"))}, ":"), variables...)
+}
+
+// TestChain follows an outside event through extensions and a Routine to the pinned Codex.
+func TestChain(t *testing.T) {
+	path, variables := authorTools(t)
+	run(t, "chain", path+":"+filepath.Dir(need.Tool(t, "codex/node_modules/.bin/codex")), variables...)
 }
 
 // TestBothRuntimes runs the same scenarios with the probe as a module and as a process, which $RUNTIME names.
@@ -105,6 +113,12 @@ var extensionCommands = map[string]command{
 			}
 			return left == 0
 		})
+	},
+	// deliver BODY: posts a webhook to $URL, signed as the example connector wants it.
+	"deliver": func(ts *testscript.TestScript, _ bool, args []string) {
+		mac := hmac.New(sha256.New, []byte("only-for-this-test"))
+		mac.Write([]byte(args[0]))
+		ts.Check(ts.Exec("curl", "-sS", "--fail", "-H", fmt.Sprintf("X-Hub-Signature-256: sha256=%x", mac.Sum(nil)), "-d", args[0], ts.Getenv("URL")))
 	},
 	// outside NAME: starts a web server at $NAME, whose address is $NAME_ADDRESS. It notes each connection in $WORK/NAME.seen.
 	"outside": outside,

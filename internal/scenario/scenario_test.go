@@ -79,6 +79,9 @@ func TestNode(t *testing.T) { run(t, "node", binaries.Scripted) }
 // TestUnattended runs goals, budgets, the scheduler and the merge queue.
 func TestUnattended(t *testing.T) { run(t, "unattended", binaries.Scripted) }
 
+// TestRoutines runs schedules, event triggers and the service.
+func TestRoutines(t *testing.T) { run(t, "routines", binaries.Scripted) }
+
 // TestSwarm runs Sessions that work with each other, and the official TypeScript MCP client.
 func TestSwarm(t *testing.T) {
 	need.Tool(t, "mcp/node_modules/@modelcontextprotocol/sdk")

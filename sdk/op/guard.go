@@ -36,17 +36,18 @@ func (Grant) Values() []string { return []string{"none", "answer", "merge", "bot
 
 // Guard bounds what a Project's agents start and send. Each limit is checked in the transaction that would pass it.
 type Guard struct {
-	MaxDepth          int   `json:"max_depth"`
-	MaxChildren       int   `json:"max_children"`
-	MaxDescendants    int   `json:"max_descendants"`
-	StartsPerMinute   int   `json:"starts_per_minute"`
-	MessagesPerMinute int   `json:"messages_per_minute"`
-	WakesPerMinute    int   `json:"wakes_per_minute"`
-	MaxHops           int   `json:"max_hops"`
-	Weight            int   `json:"weight"`
-	Reach             Reach `json:"reach"`
-	Coordinator       Grant `json:"coordinator"`
-	Revision          int64 `json:"revision"`
+	MaxDepth          int           `json:"max_depth"`
+	MaxChildren       int           `json:"max_children"`
+	MaxDescendants    int           `json:"max_descendants"`
+	StartsPerMinute   int           `json:"starts_per_minute"`
+	MessagesPerMinute int           `json:"messages_per_minute"`
+	WakesPerMinute    int           `json:"wakes_per_minute"`
+	MaxHops           int           `json:"max_hops"`
+	Weight            int           `json:"weight"`
+	Reach             Reach         `json:"reach"`
+	Coordinator       Grant         `json:"coordinator"`
+	Routines          RoutineAccess `json:"routines"`
+	Revision          int64         `json:"revision"`
 }
 
 // Details lists its settings, by the names of their flags.
@@ -55,22 +56,23 @@ func (g Guard) Details() []Detail {
 		{"max-depth", strconv.Itoa(g.MaxDepth)}, {"max-children", strconv.Itoa(g.MaxChildren)}, {"max-descendants", strconv.Itoa(g.MaxDescendants)},
 		{"starts-per-minute", strconv.Itoa(g.StartsPerMinute)}, {"messages-per-minute", strconv.Itoa(g.MessagesPerMinute)},
 		{"wakes-per-minute", strconv.Itoa(g.WakesPerMinute)}, {"max-hops", strconv.Itoa(g.MaxHops)},
-		{"weight", strconv.Itoa(g.Weight)}, {"reach", string(g.Reach)}, {"coordinator", string(g.Coordinator)},
+		{"weight", strconv.Itoa(g.Weight)}, {"reach", string(g.Reach)}, {"coordinator", string(g.Coordinator)}, {"routines", string(g.Routines)},
 	}
 }
 
 // GuardChanges has the fields of a Guard. What it leaves out stays as it is.
 type GuardChanges struct {
-	MaxDepth          *int  `json:"max_depth,omitzero" jsonschema:"generations of children (default 1)"`
-	MaxChildren       *int  `json:"max_children,omitzero" jsonschema:"one parent's children that work at once (default 8)"`
-	MaxDescendants    *int  `json:"max_descendants,omitzero" jsonschema:"Sessions that a tree starts between two prompts from outside it (default 64)"`
-	StartsPerMinute   *int  `json:"starts_per_minute,omitzero" jsonschema:"for each caller but the operator (default 30)"`
-	MessagesPerMinute *int  `json:"messages_per_minute,omitzero" jsonschema:"messages and prompts from one Session (default 60)"`
-	WakesPerMinute    *int  `json:"wakes_per_minute,omitzero" jsonschema:"turns that mail starts in one Session (default 20)"`
-	MaxHops           *int  `json:"max_hops,omitzero" jsonschema:"messages in a chain with no person in it (default 24)"`
-	Weight            *int  `json:"weight,omitzero" jsonschema:"its share of the slots when Projects compete, from 1 to 16 (default 1)"`
-	Reach             Reach `json:"reach,omitzero" jsonschema:"whom its Sessions see and message (default project)"`
-	Coordinator       Grant `json:"coordinator,omitzero" jsonschema:"what the coordinator may do by itself (default none)"`
+	MaxDepth          *int          `json:"max_depth,omitzero" jsonschema:"generations of children (default 1)"`
+	MaxChildren       *int          `json:"max_children,omitzero" jsonschema:"one parent's children that work at once (default 8)"`
+	MaxDescendants    *int          `json:"max_descendants,omitzero" jsonschema:"Sessions that a tree starts between two prompts from outside it (default 64)"`
+	StartsPerMinute   *int          `json:"starts_per_minute,omitzero" jsonschema:"for each caller but the operator (default 30)"`
+	MessagesPerMinute *int          `json:"messages_per_minute,omitzero" jsonschema:"messages and prompts from one Session (default 60)"`
+	WakesPerMinute    *int          `json:"wakes_per_minute,omitzero" jsonschema:"turns that mail starts in one Session (default 20)"`
+	MaxHops           *int          `json:"max_hops,omitzero" jsonschema:"messages in a chain with no person in it (default 24)"`
+	Weight            *int          `json:"weight,omitzero" jsonschema:"its share of the slots when Projects compete, from 1 to 16 (default 1)"`
+	Reach             Reach         `json:"reach,omitzero" jsonschema:"whom its Sessions see and message (default project)"`
+	Coordinator       Grant         `json:"coordinator,omitzero" jsonschema:"what the coordinator may do by itself (default none)"`
+	Routines          RoutineAccess `json:"routines,omitzero" jsonschema:"what agents may do with Routines (default propose)"`
 }
 
 // ProjectGuardInput is the input of project.guard.

@@ -1,6 +1,9 @@
 package op
 
-import "cmp"
+import (
+	"cmp"
+	"time"
+)
 
 // The operations on Runs.
 var (
@@ -25,6 +28,14 @@ var (
 		Name: "ledger.retry", Summary: "Run failed and cancelled Tasks again",
 		Kind: Command, Risk: Reversible, Callers: delegators, Tool: "retry_run", Example: "maia ledger retry 91be --task api",
 	})
+	LedgerQuestions = declare[None, Page[RunQuestion]](Spec{
+		Name: "ledger.questions", Summary: "List the Tasks that wait for a person",
+		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia ledger questions",
+	})
+	LedgerAnswer = declare[LedgerAnswerInput, RunRef](Spec{
+		Name: "ledger.answer", Summary: "Answer a person's Task, so that those after it go on",
+		Kind: Command, Risk: Reversible, Example: `maia ledger answer 91be "ship it"`,
+	})
 	LedgerCancel = declare[TaskRef, RunRef](Spec{
 		Name: "ledger.cancel", Summary: "Cancel unfinished Tasks",
 		Kind: Command, Risk: Reversible, Callers: delegators, Tool: "cancel_run", Interrupts: true, Example: "maia ledger cancel 91be",
@@ -37,6 +48,8 @@ type PlannedTask struct {
 	Assignment
 	After   []string `json:"after,omitzero" jsonschema:"the names of the Tasks that it needs"`
 	Retries *int     `json:"retries,omitzero" jsonschema:"after a failed turn (default 1)"`
+	Person  bool     `json:"person,omitzero" tool:"-" jsonschema:"put the prompt to a person, and start no agent"`
+	Expires string   `json:"expires,omitzero" tool:"-" jsonschema:"how long that waits, as in 8h (default 72h)"`
 }
 
 // Plan is Tasks with their dependencies.
@@ -53,22 +66,41 @@ type LedgerStartInput struct {
 	Surroundings
 }
 
-func (in LedgerStartInput) validate() error {
-	if len(in.Tasks) == 0 || len(in.Tasks) > MaxTasks {
-		return Errorf(Invalid, "a plan has from 1 to %d Tasks, and this one has %d", MaxTasks, len(in.Tasks)).Next("list them in tasks")
+func (in LedgerStartInput) validate() error { return in.Validate() }
+
+// Default gives each Task what is asked of all: the agent if it names none, and the bounds besides its own.
+func (p Plan) Default(all Assignment) {
+	for i := range p.Tasks {
+		task := &p.Tasks[i]
+		if task.Person {
+			continue
+		} else if task.Agent+task.Executor+task.Connection == "" {
+			task.Agent, task.Executor, task.Connection = all.Agent, all.Executor, all.Connection
+			task.Model, task.Effort = cmp.Or(task.Model, all.Model), cmp.Or(task.Effort, all.Effort)
+		}
+		task.ReadOnly, task.Aim = task.ReadOnly || all.ReadOnly, task.Under(all.Aim)
 	}
-	for i, task := range in.Tasks {
+}
+
+// Validate checks each Task by itself.
+func (p Plan) Validate() error {
+	if len(p.Tasks) == 0 || len(p.Tasks) > MaxTasks {
+		return Errorf(Invalid, "a plan has from 1 to %d Tasks, and this one has %d", MaxTasks, len(p.Tasks)).Next("list them in tasks")
+	}
+	for i, task := range p.Tasks {
 		var problem error
 		if task.Name == "" {
 			return Errorf(Invalid, "Task %d has no name", i+1).Next("give each a name of its own")
 		} else if retries := cmp.Or(task.Retries, new(0)); *retries < 0 || *retries > MaxRetries {
 			problem = Errorf(Invalid, "retries is from 0 to %d", MaxRetries).Next("correct the value")
+		} else if task.Person && task.Assignment != (Assignment{Prompt: task.Prompt}) || !task.Person && task.Expires != "" {
+			problem = Errorf(Invalid, "a person's Task has no agent, and only it expires").Next("leave out what does not fit")
 		}
-		if err := cmp.Or(ValidateName(task.Name), task.validate(), problem); err != nil {
+		if err := cmp.Or(ValidateName(task.Name), task.validate(), problem, Patience{task.Expires}.validate()); err != nil {
 			return AsError(err).Within("the Task %.64q", task.Name)
 		}
 	}
-	return validateLine("title", in.Title)
+	return validateLine("title", p.Title)
 }
 
 // WorkState is where a Task or a Run stands. It is derived from the turns that were dispatched.
@@ -79,6 +111,7 @@ const (
 	WorkWaiting   WorkState = "waiting"
 	WorkBlocked   WorkState = "blocked" // a Task that it needs has failed or was cancelled
 	WorkRunning   WorkState = "running"
+	WorkAsking    WorkState = "asking" // it waits for a person
 	WorkDone      WorkState = "done"
 	WorkFailed    WorkState = "failed"
 	WorkCancelled WorkState = "cancelled"
@@ -101,7 +134,7 @@ type RunSummary struct {
 	Title   string    `json:"title,omitzero"`
 	State   WorkState `json:"state"`
 	Summary string    `json:"summary" jsonschema:"how many Tasks are in each state"`
-	Needs   []string  `json:"needs_person,omitzero" jsonschema:"Sessions that wait for an answer or an approval"`
+	Needs   []string  `json:"needs_person,omitzero" jsonschema:"Sessions or Tasks that wait for someone"`
 }
 
 // Run is the ledger of one job.
@@ -136,4 +169,27 @@ type LedgerWaitInput struct {
 	RunRef
 	Patient bool `json:"patient,omitzero" jsonschema:"go on waiting while a person is needed"`
 	Patience
+}
+
+// LedgerAnswerInput is the input of ledger.answer.
+type LedgerAnswerInput struct {
+	TaskRef
+	Answer string `json:"answer,omitzero" cli:"text" jsonschema:"what the Tasks after it are told"`
+	Refuse bool   `json:"refuse,omitzero" jsonschema:"fail the Task, so that those after it do not start"`
+}
+
+func (in LedgerAnswerInput) validate() error {
+	if len(in.Answer) > MaxAskBytes {
+		return Errorf(TooLarge, "an answer has at most 64 KiB").Next("say less")
+	}
+	return nil
+}
+
+// RunQuestion is a Task that waits for a person.
+type RunQuestion struct {
+	Run       string    `json:"run"`
+	Title     string    `json:"title"`
+	Task      string    `json:"task"`
+	Question  string    `json:"question"`
+	ExpiresAt time.Time `json:"expires_at"`
 }

@@ -46,7 +46,10 @@ const (
 	DefaultGoalTurns    = 10
 	MaxReturns          = 3 // of one merge to its agent
 	MaxQueuedPerProject = 10_000
-	MaxWeight           = 16
+	MaxSteps            = 32 // of a Routine
+	// DefaultPatience is how long a person's step waits.
+	DefaultPatience = 72 * time.Hour
+	MaxWeight       = 16
 
 	MaxPackageBytes        = 64 << 20 // the file, and a module
 	MaxProgramBytes        = 256 << 20

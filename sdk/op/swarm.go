@@ -156,7 +156,7 @@ type Status struct {
 	ID       string   `json:"id"`
 	Title    string   `json:"title"`
 	State    string   `json:"state" jsonschema:"its last turn's; or needs_answer, needs_person, goal_missed, stopped or archived"`
-	Text     string   `json:"text,omitzero" jsonschema:"the reply, the failure, the question, or the last progress report"`
+	Text     string   `json:"text,omitzero" jsonschema:"the reply, failure, question or last report"`
 	Question string   `json:"question,omitzero" jsonschema:"the ID to answer"`
 	Options  []string `json:"options,omitzero"`
 }

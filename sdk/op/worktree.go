@@ -20,7 +20,7 @@ var (
 		Kind: Stream, Risk: Read, Callers: coordinator, Example: "maia session patch 3fa8 > work.patch",
 	})
 	SessionMerge = declare[SessionMergeInput, Merged](Spec{
-		Name: "session.merge", Summary: "Merge a Session's work into a branch. Several, or one with a check, join the merge queue",
+		Name: "session.merge", Summary: "Merge a Session's work into a branch, or queue it for its check",
 		Kind: Effect, Risk: Consequential, Callers: coordinator, Tool: "merge_session", Example: "maia session merge 3fa8 --into main --squash",
 	})
 	SessionUpdate = declare[SessionUpdateInput, Updated](Spec{
@@ -113,7 +113,7 @@ type Merged struct {
 	Into     string   `json:"into"`
 	Commit   string   `json:"commit" jsonschema:"the merged result"`
 	Landed   bool     `json:"landed" jsonschema:"whether the branch moved"`
-	Queued   []string `json:"queued,omitzero" jsonschema:"the Sessions that joined the merge queue; wait for them"`
+	Queued   []string `json:"queued,omitzero" jsonschema:"those in the merge queue; wait for them"`
 	Checkout string   `json:"checkout,omitzero" jsonschema:"the folder where the branch is checked out"`
 	WaitsOn  string   `json:"waits_on,omitzero" jsonschema:"the branch that holds the result, when it could not land"`
 	Obstacle Obstacle `json:"obstacle,omitzero" jsonschema:"why it could not land: checkout, rebase or session"`

@@ -494,6 +494,7 @@ CREATE TABLE runs (
     title    TEXT    NOT NULL,
     parent   TEXT    NOT NULL,
     planned  INTEGER NOT NULL,
+    routine  INTEGER NOT NULL, -- a Routine started it
     ended_at INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX runs_by_parent ON runs (parent);
@@ -511,6 +512,9 @@ CREATE TABLE tasks (
     cancelled INTEGER NOT NULL DEFAULT 0,
     session   TEXT    NOT NULL DEFAULT '',
     problem   TEXT    NOT NULL DEFAULT '',
+    patience  INTEGER NOT NULL, -- for a person's Task: the nanoseconds that it waits
+    expires_at INTEGER NOT NULL DEFAULT 0,
+    answered  INTEGER NOT NULL DEFAULT 0,
     needs     BLOB    NOT NULL,
     UNIQUE (run, name)
 ) STRICT;
@@ -518,8 +522,15 @@ CREATE INDEX tasks_in_order ON tasks (run);
 CREATE INDEX tasks_ready ON tasks (run) WHERE wanted AND pending = 0;
 CREATE INDEX tasks_open ON tasks (run) WHERE open;
 CREATE INDEX tasks_by_session ON tasks (session) WHERE session <> '';
+CREATE INDEX tasks_asking ON tasks (expires_at) WHERE expires_at > 0;
 
-CREATE TABLE task_texts (task INTEGER PRIMARY KEY REFERENCES tasks ON DELETE CASCADE, origin BLOB NOT NULL, prompt TEXT NOT NULL) STRICT;
+CREATE TABLE task_texts (
+    task     INTEGER PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,
+    origin   BLOB NOT NULL,
+    answer   TEXT NOT NULL DEFAULT '',
+    briefing TEXT NOT NULL,
+    prompt   TEXT NOT NULL
+) STRICT;
 
 CREATE TABLE task_edges (
     needed INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
@@ -532,3 +543,53 @@ CREATE TABLE dispatches (
     turn INTEGER NOT NULL,
     PRIMARY KEY (task, turn)
 ) STRICT, WITHOUT ROWID;
+
+-- routine ------------------------------------------------------------------------------------------------------------
+
+CREATE TABLE routines (
+    seq      INTEGER PRIMARY KEY AUTOINCREMENT,
+    id       TEXT    NOT NULL UNIQUE,
+    project  TEXT    NOT NULL REFERENCES projects,
+    name     TEXT    NOT NULL COLLATE NOCASE,
+    state    TEXT    NOT NULL,
+    revision INTEGER NOT NULL DEFAULT 0,
+    next_at  INTEGER NOT NULL DEFAULT 0, -- the first scheduled time that has no tick yet
+    due_at   INTEGER NOT NULL DEFAULT 0, -- that time with its jitter
+    source   TEXT    NOT NULL DEFAULT '',
+    event    TEXT    NOT NULL DEFAULT '',
+    gate     TEXT    NOT NULL DEFAULT '',
+    proposal BLOB,
+    UNIQUE (name, project)
+) STRICT;
+CREATE INDEX routines_due ON routines (due_at) WHERE due_at > 0;
+CREATE INDEX routines_by_event ON routines (source, event) WHERE source <> '';
+CREATE INDEX routines_by_gate ON routines (gate) WHERE gate <> '';
+CREATE INDEX routines_pressing ON routines (seq) WHERE proposal IS NOT NULL OR state = 'looping';
+
+CREATE TABLE routine_terms (routine INTEGER NOT NULL REFERENCES routines, revision INTEGER NOT NULL, terms BLOB NOT NULL, UNIQUE (routine, revision)) STRICT;
+
+-- It changes whenever a Routine does.
+CREATE TABLE routine_stamp (id INTEGER PRIMARY KEY, stamp TEXT NOT NULL) STRICT;
+INSERT INTO routine_stamp VALUES (1, 'first');
+
+CREATE TABLE ticks (
+    seq      INTEGER PRIMARY KEY AUTOINCREMENT,
+    routine  INTEGER NOT NULL REFERENCES routines,
+    key      TEXT    NOT NULL, -- its revision and scheduled time, or its event
+    kind     TEXT    NOT NULL,
+    at       INTEGER NOT NULL,
+    event    INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    state    TEXT    NOT NULL,
+    reason   TEXT    NOT NULL,
+    count    INTEGER NOT NULL,
+    chain    INTEGER NOT NULL, -- how many of the Routine's own Runs may have led to its event
+    run      TEXT    NOT NULL DEFAULT '',
+    ended_at INTEGER NOT NULL,
+    UNIQUE (routine, key)
+) STRICT;
+CREATE INDEX ticks_in_order ON ticks (routine);
+CREATE INDEX ticks_by_end ON ticks (routine, ended_at);
+CREATE INDEX ticks_pending ON ticks (routine) WHERE state = 'pending';
+CREATE INDEX ticks_by_run ON ticks (run) WHERE run <> '';
+CREATE INDEX ticks_ended ON ticks (ended_at) WHERE ended_at > 0;

@@ -38,14 +38,7 @@ func runPlan(ctx context.Context, inv *invocation, in runInput) error {
 		return err
 	}
 	file.Title, file.Base = cmp.Or(in.Title, file.Title, filepath.Base(in.Plan)), cmp.Or(in.Base, file.Base)
-	for i := range file.Tasks {
-		task := &file.Tasks[i]
-		if task.Agent+task.Executor+task.Connection == "" {
-			task.Agent, task.Executor, task.Connection = in.Agent, in.Executor, in.Connection
-			task.Model, task.Effort = cmp.Or(task.Model, in.Model), cmp.Or(task.Effort, in.Effort)
-		}
-		task.ReadOnly, task.Aim = task.ReadOnly || in.ReadOnly, task.Under(in.Aim)
-	}
+	file.Default(op.Assignment{Agent: in.Agent, Executor: in.Executor, Connection: in.Connection, Model: in.Model, Effort: in.Effort, ReadOnly: in.ReadOnly, Aim: in.Aim})
 	inv.trapInterrupts()
 	start := op.LedgerStartInput{InProject: op.InProject{Project: in.Project}, Plan: file.Plan, Surroundings: in.Surroundings}
 	started, err := callApproving(ctx, inv, op.LedgerStart, start, inv.commandID)
@@ -73,7 +66,7 @@ func runPlan(ctx context.Context, inv *invocation, in runInput) error {
 func (inv *invocation) awaitRun(ctx context.Context, in op.LedgerWaitInput) (op.Run, error) {
 	_, err := lastRecord(ctx, inv, op.LedgerWait, in, func(now op.RunSummary) {
 		if len(now.Needs) > 0 {
-			inv.note("%s; %s for you: maia approval list", now.Summary, view.Count(len(now.Needs), "Session")+" waiting")
+			inv.note("%s; %s for you: maia status", now.Summary, view.Count(len(now.Needs), "Task")+" waiting")
 		} else if now.State == op.WorkRunning {
 			inv.note("%s", now.Summary)
 		}
@@ -100,7 +93,7 @@ func runError(run op.Run) error {
 	case run.State != op.WorkRunning:
 		return op.Errorf(op.Failed, "Run %s is %s: %s", short, run.State, run.Summary).Next("go on with `maia ledger retry %s`", short)
 	case len(run.Needs) > 0:
-		return op.Errorf(op.Timeout, "Run %s needs a person", short).Next("see `maia approval list`, and wait again")
+		return op.Errorf(op.Timeout, "Run %s needs a person", short).Next("see `maia approval list` and `maia ledger questions`, and wait again")
 	default:
 		return op.Errorf(op.Timeout, "Run %s is still running: %s", short, run.Summary).Next("wait again")
 	}

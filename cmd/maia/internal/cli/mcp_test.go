@@ -40,7 +40,7 @@ func TestToolListsAreSmallAndWellFormed(t *testing.T) {
 		}
 		for _, tool := range listed {
 			reads := regexp.MustCompile(`^(list|read|await)_`).MatchString(tool.Name) && tool.Name != op.MessageClaim.Tool
-			verbFirst := regexp.MustCompile(`^(answer|await|cancel|list|merge|read|release|report|retry|send|start|stop|take)_[a-z]+$`).MatchString(tool.Name)
+			verbFirst := regexp.MustCompile(`^(answer|await|cancel|list|merge|propose|read|release|report|retry|send|start|stop|take)_[a-z]+$`).MatchString(tool.Name)
 			if !verbFirst || tool.OutputSchema == nil || tool.Annotations.ReadOnlyHint != reads || reads != (tool.Annotations.DestructiveHint == nil) {
 				t.Errorf("%s: %+v", tool.Name, tool.Annotations)
 			}

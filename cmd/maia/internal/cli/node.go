@@ -16,6 +16,7 @@ import (
 
 type startInput struct {
 	Foreground    bool `json:"foreground,omitzero" jsonschema:"be the Node, until it is stopped"`
+	Service       bool `json:"service,omitzero" jsonschema:"with --foreground: at a signal, leave running turns for the next Node"`
 	HostAuthority bool `json:"host_authority,omitzero" jsonschema:"allow one Session at a time to run as you, with no containment"`
 }
 
@@ -29,7 +30,7 @@ func nodeCommands() []*Command {
 
 func startNode(ctx context.Context, inv *invocation, in startInput) error {
 	if in.Foreground {
-		return inv.beNode(ctx, in.HostAuthority)
+		return inv.beNode(ctx, in)
 	}
 	flags := nodeFlags(in.HostAuthority)
 	var started bool
@@ -65,13 +66,10 @@ func nodeFlags(hostAuthority bool) []string {
 	return nil
 }
 
-func restartNode(ctx context.Context, inv *invocation, _ op.None) error {
-	dir, err := home.Locate()
-	if err != nil {
-		return err
-	}
+// replaceNode starts a new Node under the running turns.
+func (inv *invocation) replaceNode(ctx context.Context, dir home.Dir) error {
 	inv.node.mayStart = false // Replace holds the lock that a start would wait for
-	_, err = daemon.Replace(ctx, dir, func() ([]string, error) {
+	_, err := daemon.Replace(ctx, dir, func() ([]string, error) {
 		leaving, err := call(ctx, inv, op.NodeRestart, op.None{}, "")
 		if op.Is(err, op.NoNode) {
 			return nil, nil
@@ -80,6 +78,14 @@ func restartNode(ctx context.Context, inv *invocation, _ op.None) error {
 		}
 		return nodeFlags(leaving.HostAuthority), daemon.AwaitExit(ctx, leaving.PID)
 	})
+	return err
+}
+
+func restartNode(ctx context.Context, inv *invocation, _ op.None) error {
+	dir, err := home.Locate()
+	if err == nil {
+		err = inv.replaceNode(ctx, dir)
+	}
 	if err != nil {
 		return err
 	}
@@ -88,7 +94,7 @@ func restartNode(ctx context.Context, inv *invocation, _ op.None) error {
 	})
 }
 
-func (inv *invocation) beNode(ctx context.Context, hostAuthority bool) error {
+func (inv *invocation) beNode(ctx context.Context, in startInput) error {
 	dir, err := home.Locate()
 	if err != nil {
 		return err
@@ -96,7 +102,7 @@ func (inv *invocation) beNode(ctx context.Context, hostAuthority bool) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process
-	return node.Run(ctx, node.Config{Home: dir, Executors: inv.manifests(), HostAuthority: hostAuthority})
+	return node.Run(ctx, node.Config{Home: dir, Executors: inv.manifests(), HostAuthority: in.HostAuthority, Managed: in.Service})
 }
 
 func stopNode(ctx context.Context, inv *invocation, in op.NodeStopInput) error {

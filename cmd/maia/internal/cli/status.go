@@ -17,11 +17,13 @@ import (
 const recentSessions = 5
 
 type statusResult struct {
-	Node        op.Node         `json:"node"`
-	Executors   []op.Executor   `json:"executors"`
-	Connections []op.Connection `json:"connections"`
-	Extensions  []op.Extension  `json:"extensions" jsonschema:"those that need a person"`
-	Sessions    []op.Session    `json:"sessions" jsonschema:"those that need a person, the running and the queued ones, then the newest others"`
+	Node        op.Node             `json:"node"`
+	Executors   []op.Executor       `json:"executors"`
+	Connections []op.Connection     `json:"connections"`
+	Extensions  []op.Extension      `json:"extensions" jsonschema:"those that need a person"`
+	Questions   []op.RunQuestion    `json:"questions" jsonschema:"the Tasks that wait for a person"`
+	Routines    []op.RoutineSummary `json:"routines" jsonschema:"those that need a person"`
+	Sessions    []op.Session        `json:"sessions" jsonschema:"those that need a person, the running and the queued ones, then the newest others"`
 }
 
 func statusCommand() *Command {
@@ -50,7 +52,12 @@ func printStatus(ctx context.Context, inv *invocation, _ op.None) error {
 	if err != nil {
 		return err
 	}
-	status := statusResult{Node: running, Executors: executors.Items, Connections: accounts.Items}
+	questions, unasked := query(ctx, inv, op.LedgerQuestions, op.None{})
+	routines, err := query(ctx, inv, op.RoutineList, op.RoutineListInput{Attention: true})
+	if err := cmp.Or(unasked, err); err != nil {
+		return err
+	}
+	status := statusResult{Node: running, Executors: executors.Items, Questions: questions.Items, Routines: routines.Items, Connections: accounts.Items}
 	status.Extensions = slices.DeleteFunc(extensions.Items, func(e op.Extension) bool { return !e.Health.NeedsAttention() })
 	for _, in := range []op.SessionListInput{{Attention: true}, {State: op.Running}, {State: op.Checking}, {State: op.InMergeQueue}, {State: op.Queued}, {Paging: op.Paging{Limit: recentSessions}}} {
 		page, err := query(ctx, inv, op.SessionList, in)
@@ -66,6 +73,11 @@ func printStatus(ctx context.Context, inv *invocation, _ op.None) error {
 	return show(inv, status, func(s *screen.Screen, status statusResult) {
 		view.Sessions(s, op.Page[op.Session]{Items: status.Sessions})
 		view.ExtensionProblems(s, status.Extensions)
+		view.RoutineProblems(s, status.Routines)
+		if len(questions.Items) > 0 {
+			s.Line()
+			view.RunQuestions(s, questions)
+		}
 		s.Line()
 		view.Node(s, status.Node)
 		s.Line()

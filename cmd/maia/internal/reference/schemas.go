@@ -12,6 +12,7 @@ import (
 	"github.com/maiaos/maia/cmd/maia/internal/cli"
 	"github.com/maiaos/maia/host/bundle"
 	"github.com/maiaos/maia/host/node"
+	"github.com/maiaos/maia/host/operations"
 	"github.com/maiaos/maia/host/projectconfig"
 	"github.com/maiaos/maia/host/workbench"
 	"github.com/maiaos/maia/sdk/schema"
@@ -25,6 +26,7 @@ func writeSchemas(docs string) error {
 		"extension.json": reflect.TypeFor[bundle.Recipe](),
 		"fixture.json":   reflect.TypeFor[workbench.Fixture](),
 		"agent.json":     reflect.TypeFor[cli.AgentFile](),
+		"routine.json":   reflect.TypeFor[operations.RoutineFile](),
 		"plan.json":      reflect.TypeFor[cli.PlanFile](),
 		"inventory.json": reflect.TypeFor[projectconfig.Inventory](),
 	} {

@@ -13,7 +13,7 @@ const deepestIndent = 8
 
 func workState(state op.WorkState) screen.Span {
 	return map[op.WorkState]screen.Style{
-		op.WorkDone: green, op.WorkRunning: cyan, op.WorkFailed: red, op.WorkBlocked: yellow, op.WorkWaiting: dim, op.WorkCancelled: dim,
+		op.WorkDone: green, op.WorkRunning: cyan, op.WorkFailed: red, op.WorkBlocked: yellow, op.WorkAsking: yellow, op.WorkWaiting: dim, op.WorkCancelled: dim,
 	}[state].Of(string(state))
 }
 
@@ -53,7 +53,10 @@ func Run(s *screen.Screen, run op.Run) {
 			s.Line()
 			facts(s, "", fact("Task", task.Name), fact("Prompt", when(len(run.Tasks) == 1, task.Prompt)), fact("Result", task.Result))
 		}
-		if run.State == op.WorkDone && !needed[task.Name] && len(next) < 10 { // its work has that of all before it
+		if task.State == op.WorkAsking {
+			next = append(next, fact("Asks", task.Prompt), fact("Answer", "maia ledger answer "+Short(run.Run)+" --task "+task.Name+" TEXT"))
+		}
+		if run.State == op.WorkDone && !needed[task.Name] && task.Session != "" && len(next) < 10 { // its work has that of all before it
 			next = append(next, fact("Merge "+task.Name, SessionCommand("merge", task.Session)))
 		}
 	}

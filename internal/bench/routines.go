@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/maiaos/maia/internal/rig"
+	"github.com/maiaos/maia/sdk/client"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+func (b bench) routines() {
+	w, c, ids := b.scriptedWorld(1)
+	defer w.Close()
+	must(rig.Output(w.Maia("source", "add", "ci", "--type", "matched", "--type", "unheard", "--per-minute", "1000000")))
+	for i := range 1000 {
+		definition := fmt.Sprintf(`{"source": "ci", "event": "matched", "when": "data.branch == 'b%d' && data.tries > 1", "prompt": "Go", "max_chain": 1000}`, i)
+		check(os.MkdirAll(filepath.Join(w.Repo, ".maia/routines"), 0o700))
+		check(os.WriteFile(filepath.Join(w.Repo, ".maia/routines", fmt.Sprintf("r%d.jsonc", i)), []byte(definition), 0o600))
+	}
+	must(rig.Output(w.Maia("routine", "admit", "--yes")))
+	serial := 0
+	ingest := func(eventType, branch string) {
+		serial++
+		event := op.NewEvent{Type: eventType, ID: strconv.Itoa(serial), Data: op.JSON(`{"branch":"` + branch + `","tries":2}`)}
+		must(client.Call(b.ctx, c, op.EventIngest, op.EventIngestInput{Source: "ci", NewEvent: event}))
+	}
+	rename := func() float64 {
+		serial++
+		in := op.SessionRenameInput{Title: "Title " + strconv.Itoa(serial)}
+		in.Session = ids[0]
+		return timed(func() { must(client.Call(b.ctx, c, op.SessionRename, in)) })
+	}
+	took := medians(300, func() float64 { return timed(func() { ingest("matched", "none") }) }, func() float64 { return timed(func() { ingest("unheard", "none") }) }, rename)
+	report("Added to an event by 1,000 Routines", "ms", took[0]-took[1], "one durable command", took[2], atMost(1))
+
+	var tick int64
+	launch := medians(30, func() float64 {
+		time.Sleep(pause)
+		ingest("matched", "b7")
+		tick++
+		return timed(func() {
+			if fire := must(client.Call(b.ctx, c, op.RoutineAwait, op.FireRef{Tick: tick})); fire.Run == "" {
+				check(errors.New(fire.Reason))
+			}
+		})
+	})
+	report("An event committed, to its Session queued", "ms", launch[0], "one durable command", took[2], atMost(3))
+}
