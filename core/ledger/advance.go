@@ -65,7 +65,7 @@ func (l *Service) follow(c *journal.Change, head session.Head) {
 }
 
 // adopt makes a prompt that someone sends to an unfinished Task's Session the Task's next attempt.
-func adopt(c *journal.Change, head session.Head, turn session.Outcome, _ bool) {
+func (l *Service) adopt(c *journal.Change, head session.Head, turn session.Outcome, _ bool) {
 	t, found := closedOfSession.Find(c.Tx, head.ID)
 	if !found || turn.Wake || turn.Continues || t.state() == op.WorkDone || selectText.One(c.Tx, t.seq).origin.Home != "" {
 		return
@@ -73,8 +73,7 @@ func adopt(c *journal.Change, head session.Head, turn session.Outcome, _ bool) {
 	insertDispatch.Exec(c.Tx, t.seq, turn.Seq)
 	t.open, t.cancelled, t.problem = true, false, ""
 	t.save(c.Tx)
-	setEnded.Exec(c.Tx, 0, t.run)
-	c.Wake(runBySeq.One(c.Tx, t.run).topic())
+	l.reopen(c, runBySeq.One(c.Tx, t.run))
 }
 
 func (l *Service) settle(c *journal.Change, r run, t task, head session.Head, turn session.Outcome) {
@@ -213,14 +212,25 @@ func brief(tx *store.Tx, t task, again bool) (briefing string, sources []string)
 	return briefing, sources
 }
 
+func (l *Service) tell(c *journal.Change, summary op.RunSummary) {
+	if l.OnChange != nil {
+		l.OnChange(c, summary)
+	}
+}
+
+func (l *Service) reopen(c *journal.Change, r run) {
+	if c.Wake(r.topic()); r.ended {
+		setEnded.Exec(c.Tx, 0, r.seq)
+		l.tell(c, op.RunSummary{Run: r.id, State: op.WorkRunning})
+	}
+}
+
 func (l *Service) end(c *journal.Change, r run) {
 	setEnded.Exec(c.Tx, c.Now.UnixMilli(), r.seq)
 	r.ended = true
 	summary := survey(c.Tx, r).RunSummary
 	c.Emit("run."+string(summary.State), r.id, "")
-	if l.OnEnd != nil {
-		l.OnEnd(c, summary)
-	}
+	l.tell(c, summary)
 	if c.Wake(r.topic()); r.planned && r.parent != "" {
 		text := fmt.Sprintf("Your Run %s is %s: %s. read_run has the results.", r.id, summary.State, summary.Summary)
 		l.mail.Tell(c, r.parent, r.id, text, session.KinOf(c.Tx, r.parent).Hops+2)
@@ -253,7 +263,7 @@ func (l *Service) retry(c *journal.Change, caller admission.Principal, in op.Tas
 	if r.parent != "" && session.Get(c.Tx, r.parent).Ended() { // whoever retries it has taken it over
 		disown.Exec(c.Tx, r.seq)
 	}
-	setEnded.Exec(c.Tx, 0, r.seq)
+	l.reopen(c, r)
 	l.advance(c, runBySeq.One(c.Tx, r.seq))
 	c.Emit("run.retried", r.id, in.Task)
 	return op.RunRef{Run: r.id}, nil

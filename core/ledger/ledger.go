@@ -26,15 +26,15 @@ type Service struct {
 	sessions *session.Service
 	mail     *mailbox.Service
 	mask     func(string) string
-	// OnEnd, if set, is told whenever a Run ends.
-	OnEnd func(*journal.Change, op.RunSummary)
+	// OnChange, if set, is told whenever a Run ends or is taken up again.
+	OnChange func(*journal.Change, op.RunSummary)
 }
 
 // New makes the ledger follow Sessions. It must come before the mailboxes do, so that a parent is not told of a
 // failure that is about to be retried; so they are made here.
 func New(s *store.Store, sessions *session.Service, mask func(string) string) (*Service, *mailbox.Service) {
 	l := &Service{store: s, sessions: sessions, mask: mask}
-	sessions.Follow(session.Follower{Changed: l.follow, Queued: adopt, Due: l.due, Purged: purge})
+	sessions.Follow(session.Follower{Changed: l.follow, Queued: l.adopt, Due: l.due, Purged: purge})
 	l.mail = mailbox.New(sessions, mask)
 	return l, l.mail
 }

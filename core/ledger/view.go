@@ -115,11 +115,12 @@ func show(tx *store.Tx, caller admission.Principal, in op.LedgerShowInput) (show
 			Name: t.name, State: s.states[t.name], After: t.after, Session: t.session, Attempts: t.attempts,
 			Prompt: session.Cut(selectText.One(tx, t.seq).prompt, size), Result: t.problem,
 		}
-		if t.patience > 0 {
+		switch {
+		case t.patience > 0:
 			entry.Result = session.Cut(strings.Trim(t.problem+": "+answerOf.One(tx, t.seq), ": "), size)
-		} else if t.open {
+		case t.open:
 			entry.Result = session.StandingOf(tx, session.Get(tx, t.session), size).Text
-		} else if t.turn != 0 && t.problem == "" {
+		case t.turn != 0 && t.problem == "":
 			entry.Result = session.ResultSince(tx, t.turn, size)
 		}
 		shown.Tasks = append(shown.Tasks, entry)

@@ -26,9 +26,10 @@ func Authorize(tx *store.Tx, caller admission.Principal, projectID string, wante
 }
 
 func (r Routine) errOff() error {
-	if r.State == op.RoutineProposed {
+	switch r.State {
+	case op.RoutineProposed:
 		return op.Errorf(op.Conflict, "the Routine %s is only proposed", r.Name).Next("admit it with `maia routine admit %s`", r.Name)
-	} else if r.State == op.RoutineDisabled {
+	case op.RoutineDisabled:
 		return op.Errorf(op.Conflict, "the Routine %s is disabled", r.Name).Next("enable it with `maia routine revise %s`", r.Name)
 	}
 	return nil
@@ -36,14 +37,18 @@ func (r Routine) errOff() error {
 
 // Pause skips a Routine's ticks from now on.
 func Pause(c *journal.Change, caller admission.Principal, r Routine) (op.RoutineSummary, error) {
-	if err := cmp.Or(r.errOff(), r.checkNotLooping(caller)); err != nil {
+	if err := cmp.Or(r.errOff(), r.checkControl(c.Tx, caller)); err != nil {
 		return op.RoutineSummary{}, err
 	}
+	r.flush(c)
 	c.Emit("routine.paused", r.ID, "")
 	return become(c, r, op.RoutinePaused).Summary(), nil
 }
 
-func (r Routine) checkNotLooping(caller admission.Principal) error {
+func (r Routine) checkControl(tx *store.Tx, caller admission.Principal) error {
+	if caller.Session() != "" && !r.ReadOnly && session.WorkOf(tx, session.Get(tx, caller.Session())).ReadOnly {
+		return op.Errorf(op.Denied, "the Routine %s changes files, and the caller is read-only", r.Name).Next("tell your user")
+	}
 	if r.State == op.RoutineLooping && caller.Role != op.Operator {
 		return op.Errorf(op.Denied, "the Routine %s may be in a loop, which only a person ends", r.Name).Next("tell your user")
 	}
@@ -52,7 +57,7 @@ func (r Routine) checkNotLooping(caller admission.Principal) error {
 
 // Resume lets it fire again.
 func Resume(c *journal.Change, caller admission.Principal, r Routine) (op.RoutineSummary, error) {
-	if err := cmp.Or(r.errOff(), r.checkNotLooping(caller)); err != nil || r.State == op.RoutineActive {
+	if err := cmp.Or(r.errOff(), r.checkControl(c.Tx, caller)); err != nil || r.State == op.RoutineActive {
 		c.About(r.ID)
 		return r.Summary(), err
 	}
@@ -63,28 +68,45 @@ func Resume(c *journal.Change, caller admission.Principal, r Routine) (op.Routin
 	return become(c, r, op.RoutineActive).Summary(), nil
 }
 
-// Disable turns it off. One that was only proposed is gone.
+// Disable turns it off.
 func Disable(c *journal.Change, _ admission.Principal, r Routine) (op.RoutineSummary, error) {
+	if r.State == op.RoutineProposed {
+		return op.RoutineSummary{}, op.Errorf(op.Conflict, "the Routine %s is only proposed", r.Name).Next("drop it with `maia routine reject %s`", r.Name)
+	}
+	r.flush(c)
 	c.Emit("routine.disabled", r.ID, "")
+	return become(c, r, op.RoutineDisabled).Summary(), nil
+}
+
+// Reject drops an agent's proposal. A Routine that was only proposed is gone.
+func Reject(c *journal.Change, _ admission.Principal, r Routine) (op.RoutineSummary, error) {
+	if !r.Proposed {
+		return op.RoutineSummary{}, op.Errorf(op.Conflict, "nothing is proposed for the Routine %s", r.Name).Next("see `maia routine list --attention`")
+	}
+	c.Emit("routine.rejected", r.ID, "")
 	if setProposal.Exec(c.Tx, nil, r.seq); r.State == op.RoutineProposed {
 		remove.Exec(c.Tx, r.seq)
-		r.State, r.Proposed = op.RoutineDisabled, false
-		return r.Summary(), nil
 	}
-	return become(c, r, op.RoutineDisabled).Summary(), nil
+	r.Proposed = false
+	return r.Summary(), nil
 }
 
 // Run records a tick by hand, also for a paused Routine.
 func Run(c *journal.Change, caller admission.Principal, r Routine) (op.Fire, error) {
-	if err := cmp.Or(r.errOff(), r.checkTakesWork(c.Tx), r.checkNotLooping(caller), session.AdmitStarts(c.Tx, caller, r.ProjectID, 1, 1)); err != nil {
+	if err := cmp.Or(r.errOff(), r.checkTakesWork(c.Tx), r.checkControl(c.Tx, caller), session.AdmitStarts(c.Tx, caller, r.ProjectID, 1, 1)); err != nil {
 		return op.Fire{}, err
 	} else if countOpen.One(c.Tx, r.seq) >= r.maxOpen() {
 		return op.Fire{}, op.Errorf(op.Full, "the Routine has %d open ticks", r.maxOpen()).Next("see `maia routine fires %s`", r.Name)
 	}
-	return r.record(c, op.Fire{Trigger: op.ManualTrigger, At: c.Now, State: op.FirePending}, store.NewID("manual"), 0), nil
+	fire := op.Fire{Trigger: op.ManualTrigger, At: c.Now, State: op.FirePending}
+	if caller.Session() != "" {
+		return r.recordEcho(c, fire, store.NewID("manual")), nil
+	}
+	return r.record(c, fire, store.NewID("manual"), 0), nil
 }
 
-// Propose keeps an agent's definition for a person to admit. Where agents manage Routines, it takes effect.
+// Propose keeps an agent's definition for a person to admit. Where agents manage Routines it takes effect, unless it
+// would replace a person's.
 func Propose(c *journal.Change, caller admission.Principal, projectID, name string, terms Terms) (op.Proposed, error) {
 	if _, err := Authorize(c.Tx, caller, projectID, op.ProposeRoutines); cmp.Or(err, session.SpendMessage(c.Tx, caller)) != nil {
 		return op.Proposed{}, cmp.Or[error](err, op.Errorf(op.Full, "the caller has reached its rate of messages").Next("try again in a minute"))
@@ -94,7 +116,10 @@ func Propose(c *journal.Change, caller admission.Principal, projectID, name stri
 		terms.ReadOnly, terms.Connection, terms.Shell = author.ReadOnly, author.Connection, []string{"PATH=" + author.SearchPath}
 	}
 	old, known := Find(c.Tx, projectID, name)
-	if grant, err := Authorize(c.Tx, caller, projectID, op.ManageRoutines); err == nil && (!known || old.State == op.RoutineActive) {
+	unconfirmed := slices.DeleteFunc(listAfter.All(c.Tx, 0, projectID, -1), func(r Routine) bool { return !r.ByAgent || r.State == op.RoutineDisabled })
+	own := known && old.ByAgent && old.State == op.RoutineActive || !known && len(unconfirmed) < maxProposals
+	if grant, err := Authorize(c.Tx, caller, projectID, op.ManageRoutines); err == nil && own {
+		terms.ByAgent = true
 		c.Under(grant)
 		Save(c, projectID, name, terms)
 		return op.Proposed{Active: true}, nil

@@ -81,11 +81,16 @@ func (s *Service) Match(c *journal.Change, sourceID string, event op.SourceEvent
 		} else {
 			fire = r.admit(c.Tx, fire, r.overlap() == op.OverlapSkip && countOpen.One(c.Tx, r.seq) > 0)
 		}
-		chain := longestChain.One(c.Tx, r.seq, c.Now.Add(-echoWindow).UnixMilli()) + 1
-		r.record(c, fire, "event "+strconv.FormatInt(event.Seq, 10), chain)
-		if fire.State == op.FirePending && r.State == op.RoutineActive && chain > cmp.Or(r.MaxChain, defaultChain) {
-			setState.Exec(c.Tx, op.RoutineLooping, r.seq)
-			c.Emit("routine.looping", r.ID, "")
-		}
+		r.recordEcho(c, fire, "event "+strconv.FormatInt(event.Seq, 10))
 	}
+}
+
+// recordEcho records a tick that the Routine's own work may have caused. Too many in a row make it wait for a person.
+func (r Routine) recordEcho(c *journal.Change, fire op.Fire, key string) op.Fire {
+	chain := longestChain.One(c.Tx, r.seq, c.Now.Add(-echoWindow).UnixMilli()) + 1
+	if fire = r.record(c, fire, key, chain); fire.State == op.FirePending && r.State != op.RoutineLooping && chain > cmp.Or(r.MaxChain, defaultChain) {
+		become(c, r, op.RoutineLooping)
+		c.Emit("routine.looping", r.ID, "")
+	}
+	return fire
 }

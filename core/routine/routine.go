@@ -34,6 +34,8 @@ type Terms struct {
 	Shell []string
 	// SourceID and GateID are what its names meant when it was confirmed.
 	SourceID, GateID string
+	// ByAgent means that no person has confirmed it.
+	ByAgent bool
 }
 
 // Routine is one, at its current revision.
@@ -78,7 +80,7 @@ type Service struct {
 // New has the dispatcher keep the Routines' time, and makes their ticks follow their Runs.
 func New(s *store.Store, sessions *session.Service, runs *ledger.Service) *Service {
 	sessions.Follow(session.Follower{Due: Plan})
-	runs.OnEnd = runEnded
+	runs.OnChange = followRun
 	return &Service{store: s}
 }
 
@@ -104,8 +106,9 @@ func Find(tx *store.Tx, projectID, name string) (Routine, bool) {
 
 // Summary is the Routine in a list.
 func (r Routine) Summary() op.RoutineSummary {
-	r.RoutineSummary.Trigger = r.RoutineDefinition.Trigger()
-	return r.RoutineSummary
+	summary := r.RoutineSummary
+	summary.Trigger = r.RoutineDefinition.Trigger()
+	return summary
 }
 
 // Show is the Routine in full.
@@ -138,7 +141,7 @@ func List(tx *store.Tx, caller admission.Principal, projectID string, in op.Rout
 // Save makes terms the next revision of a Project's Routine, and lets it fire from now on. A paused one stays paused.
 func Save(c *journal.Change, projectID, name string, terms Terms) Routine {
 	r := ensure(c.Tx, projectID, name)
-	r = planOne(c, r) // what fell due under the old terms
+	r.flush(c)
 	r.Revision++
 	insertTerms.Exec(c.Tx, r.seq, r.Revision, store.Encode(terms))
 	setRevision.Exec(c.Tx, r.Revision, terms.SourceID, terms.Event, terms.GateID, r.seq)

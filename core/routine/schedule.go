@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/maiaos/maia/core/admission"
@@ -24,14 +25,18 @@ const (
 )
 
 var (
-	setNext  = store.SQL(`UPDATE routines SET next_at = ?, due_at = ? WHERE seq = ?`)
-	dueBy    = store.Select(row+`WHERE due_at > 0 AND due_at <= ? ORDER BY due_at LIMIT ?`, columns)
-	firstDue = store.Select(`SELECT min(due_at) FROM routines WHERE due_at > 0`, func(t *time.Time) store.Columns { return store.Columns{store.Time(t)} })
+	setNext      = store.SQL(`UPDATE routines SET next_at = ?, due_at = ?, planned_at = ? WHERE seq = ?`)
+	plannedAfter = store.Select(row+`WHERE r.seq IN (SELECT seq FROM routines INDEXED BY routines_planned WHERE due_at > 0 AND planned_at > ?)`, columns)
+	dueBy        = store.Select(row+`WHERE due_at > 0 AND due_at <= ? ORDER BY due_at LIMIT ?`, columns)
+	firstDue     = store.Select(`SELECT min(due_at) FROM routines WHERE due_at > 0`, func(t *time.Time) store.Columns { return store.Columns{store.Time(t)} })
 )
 
-// dueAt adds the jitter, which is the same for a tick whenever it is asked.
-func (r Routine) dueAt(scheduled time.Time) time.Time {
-	most := op.Patience{Timeout: r.Jitter}.Limit().Milliseconds()
+// dueAt adds the jitter, which is the same for a tick whenever it is asked, and ends before the next.
+func (r Routine) dueAt(schedule cron.Schedule, scheduled time.Time) time.Time {
+	if r.Jitter == "" {
+		return scheduled
+	}
+	most := max(0, min(op.Patience{Timeout: r.Jitter}.Limit(), schedule.Next(scheduled).At.Sub(scheduled)*9/10).Milliseconds())
 	digest := sha256.Sum256(fmt.Appendf(nil, "%s %d %d", r.ID, r.Revision, scheduled.Unix()))
 	return scheduled.Add(time.Duration(binary.BigEndian.Uint64(digest[:])%uint64(most+1)) * time.Millisecond)
 }
@@ -39,17 +44,23 @@ func (r Routine) dueAt(scheduled time.Time) time.Time {
 func (r Routine) scheduleAfter(tx *store.Tx, after time.Time) {
 	schedule, err := cron.Parse(r.Cron, r.Timezone)
 	if err != nil || r.State != op.RoutineActive {
-		setNext.Exec(tx, 0, 0, r.seq)
+		setNext.Exec(tx, 0, 0, 0, r.seq)
 		return
 	}
 	next := schedule.Next(after).At
-	setNext.Exec(tx, next.UnixMilli(), r.dueAt(next).UnixMilli(), r.seq)
+	setNext.Exec(tx, next.UnixMilli(), r.dueAt(schedule, next).UnixMilli(), tx.Now.UnixMilli(), r.seq)
 }
 
 // Plan records the ticks that have fallen due, and returns when to look again, or the zero time.
 func Plan(c *journal.Change) time.Time {
 	first := firstDue.One(c.Tx)
-	if !first.IsZero() && !first.After(c.Now) {
+	if first.IsZero() {
+		return first
+	}
+	for _, r := range plannedAfter.All(c.Tx, c.Now.Add(lookEvery).UnixMilli()) { // the clock was set back; no time gets two ticks
+		r.scheduleAfter(c.Tx, c.Now)
+	}
+	if first = firstDue.One(c.Tx); !first.IsZero() && !first.After(c.Now) {
 		for _, r := range dueBy.All(c.Tx, c.Now.UnixMilli(), planBatch) {
 			planOne(c, r)
 		}
@@ -61,11 +72,17 @@ func Plan(c *journal.Change) time.Time {
 	return admission.Earlier(first, c.Now.Add(lookEvery))
 }
 
-func planOne(c *journal.Change, r Routine) Routine {
+// flush records the ticks whose time has come under terms that are about to end, whatever their jitter.
+func (r Routine) flush(c *journal.Change) {
+	r.Jitter = ""
+	planOne(c, r)
+}
+
+func planOne(c *journal.Change, r Routine) {
 	schedule, err := cron.Parse(r.Cron, r.Timezone)
 	if r.Next.IsZero() || err != nil {
 		r.scheduleAfter(c.Tx, c.Now)
-		return r
+		return
 	}
 	keep, last := 1, r.Next.Add(-time.Millisecond)
 	if r.CatchUp == op.CatchUpAll {
@@ -74,27 +91,26 @@ func planOne(c *journal.Change, r Routine) Routine {
 	var due []time.Time
 	missed := op.Fire{Trigger: op.CronTrigger, State: op.FireMissed, Reason: "the Node was not running"}
 	miss := func() { missed.At, missed.Count, due = cmp.Or(missed.At, due[0]), missed.Count+1, due[1:] }
-	for firing := schedule.Next(last); !r.dueAt(firing.At).After(c.Now); firing = schedule.Next(last) {
+	for firing := schedule.Next(last); !r.dueAt(schedule, firing.At).After(c.Now); firing = schedule.Next(last) {
 		if last = firing.At; firing.Missing {
 			r.recordScheduled(c, op.Fire{Trigger: op.CronTrigger, At: last, State: op.FireSkipped, Reason: "its local time did not exist, since the clocks changed"})
 		} else if due = append(due, last); len(due) > keep {
 			miss()
 		}
 	}
-	if r.CatchUp == op.CatchUpNone && len(due) > 0 && c.Now.Sub(r.dueAt(due[0])) > lateAfter {
+	if r.CatchUp == op.CatchUpNone && len(due) > 0 && c.Now.Sub(r.dueAt(schedule, due[0])) > lateAfter {
 		miss()
 	}
 	if missed.Count > 0 {
-		r.recordScheduled(c, missed)
+		r.record(c, missed, "missed "+strconv.FormatInt(missed.At.Unix(), 10), 0)
 	}
 	overlaps := r.overlap() == op.OverlapSkip && countOpen.One(c.Tx, r.seq) > 0 // those that are caught up together run in turn
 	for _, at := range due {
 		r.recordScheduled(c, r.admit(c.Tx, op.Fire{Trigger: op.CronTrigger, At: at}, overlaps))
 	}
 	r.scheduleAfter(c.Tx, last)
-	return r
 }
 
 func (r Routine) recordScheduled(c *journal.Change, fire op.Fire) {
-	r.record(c, fire, fmt.Sprintf("%d %d", r.Revision, fire.At.Unix()), 0)
+	r.record(c, fire, strconv.FormatInt(fire.At.Unix(), 10), 0)
 }

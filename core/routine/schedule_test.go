@@ -54,15 +54,16 @@ func TestTicksOnAFakeClock(t *testing.T) {
 		steps []time.Duration
 		want  string
 	}{
-		"none after downtime":   {op.RoutineDefinition{CatchUp: op.CatchUpNone}, []time.Duration{5 * hour}, "01:00 missed×5"},
-		"none, and on time":     {op.RoutineDefinition{CatchUp: op.CatchUpNone}, []time.Duration{111 * time.Minute}, "01:00 missed, 02:00 pending"},
-		"latest by default":     {op.RoutineDefinition{}, []time.Duration{5 * hour}, "01:00 missed×4, 05:00 pending"},
-		"all, bounded":          {op.RoutineDefinition{CatchUp: op.CatchUpAll, MaxOpen: 3}, []time.Duration{5 * hour}, "01:00 missed×2, 03:00 pending, 04:00 pending, 05:00 pending"},
-		"an overlap is skipped": {op.RoutineDefinition{}, []time.Duration{hour, hour}, "01:00 pending, 02:00 skipped"},
-		"or queued":             {op.RoutineDefinition{Overlap: op.OverlapQueue, MaxOpen: 2}, []time.Duration{hour, hour, hour}, "01:00 pending, 02:00 pending, 03:00 blocked"},
-		"the clock steps back":  {op.RoutineDefinition{Overlap: op.OverlapQueue}, []time.Duration{hour, -hour, hour, hour}, "01:00 pending, 02:00 pending"},
-		"a missing local time":  {op.RoutineDefinition{Cron: "30 2 * * *", Timezone: "Europe/Paris"}, []time.Duration{2 * hour}, "00:59 skipped"},
-		"jitter keeps its time": {op.RoutineDefinition{Jitter: "30m"}, []time.Duration{49 * time.Minute, 32 * time.Minute}, "01:00 pending"},
+		"none after downtime":          {op.RoutineDefinition{CatchUp: op.CatchUpNone}, []time.Duration{5 * hour}, "01:00 missed×5"},
+		"none, and on time":            {op.RoutineDefinition{CatchUp: op.CatchUpNone}, []time.Duration{111 * time.Minute}, "01:00 missed, 02:00 pending"},
+		"latest by default":            {op.RoutineDefinition{}, []time.Duration{5 * hour}, "01:00 missed×4, 05:00 pending"},
+		"all, bounded":                 {op.RoutineDefinition{CatchUp: op.CatchUpAll, MaxOpen: 3}, []time.Duration{5 * hour}, "01:00 missed×2, 03:00 pending, 04:00 pending, 05:00 pending"},
+		"an overlap is skipped":        {op.RoutineDefinition{}, []time.Duration{hour, hour}, "01:00 pending, 02:00 skipped"},
+		"or queued":                    {op.RoutineDefinition{Overlap: op.OverlapQueue, MaxOpen: 2}, []time.Duration{hour, hour, hour}, "01:00 pending, 02:00 pending, 03:00 blocked"},
+		"the clock steps back":         {op.RoutineDefinition{Overlap: op.OverlapQueue}, []time.Duration{hour, -hour, hour, hour}, "01:00 pending, 02:00 pending"},
+		"it is put right after a leap": {op.RoutineDefinition{Overlap: op.OverlapQueue}, []time.Duration{8765 * hour, -8765 * hour, hour}, "01:00 missed×8764, 05:00 pending, 01:00 pending"},
+		"a missing local time":         {op.RoutineDefinition{Cron: "30 2 * * *", Timezone: "Europe/Paris"}, []time.Duration{2 * hour}, "00:59 skipped"},
+		"jitter keeps its time":        {op.RoutineDefinition{Jitter: "30m"}, []time.Duration{49 * time.Minute, 32 * time.Minute}, "01:00 pending"},
 	} {
 		onClock(t, c.RoutineDefinition, func(_ *journal.Change, _ Routine, pass func(time.Duration), fires func() string) {
 			for _, step := range c.steps {

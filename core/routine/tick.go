@@ -90,11 +90,19 @@ type Launch struct {
 	Tick
 	Routine Routine
 	Cause   *op.SourceEvent
+	// Refusal is why its Project takes no work now, if it does not.
+	Refusal error
 }
 
 // Launchable returns the first pending tick of each Routine that may fire and that wanted takes, up to a number.
-func Launchable(tx *store.Tx, most int, wanted func(routine int64) bool) (launches []Launch) {
-	for t, found := pendingAfter.Find(tx, 0); found && len(launches) < most; t, found = pendingAfter.Find(tx, t.routine) {
+// It starts after the Key that was served last, so that all get their turn.
+func Launchable(tx *store.Tx, after int64, most int, wanted func(routine int64) bool) []Launch {
+	launches := launchableAfter(tx, after, most, wanted)
+	return append(launches, launchableAfter(tx, 0, most-len(launches), func(key int64) bool { return key <= after && wanted(key) })...)
+}
+
+func launchableAfter(tx *store.Tx, after int64, most int, wanted func(routine int64) bool) (launches []Launch) {
+	for t, found := pendingAfter.Find(tx, after); found && len(launches) < most; t, found = pendingAfter.Find(tx, t.routine) {
 		if !wanted(t.routine) {
 			continue
 		}
@@ -103,7 +111,7 @@ func Launchable(tx *store.Tx, most int, wanted func(routine int64) bool) (launch
 			continue
 		}
 		r.Terms = termsOf.One(tx, r.seq, t.Revision)
-		launches = append(launches, Launch{t, r, source.Event(tx, t.Event)})
+		launches = append(launches, Launch{t, r, source.Event(tx, t.Event), r.checkTakesWork(tx)})
 	}
 	return launches
 }
@@ -151,7 +159,7 @@ func (t Tick) SettleEmpty(c *journal.Change, said string) {
 	c.Wake(Pending)
 }
 
-func runEnded(c *journal.Change, run op.RunSummary) {
+func followRun(c *journal.Change, run op.RunSummary) {
 	if t, found := tickOfRun.Find(c.Tx, run.Run); found {
 		t.Settle(c, op.FireState(run.State), run.Summary, run.Run)
 	}

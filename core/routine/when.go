@@ -2,6 +2,7 @@ package routine
 
 import (
 	"errors"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -18,7 +19,9 @@ import (
 // a loop, and no function that makes more than it is given.
 const (
 	maxWhenBytes, maxWhenNodes = 1 << 10, 128
-	whenMemory                 = 100_000
+	// maxPatternSteps bounds all its compiled patterns, since each step may be tried at each byte.
+	maxPatternSteps = 256
+	whenMemory      = 100_000
 )
 
 var whenFunctions = []string{"len", "any", "all", "none", "one", "count", "lower", "upper", "trim", "hasPrefix", "hasSuffix", "int", "float", "keys", "get"}
@@ -45,11 +48,27 @@ func compile(text string) (*vm.Program, error) {
 	} else if costly := ast.Find(parsed.Node, isCostly); costly != nil {
 		return nil, refuse(costly.String() + " is not allowed, since its cost has no bound")
 	}
+	if patternSteps(parsed.Node) > maxPatternSteps {
+		return nil, refuse("its patterns are too large")
+	}
 	program, err := expr.Compile(text, expr.Env(scope{}), expr.AsBool(), expr.MaxNodes(maxWhenNodes))
 	if err != nil {
 		return nil, refuse(err.Error())
 	}
 	return program, nil
+}
+
+func patternSteps(root ast.Node) (steps int) {
+	ast.Find(root, func(node ast.Node) bool {
+		if match, binary := node.(*ast.BinaryNode); binary && match.Operator == "matches" {
+			if pattern, err := syntax.Parse(match.Right.(*ast.StringNode).Value, syntax.Perl); err == nil { // the compiler refuses the others
+				compiled, _ := syntax.Compile(pattern.Simplify())
+				steps += len(compiled.Inst)
+			}
+		}
+		return false
+	})
+	return steps
 }
 
 func isCostly(node ast.Node) bool {

@@ -28,16 +28,16 @@ func (h routineHandlers) fireTicks(ctx context.Context) {
 	var firings sync.WaitGroup
 	defer firings.Wait()
 	busy, done := map[int64]bool{}, make(chan int64, firingsAtOnce)
-	for {
+	for last := int64(0); ; {
 		var retry <-chan time.Time
 		launches, err := store.Read(ctx, h.Store, func(tx *store.Tx) ([]routine.Launch, error) {
-			return routine.Launchable(tx, firingsAtOnce-len(busy), func(key int64) bool { return !busy[key] }), nil
+			return routine.Launchable(tx, last, firingsAtOnce-len(busy), func(key int64) bool { return !busy[key] }), nil
 		})
 		if err != nil {
 			launches, retry = nil, time.After(time.Second)
 		}
 		for _, l := range launches {
-			busy[l.Key()] = true
+			busy[l.Key()], last = true, l.Key()
 			firings.Go(func() { h.fire(ctx, l); done <- l.Key() })
 		}
 		select {
@@ -60,13 +60,9 @@ func (h routineHandlers) fire(ctx context.Context, l routine.Launch) {
 			return decide(c)
 		})
 	}
-	verdict, err := h.askGate(ctx, l)
-	if err != nil {
-		err = op.AsError(err).Within("the gate failed")
-	} else if !verdict.Fire {
-		err = settle(func(c *journal.Change) error { l.SettleEmpty(c, verdict.Output); return nil })
-	} else {
-		err = h.launch(ctx, l, verdict.Output, settle)
+	err := l.Refusal
+	if err == nil {
+		err = h.gateAndLaunch(ctx, l, settle)
 	}
 	if err == nil {
 		return
@@ -76,6 +72,17 @@ func (h routineHandlers) fire(ctx context.Context, l routine.Launch) {
 		l.Settle(c, cmp.Or(state, op.FireFailed), h.Mask.Apply(strings.TrimSuffix(err.Error()+"; "+op.AsError(err).Hint, "; ")), "")
 		return nil
 	})
+}
+
+func (h routineHandlers) gateAndLaunch(ctx context.Context, l routine.Launch, settle func(func(*journal.Change) error) error) error {
+	switch verdict, err := h.askGate(ctx, l); {
+	case err != nil:
+		return op.AsError(err).Within("the gate failed")
+	case !verdict.Fire:
+		return settle(func(c *journal.Change) error { l.SettleEmpty(c, verdict.Output); return nil })
+	default:
+		return h.launch(ctx, l, verdict.Output, settle)
+	}
 }
 
 func (h routineHandlers) askGate(ctx context.Context, l routine.Launch) (op.Verdict, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -99,6 +100,9 @@ func (h routineHandlers) planRevise(ctx context.Context, caller admission.Princi
 		err = json.Unmarshal(store.Encode(in.RoutineDefinition), &d) // only what is set is encoded
 	}
 	v, unfit := h.planRevision(ctx, caller, old.ProjectID, in.Surroundings, map[string]op.RoutineDefinition{old.Name: d})
+	if unfit == nil && old.State == op.RoutineActive && reflect.DeepEqual(v.terms[old.Name], old.Terms) {
+		unfit = op.Errorf(op.Invalid, "that changes nothing in the Routine %s", old.Name).Next("to remove a field, give all the others with --replace or --file")
+	}
 	return v, cmp.Or(err, unfit)
 }
 
@@ -166,6 +170,9 @@ func proposeRevision(tx *store.Tx, _ admission.Principal, v revision) (admission
 			return p, op.Errorf(op.Conflict, "the Project already has a Routine called %q", old.Name).Next("change it with `maia routine revise %s`", old.Name)
 		}
 		v.terms[name].Describe(&p, name, tx.Now)
+		if old.Revision > 0 {
+			p.Details = append(p.Details, op.Detail{Label: "REPLACES", Value: fmt.Sprintf("revision %d, which runs on: %s", old.Revision, old.Summary().Trigger)})
+		}
 		p.Binds = append(p.Binds, strconv.FormatInt(old.Revision, 10))
 	}
 	return p, nil

@@ -88,6 +88,7 @@ func (h routineHandlers) register(r *registry.Registry, routines *routine.Servic
 	control(h, r, op.RoutineRun, routine.Run)
 	control(h, r, op.RoutinePause, routine.Pause)
 	control(h, r, op.RoutineResume, routine.Resume)
+	control(h, r, op.RoutineReject, routine.Reject)
 	control(h, r, op.RoutineDisable, routine.Disable)
 }
 

@@ -8,8 +8,8 @@ import (
 
 // unit signals only the Node, so its executors outlive a restart. Status 65 says that another Node has the home.
 func unit(_ string, argv, env []string, log string) string {
-	words := func(texts []string, escapes ...string) string {
-		escape := strings.NewReplacer(append(escapes, `\`, `\\`, `"`, `\"`, "%", "%%", "\n", `\n`)...)
+	words := func(texts []string) string {
+		escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "\n", `\n`)
 		quoted := make([]string, len(texts))
 		for i, text := range texts {
 			quoted[i] = `"` + escape.Replace(text) + `"`

@@ -59,6 +59,7 @@ func (s Service) Install(ctx context.Context, program, log string) error {
 			env = append(env, name+"="+value)
 		}
 	}
+	isNew := !s.Installed()
 	argv, text := []string{program, "node", "start", "--foreground", "--service"}, unit
 	if darwin {
 		text = plist
@@ -70,7 +71,7 @@ func (s Service) Install(ctx context.Context, program, log string) error {
 	}
 	// Without lingering, the manager and all under it end at a logout, and nothing starts before a login.
 	err := manage(ctx, []string{"loginctl", "enable-linger"}, systemctl("daemon-reload"), systemctl("enable", s.Name))
-	if err != nil {
+	if err != nil && isNew {
 		_ = os.Remove(s.File) // it is not installed
 	}
 	return err

@@ -72,8 +72,9 @@ func TestCrashes(t *testing.T) {
 	users.Wait()
 
 	mail := c.checkMail()
-	tasks, taskSessions := c.checkPlans()
-	ends := c.checkSessions(2*len(c.inboxes) + taskSessions + c.checkTicks())
+	ticks := c.checkTicks()
+	tasks, taskSessions := c.checkPlans(ticks)
+	ends := c.checkSessions(2*len(c.inboxes) + taskSessions + ticks)
 	c.checkReceipts()
 	c.checkEvents()
 	c.maia(t, "node", "stop")
@@ -562,9 +563,9 @@ func (c *chaos) awaitRun(run op.RunRef) {
 	}
 }
 
-func (c *chaos) checkPlans() (ends map[op.WorkState]int, sessions int) {
-	if runs := all(c, op.LedgerList, func(p op.Paging) op.LedgerListInput { return op.LedgerListInput{Paging: p} }); len(runs) != len(c.plans) {
-		c.t.Errorf("there are %d Runs, and %d were acknowledged", len(runs), len(c.plans))
+func (c *chaos) checkPlans(ticks int) (ends map[op.WorkState]int, sessions int) {
+	if runs := all(c, op.LedgerList, func(p op.Paging) op.LedgerListInput { return op.LedgerListInput{Paging: p} }); len(runs) != len(c.plans)+ticks {
+		c.t.Errorf("there are %d Runs, and %d were acknowledged", len(runs), len(c.plans)+ticks)
 	}
 	heard, reached := c.marks()
 	ends = map[op.WorkState]int{}

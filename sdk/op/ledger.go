@@ -8,7 +8,7 @@ import (
 // The operations on Runs.
 var (
 	LedgerStart = declare[LedgerStartInput, RunRef](Spec{
-		Name: "ledger.start", Summary: "Start a plan. Ready Tasks run in parallel, each from the work of those that it comes after",
+		Name: "ledger.start", Summary: "Start a plan. Ready Tasks run in parallel, each from the work that it needs",
 		Kind: Command, Risk: Reversible, Callers: delegators, Tool: "start_plan",
 		Example: `maia ledger start --tasks '[{"name":"api","prompt":"add it"},{"name":"docs","prompt":"document it","after":["api"]}]'`,
 	})
@@ -21,7 +21,7 @@ var (
 		Kind: Query, Risk: Read, Callers: delegators, Tool: "read_run", Example: "maia ledger show 91be",
 	})
 	LedgerWait = declare[LedgerWaitInput, RunSummary](Spec{
-		Name: "ledger.wait", Summary: "Wait until a Run ends, or one of its Sessions needs a person",
+		Name: "ledger.wait", Summary: "Wait until a Run ends, or needs a person",
 		Kind: Stream, Risk: Read, Callers: delegators, Tool: "await_run", Example: "maia ledger wait 91be",
 	})
 	LedgerRetry = declare[TaskRef, RunRef](Spec{
@@ -134,7 +134,7 @@ type RunSummary struct {
 	Title   string    `json:"title,omitzero"`
 	State   WorkState `json:"state"`
 	Summary string    `json:"summary" jsonschema:"how many Tasks are in each state"`
-	Needs   []string  `json:"needs_person,omitzero" jsonschema:"Sessions or Tasks that wait for someone"`
+	Needs   []string  `json:"needs_person,omitzero" jsonschema:"Sessions or Tasks"`
 }
 
 // Run is the ledger of one job.

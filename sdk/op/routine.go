@@ -48,8 +48,12 @@ var (
 		Name: "routine.resume", Summary: "Let a paused or looping Routine fire again",
 		Kind: Command, Risk: Reversible, Callers: agents, Example: "maia routine resume triage",
 	})
+	RoutineReject = declare[RoutineRef, RoutineSummary](Spec{
+		Name: "routine.reject", Summary: "Drop what an agent has proposed for a Routine",
+		Kind: Command, Risk: Reversible, Example: "maia routine reject triage",
+	})
 	RoutineDisable = declare[RoutineRef, RoutineSummary](Spec{
-		Name: "routine.disable", Summary: "Turn a Routine off until it is revised, and drop any proposal for it",
+		Name: "routine.disable", Summary: "Turn a Routine off until it is revised",
 		Kind: Command, Risk: Reversible, Example: "maia routine disable triage",
 	})
 )
@@ -147,7 +151,8 @@ func (in RoutineProposal) validate() error { return ValidateName(in.Name) }
 
 // Proposed is the result of routine.propose.
 type Proposed struct {
-	Active bool `json:"active" jsonschema:"once a person admits it"`
+	// Active is false until a person admits it.
+	Active bool `json:"active"`
 }
 
 // FireState is what came of a tick.

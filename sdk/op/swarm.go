@@ -13,7 +13,7 @@ var (
 		Kind: Query, Risk: Read, Callers: agents, Tool: "list_sessions", Example: "maia session peers",
 	})
 	SessionStart = declare[SessionStartInput, Started](Spec{
-		Name: "session.start", Summary: "Start several Sessions at once, each with its prompt and its own worktree. All start, or none",
+		Name: "session.start", Summary: "Start Sessions, each with its prompt and worktree. All start, or none",
 		Kind: Command, Risk: Reversible, Callers: delegators, Tool: "start_sessions",
 		Example: `maia session start --sessions '[{"prompt":"fix the API"},{"prompt":"fix the docs"}]'`,
 	})

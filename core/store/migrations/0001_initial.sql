@@ -555,6 +555,7 @@ CREATE TABLE routines (
     revision INTEGER NOT NULL DEFAULT 0,
     next_at  INTEGER NOT NULL DEFAULT 0, -- the first scheduled time that has no tick yet
     due_at   INTEGER NOT NULL DEFAULT 0, -- that time with its jitter
+    planned_at INTEGER NOT NULL DEFAULT 0, -- when those two were worked out
     source   TEXT    NOT NULL DEFAULT '',
     event    TEXT    NOT NULL DEFAULT '',
     gate     TEXT    NOT NULL DEFAULT '',
@@ -562,6 +563,7 @@ CREATE TABLE routines (
     UNIQUE (name, project)
 ) STRICT;
 CREATE INDEX routines_due ON routines (due_at) WHERE due_at > 0;
+CREATE INDEX routines_planned ON routines (planned_at) WHERE due_at > 0;
 CREATE INDEX routines_by_event ON routines (source, event) WHERE source <> '';
 CREATE INDEX routines_by_gate ON routines (gate) WHERE gate <> '';
 CREATE INDEX routines_pressing ON routines (seq) WHERE proposal IS NOT NULL OR state = 'looping';
@@ -575,7 +577,7 @@ INSERT INTO routine_stamp VALUES (1, 'first');
 CREATE TABLE ticks (
     seq      INTEGER PRIMARY KEY AUTOINCREMENT,
     routine  INTEGER NOT NULL REFERENCES routines,
-    key      TEXT    NOT NULL, -- its revision and scheduled time, or its event
+    key      TEXT    NOT NULL, -- its scheduled time, or its event
     kind     TEXT    NOT NULL,
     at       INTEGER NOT NULL,
     event    INTEGER NOT NULL,

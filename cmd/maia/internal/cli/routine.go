@@ -65,6 +65,7 @@ func routineCommands() []*Command {
 		viewed(op.RoutineAwait, view.Fire),
 		viewed(op.RoutinePause, view.RoutineChanged("Paused")),
 		viewed(op.RoutineResume, view.RoutineChanged("Resumed")),
+		viewed(op.RoutineReject, view.RoutineChanged("Rejected the proposal for")),
 		viewed(op.RoutineDisable, view.RoutineChanged("Disabled")),
 		viewed(op.LedgerQuestions, view.RunQuestions),
 		viewed(op.LedgerAnswer, view.RunChanged("Answered in")),
