@@ -6,8 +6,15 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/maiaos/maia/core/admission"
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/project"
+	"github.com/maiaos/maia/core/routine"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/host/layout"
 	"github.com/maiaos/maia/internal/rig"
 	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
@@ -50,4 +57,32 @@ func (b bench) routines() {
 		})
 	})
 	report("An event committed, to its Session queued", "ms", launch[0], "one durable command", took[2], atMost(3))
+}
+
+// idleRoutines stores its Routines while no Node runs, since checking each against the repository would take minutes.
+func (b bench) idleRoutines() {
+	const count, idle = 10_000, 55 * time.Second // long enough for a look at the clock
+	w, _, _ := b.scriptedWorld(1)
+	defer w.Close()
+	must(rig.Output(w.Maia("node", "stop")))
+	s := must(store.Open(b.ctx, layout.Home{Dir: w.Home}.Database()))
+	check(errors.Join(journal.Write(b.ctx, s, func(c *journal.Change) error {
+		p, err := project.Resolve(c.Tx, admission.Node, filepath.Base(w.Repo))
+		for i := 0; i < count && err == nil; i++ {
+			routine.Save(c, p.ID, "r"+strconv.Itoa(i), routine.Terms{RoutineDefinition: op.RoutineDefinition{Cron: "0 0 29 2 *", Prompt: "Go"}})
+		}
+		return err
+	}), s.Close()))
+	must(rig.Output(w.Maia("node", "start")))
+	pid := must(client.Call(b.ctx, must(w.Client()), op.NodeStatus, op.None{})).PID
+	used := func() (millis float64) {
+		for _, path := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))) {
+			millis += must(strconv.ParseFloat(strings.Fields(string(must(os.ReadFile(path))))[0], 64)) / 1e6
+		}
+		return millis
+	}
+	time.Sleep(5 * time.Second)
+	before := used()
+	time.Sleep(idle)
+	report("Processor time with 10,000 idle Routines", "ms", used()-before, "the time that passed", float64(idle.Milliseconds()), atMost(0.001))
 }
