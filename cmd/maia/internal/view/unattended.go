@@ -20,7 +20,7 @@ func dollars(amount float64) string {
 // cost never passes a part for the whole.
 func cost(u op.Usage) string {
 	switch {
-	case u.Unpriced <= 0:
+	case u.Unpriced <= 0 && (u.Tokens() > 0 || u.Cost > 0): // an agent that reports nothing may have spent something
 		return dollars(u.Cost)
 	case u.Cost == 0:
 		return "unknown"
