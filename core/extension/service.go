@@ -122,7 +122,8 @@ func (s *Service) ProposeRemoval(tx *store.Tx, _ admission.Principal, ref op.Ext
 		Summary: "Remove the extension " + i.Name + ", with its configuration, secrets, state and log.",
 		Details: []op.Detail{{Label: "package", Value: i.title()}}, Binds: []string{i.ID, i.Digest},
 	}
-	if fed, found := source.Of(tx, i.ID); err == nil && found {
+	fed, found := source.Of(tx, i.ID)
+	if proposal.Details = append(proposal.Details, source.Stranded(tx, fed.ID, i.ID)...); err == nil && found {
 		proposal.Details = append(proposal.Details, op.Detail{Label: "also", Value: "the source " + fed.Name + ", with its events"})
 	}
 	return proposal, cmp.Or(err, checkUnused(tx, i))

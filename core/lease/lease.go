@@ -40,11 +40,16 @@ var (
 func Follower() session.Follower {
 	return session.Follower{Changed: func(c *journal.Change, head session.Head) {
 		if head.Ended() && head.Active() == 0 {
-			for _, l := range ofSession.All(c.Tx, head.ID) {
-				l.end(c)
-			}
+			EndAll(c, head.ID)
 		}
 	}}
+}
+
+// EndAll ends the leases of one Session.
+func EndAll(c *journal.Change, holder string) {
+	for _, l := range ofSession.All(c.Tx, holder) {
+		l.end(c)
+	}
 }
 
 // Register serves the operations on leases.

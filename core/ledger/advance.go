@@ -9,6 +9,7 @@ import (
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/agent"
 	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/lease"
 	"github.com/maiaos/maia/core/mailbox"
 	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/session"
@@ -94,6 +95,7 @@ func (l *Service) settle(c *journal.Change, r run, t task, head session.Head, tu
 	}
 	if r.routine && !t.wanted { // nobody is there to go on with it
 		session.Retire(c.Tx, head)
+		lease.EndAll(c, head.ID)
 	}
 	if r.planned { // its parent hears of the whole Run
 		session.Hush(c.Tx, head, turn.ID)

@@ -112,10 +112,13 @@ func (r Routine) Summary() op.RoutineSummary {
 }
 
 // Show is the Routine in full.
-func (r Routine) Show(now time.Time) op.Routine {
+func (r Routine) Show(tx *store.Tx) op.Routine {
 	shown := op.Routine{RoutineSummary: r.Summary(), Definition: r.RoutineDefinition}
 	if r.State == op.RoutineActive {
-		shown.Upcoming = r.upcoming(now)
+		shown.Upcoming = r.upcoming(tx.Now)
+	}
+	if r.Proposed && r.State != op.RoutineProposed {
+		shown.Proposal = new(proposalOf.One(tx, r.seq).RoutineDefinition)
 	}
 	return shown
 }

@@ -140,6 +140,14 @@ func Routines(tx *store.Tx, sourceID, gateID string) []string {
 	return usedBy.All(tx, sourceID, gateID)
 }
 
+// Stranded tells a preview which Routines would lose their source or their gate.
+func Stranded(tx *store.Tx, sourceID, gateID string) []op.Detail {
+	if names := Routines(tx, sourceID, gateID); names != nil {
+		return []op.Detail{{Label: "STOPS", Value: "the Routines " + strings.Join(names, ", ")}}
+	}
+	return nil
+}
+
 // Unseen leaves out the events that a connector's source has already.
 func Unseen(tx *store.Tx, extension string, events []op.NewEvent) []op.NewEvent {
 	s, _ := Of(tx, extension)

@@ -29,7 +29,7 @@ func Register(r *registry.Registry, mask func(string) string, stored func(c *jou
 		Prepare: registry.AsGiven[op.SourceRef],
 		Propose: func(tx *store.Tx, caller admission.Principal, in op.SourceRef) (admission.Proposal, error) {
 			s, err := standalone(tx, caller, in)
-			return admission.Proposal{Summary: "Remove the source " + s.Name + ", with its events and its credential.", Binds: []string{s.ID}}, err
+			return admission.Proposal{Summary: "Remove the source " + s.Name + ", with its events and its credential.", Details: Stranded(tx, s.ID, ""), Binds: []string{s.ID}}, err
 		},
 		Apply: func(c *journal.Change, caller admission.Principal, in op.SourceRef) (op.SourceChanged, error) {
 			s, err := standalone(c.Tx, caller, in)

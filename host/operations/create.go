@@ -71,13 +71,6 @@ func (h handlers) prepareCreation(ctx context.Context, caller admission.Principa
 	if err := h.applyAgent(ctx, &in, &n.origin); err != nil {
 		return n, err
 	}
-	checkout, err := h.checkout(ctx, caller, in.Project)
-	if err != nil {
-		return n, err
-	}
-	if n.project, err = h.identify(ctx, checkout.Repo); err != nil {
-		return n, err
-	}
 	in.Prompt, in.Title = h.Mask.Apply(in.Prompt), h.Mask.Apply(in.Title) // before a branch is named after them
 	o := &n.origin
 	o.Title, o.Prompt, o.Attachments, o.Labels = cmp.Or(strings.TrimSpace(in.Title), session.Summarize(in.Prompt)), in.Prompt, in.Attachments, in.Label
@@ -85,15 +78,45 @@ func (h handlers) prepareCreation(ctx context.Context, caller admission.Principa
 	if o.Aim = (session.Aim{Wanted: in.Aim, Merge: in.Merge}); in.Merge {
 		o.Aim.Shell = in.Identity()
 	}
+	if h.unwatched {
+		err = h.placeUnwatched(ctx, caller, in, &n)
+	} else {
+		err = h.place(ctx, caller, in, &n)
+	}
+	return n, err
+}
+
+// place fills in the Project, the base and the account.
+func (h handlers) place(ctx context.Context, caller admission.Principal, in op.SessionCreateInput, n *creation) error {
+	checkout, err := h.checkout(ctx, caller, in.Project)
+	if err != nil {
+		return err
+	}
+	if n.project, err = h.identify(ctx, checkout.Repo); err != nil {
+		return err
+	}
 	var problems [3]error // in the order that a person should hear of them
 	var checks sync.WaitGroup
 	checks.Go(func() { n.origin.Branches, problems[1] = checkout.Branches(ctx, session.BranchStem(n.origin.Title)) })
-	checks.Go(func() { problems[2] = h.chooseAgent(ctx, in, &n) })
+	checks.Go(func() { problems[2] = h.chooseAgent(ctx, in, n) })
 	n.base, problems[0] = checkout.Base(ctx, in.Base, in.IncludeDirty)
 	if checks.Wait(); in.Merge && n.base.Target == "" {
 		problems[0] = cmp.Or(problems[0], goal.ErrNoTarget())
 	}
-	return n, cmp.Or(problems[:]...)
+	return cmp.Or(problems[:]...)
+}
+
+// placeUnwatched is place for a Project that is registered.
+func (h handlers) placeUnwatched(ctx context.Context, caller admission.Principal, in op.SessionCreateInput, n *creation) error {
+	known, err := h.project(ctx, caller, in.Project)
+	if err != nil {
+		return err
+	}
+	n.project = op.Project{Path: known.Path, GitDir: known.GitDir}
+	if n.base, err = (worktree.Repo{Root: known.Path, GitDir: known.GitDir}).Tip(ctx, in.Base); err != nil {
+		return err
+	}
+	return h.chooseAgent(ctx, in, n)
 }
 
 // chooseAgent fills in an account whose executor can do what is asked, now.

@@ -104,6 +104,7 @@ func (h routineHandlers) askGate(ctx context.Context, l routine.Launch) (op.Verd
 func (h routineHandlers) launch(ctx context.Context, l routine.Launch, gateOutput string, settle func(func(*journal.Change) error) error) error {
 	r := l.Routine
 	automation := admission.Principal{Role: op.Operator, Actor: r.ID, Project: r.ProjectID}
+	h.unwatched = true
 	d, err := h.planSteps(ctx, automation, r.ProjectID, r.Name, r.Terms)
 	if err != nil {
 		return err

@@ -21,6 +21,8 @@ type handlers struct {
 	sessions *session.Service
 	goals    *goal.Service
 	unused   session.Unused
+	// unwatched means that nobody sees the work start, so what only a person would be told is not looked for.
+	unwatched bool
 }
 
 // Core is the services that decide.
@@ -34,7 +36,7 @@ type Core struct {
 
 // Register serves them, and returns the upkeep of worktrees and snapshots, and the loop that launches ticks.
 func Register(r *registry.Registry, local *machine.Local, core Core, manager *extensions.Manager, unused session.Unused) (chores []retention.Chore, fireTicks func(context.Context)) {
-	h := handlers{local, core.Sessions, core.Goals, unused}
+	h := handlers{Local: local, sessions: core.Sessions, goals: core.Goals, unused: unused}
 	h.registerProjects(r)
 	h.registerConfig(r)
 	h.registerInventory(r)

@@ -76,7 +76,10 @@ func (h routineHandlers) register(r *registry.Registry, routines *routine.Servic
 	})
 	registry.SlowQuery(r, op.RoutineShow, func(ctx context.Context, caller admission.Principal, in op.RoutineRef) (op.Routine, error) {
 		found, err := h.findRoutine(ctx, caller, in)
-		return found.Show(time.Now()), err
+		if err != nil {
+			return op.Routine{}, err
+		}
+		return store.Read(ctx, h.Store, func(tx *store.Tx) (op.Routine, error) { return found.Show(tx), nil })
 	})
 	registry.SlowQuery(r, op.RoutineFires, func(ctx context.Context, caller admission.Principal, in op.RoutineFiresInput) (page op.Page[op.Fire], err error) {
 		found, err := h.findRoutine(ctx, caller, in.RoutineRef)

@@ -7,6 +7,7 @@ import (
 )
 
 // unit signals only the Node, so its executors outlive a restart. Status 65 says that another Node has the home.
+// A shell finds the program, since systemd refuses some characters in that one path.
 func unit(_ string, argv, env []string, log string) string {
 	words := func(texts []string) string {
 		escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "\n", `\n`)
@@ -30,7 +31,7 @@ RestartPreventExitStatus=65
 
 [Install]
 WantedBy=default.target
-`, words(argv), words(env), strings.NewReplacer("%", "%%", "\n", "").Replace(log))
+`, words([]string{"/bin/sh", "-c", `exec "$$MAIA_PROGRAM" ` + strings.Join(argv[1:], " ")}), words(append(env, "MAIA_PROGRAM="+argv[0])), strings.NewReplacer("%", "%%", "\n", "").Replace(log))
 }
 
 func plist(name string, argv, env []string, log string) string {
@@ -48,6 +49,7 @@ func plist(name string, argv, env []string, log string) string {
 <key>ProgramArguments</key><array>%s</array>
 <key>EnvironmentVariables</key><dict>%s</dict>
 <key>StandardErrorPath</key><string>%s</string>
+<key>LimitLoadToSessionType</key><string>Background</string>
 <key>RunAtLoad</key><true/>
 <key>KeepAlive</key><dict><key>Crashed</key><true/></dict>
 <key>AbandonProcessGroup</key><true/>

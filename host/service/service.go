@@ -99,7 +99,8 @@ func (s Service) Uninstall(ctx context.Context) error {
 	return cmp.Or(os.Remove(s.File), manage(ctx, systemctl("daemon-reload")))
 }
 
-func domain() string { return "gui/" + strconv.Itoa(os.Getuid()) }
+// domain is the user's own, which outlasts a logout. The agents of a gui domain end with it.
+func domain() string { return "user/" + strconv.Itoa(os.Getuid()) }
 
 func systemctl(args ...string) []string { return append([]string{"systemctl", "--user"}, args...) }
 

@@ -98,8 +98,9 @@ type RoutineSummary struct {
 // Routine is one in full.
 type Routine struct {
 	RoutineSummary
-	Definition RoutineDefinition `json:"definition"`
-	Upcoming   []time.Time       `json:"upcoming,omitzero"`
+	Definition RoutineDefinition  `json:"definition"`
+	Upcoming   []time.Time        `json:"upcoming,omitzero"`
+	Proposal   *RoutineDefinition `json:"proposal,omitzero" jsonschema:"the change that waits to be admitted"`
 }
 
 // RoutineRef names one Routine.

@@ -44,6 +44,9 @@ func Routine(s *screen.Screen, r op.Routine) {
 		who := joined(", ", when(step.Person, "a person"), step.Agent, step.Executor, when(step.After != nil, "after "+strings.Join(step.After, " and ")))
 		details = append(details, fact("Step "+step.Name, joined("\n", who, step.Prompt, when(step.Check != "", "$ "+step.Check))))
 	}
+	if r.Proposal != nil {
+		details = append(details, fact("Proposed", joined("\n", r.Proposal.Trigger(), r.Proposal.Prompt)))
+	}
 	s.Line(bold.Of(r.Name))
 	facts(s, "  ", details...)
 }
