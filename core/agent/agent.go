@@ -70,6 +70,11 @@ func Name(tx *store.Tx, name string) (string, error) {
 	return v.Name, err
 }
 
+var nameOf = store.Scalar[string](`SELECT name FROM agent_versions v CROSS JOIN agents ON agent = id WHERE v.seq = ?`)
+
+// NameOf returns the name of a version's Agent, which is empty for a Session that is of none.
+func NameOf(tx *store.Tx, seq int64) string { return nameOf.One(tx, seq) }
+
 // Definition returns a version's, which is empty for a Session that is of no Agent.
 func Definition(tx *store.Tx, seq int64) op.AgentDefinition { return definition.One(tx, seq) }
 

@@ -39,6 +39,9 @@ func (s *Service) Plan(tx *store.Tx, a Admission) (before *Instance, after Insta
 	}
 	after.Package, after.Crash = a.Package, nil
 	after.AllProjects = a.AllProjects || after.AllProjects && a.Scope == nil
+	if !found && a.Scope == nil && a.IsBuiltIn() && !after.Feeds() { // it serves the whole Node
+		after.AllProjects = true
+	}
 	after.Unconfined = after.Unconfined || a.Unconfined
 	if a.Manifest.Connector.Listen != "" {
 		after.Listen = cmp.Or(a.Listen, after.Listen, a.FreeAddress)
@@ -60,7 +63,7 @@ func (s *Service) Plan(tx *store.Tx, a Admission) (before *Instance, after Insta
 
 // scope is the Project that the admission gives an instance, or nil when it keeps its own or needs none.
 func (a Admission) scope(i Instance) *op.Project {
-	if a.Scope == nil && i.Project == "" && i.NeedsProject() {
+	if a.Scope == nil && i.Project == "" && i.NeedsProject() && (i.Feeds() || !i.AllProjects) {
 		return a.Here
 	}
 	return a.Scope
@@ -98,7 +101,7 @@ func (i *Instance) deny(grant string) error {
 	if origin, err := op.ExactOrigin(grant); err == nil {
 		grant = origin
 	}
-	if held := slices.Concat(i.Operations(), i.Manifest.Hosts, i.Allowed); !slices.Contains(held, grant) && !slices.Contains(i.Denied, grant) {
+	if held := slices.Concat(i.Operations(), i.Manifest.Hosts, i.Named()); !slices.Contains(held, grant) && !slices.Contains(i.Denied, grant) {
 		return op.Errorf(op.Invalid, "%s does not ask for %.80q", i.Name, grant).Next("it asks for: %s", cmp.Or(strings.Join(held, ", "), "nothing"))
 	}
 	i.Allowed, i.Denied = without(i.Allowed, grant), append(without(i.Denied, grant), grant)
@@ -125,17 +128,22 @@ func (s *Service) Admit(c *journal.Change, a Admission) (changed op.ExtensionCha
 	if before == nil {
 		i.ID = store.NewID("extension")
 	}
-	if i.Feeds() {
-		fed, _ := source.Of(c.Tx, i.ID)
-		fed.Name, fed.Extension, fed.ProjectID, fed.SourceSpec = i.Name, i.ID, i.Project, i.Manifest.Connector.SourceSpec
-		if _, err := source.Put(c, fed); err != nil {
-			return changed, err
-		}
+	if err := i.putSource(c); err != nil {
+		return changed, err
 	}
 	if before != nil && len(before.Manifest.Connector.Consumes) == 0 { // it starts with what comes next, as a new one does
 		SetEventCursor(c.Tx, i.ID, journal.EventChain.Last(c.Tx).Seq)
 	}
 	return s.save(c, i, "extension.admitted"), nil
+}
+
+func (i Instance) putSource(c *journal.Change) (err error) {
+	if i.Feeds() {
+		fed, _ := source.Of(c.Tx, i.ID)
+		fed.Name, fed.Extension, fed.ProjectID, fed.SourceSpec = i.Name, i.ID, i.Project, i.Manifest.Connector.SourceSpec
+		_, err = source.Put(c, fed)
+	}
+	return err
 }
 
 // Rollback plans the admission of the package that an instance had before.

@@ -84,10 +84,35 @@ func (i *Instance) Configure(in op.ExtensionConfigureInput, saved string) error 
 		delete(i.Config, name)
 		delete(i.Secrets, name)
 	}
-	if in.Config == nil && in.Set == nil {
-		return nil
+	if in.Config != nil || in.Set != nil {
+		if err := i.set(in.ExtensionSettings); err != nil {
+			return err
+		}
 	}
-	return i.set(in.ExtensionSettings)
+	return i.noteOrigins(in)
+}
+
+// noteOrigins follows the host_settings. A secret's is kept from when it was given, since its value is not here.
+func (i *Instance) noteOrigins(in op.ExtensionConfigureInput) error {
+	origins := map[string]string{}
+	for _, name := range i.Manifest.HostSettings {
+		address := text(i.Config[name])
+		if name == in.Secret {
+			address = in.Value
+		} else if i.Secrets[name] != "" {
+			address = i.Configured[name]
+		}
+		if address == "" {
+			continue
+		}
+		origin, err := op.Origin(address)
+		if _, unsafe := op.GatewayURL(origin); err != nil || unsafe != nil {
+			return op.Errorf(op.Invalid, "%s must be an https URL, or an http one on loopback", name).Next("write it in full, as in https://example.com/path")
+		}
+		origins[name] = origin
+	}
+	i.Configured = origins
+	return nil
 }
 
 func (i *Instance) setSecret(name, value, saved string) error {

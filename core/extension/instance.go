@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/maiaos/maia/core/admission"
@@ -21,6 +22,12 @@ type Package struct {
 	Manifest op.Manifest `json:"manifest"`
 }
 
+// BuiltInDigest stands for the digest of whichever maia runs.
+const BuiltInDigest = "built in"
+
+// IsBuiltIn reports whether its program is maia itself.
+func (p Package) IsBuiltIn() bool { return p.Digest == BuiltInDigest }
+
 // Instance is one named use of a package. An upgrade or a rollback changes the package, and keeps the rest.
 type Instance struct {
 	ID   string `json:"id"`
@@ -34,9 +41,11 @@ type Instance struct {
 	// Denied are the operations and origins that it does not get, whatever a manifest asks.
 	Denied []string `json:"denied,omitzero"`
 	// Allowed are the origins that the operator named.
-	Allowed    []string `json:"allowed,omitzero"`
-	Listen     string   `json:"listen,omitzero"`
-	Unconfined bool     `json:"unconfined,omitzero"`
+	Allowed []string `json:"allowed,omitzero"`
+	// Configured are those of its host_settings, by setting.
+	Configured map[string]string `json:"configured,omitzero"`
+	Listen     string            `json:"listen,omitzero"`
+	Unconfined bool              `json:"unconfined,omitzero"`
 
 	Config map[string]op.JSON `json:"config,omitzero"`
 	// Secrets holds names in the secret store, never values.
@@ -93,7 +102,18 @@ func (i Instance) Hosts() []string {
 	if !slices.Contains(i.Operations(), op.HTTPFetch.Name) {
 		return nil
 	}
-	return i.withoutDenied(slices.Concat(i.Manifest.Hosts, i.Allowed))
+	return i.withoutDenied(slices.Concat(i.Manifest.Hosts, i.Named()))
+}
+
+// Named are the origins that the operator chose, and that may therefore be private.
+func (i Instance) Named() []string {
+	named := slices.Clone(i.Allowed)
+	for _, setting := range i.Manifest.HostSettings {
+		if origin := i.Configured[setting]; origin != "" {
+			named = append(named, origin)
+		}
+	}
+	return named
 }
 
 func (i Instance) withoutDenied(asked []string) []string {
@@ -114,8 +134,8 @@ func (i Instance) Feeds() bool { return len(i.Manifest.Connector.Events) > 0 }
 
 // NeedsProject reports whether anything that it does concerns a Project.
 func (i Instance) NeedsProject() bool {
-	return len(i.Manifest.Connector.Consumes) > 0 || i.Feeds() ||
-		slices.ContainsFunc(i.Operations(), func(name string) bool { return !op.Named(name).OnlyCallers })
+	return len(i.Manifest.Connector.Consumes) > 0 || i.Feeds() || len(i.Manifest.Tools) > 0 ||
+		slices.ContainsFunc(i.Operations(), func(name string) bool { return !op.Named(name).OnlyCallers || strings.HasPrefix(name, "session.") })
 }
 
 // Principal is the instance as a caller.

@@ -3,8 +3,10 @@ package extension
 import (
 	"cmp"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -15,7 +17,7 @@ import (
 
 // CheckManifest refuses a manifest that cannot be admitted as it stands, and puts its origins in their one form.
 func CheckManifest(m *op.Manifest) error {
-	for _, check := range []func(*op.Manifest) error{checkIdentity, checkKinds, checkOperations, checkSecrets, checkLimits, checkConnector, checkExecutor} {
+	for _, check := range []func(*op.Manifest) error{checkIdentity, checkKinds, checkOperations, checkSecrets, checkLimits, checkConnector, checkExecutor, checkTools} {
 		if err := check(m); err != nil {
 			return err
 		}
@@ -78,7 +80,7 @@ func checkKinds(m *op.Manifest) error {
 	}
 	switch {
 	case len(m.Kinds) == 0:
-		return wrong("kinds is empty; name one or more of gate, connector, executor")
+		return wrong("kinds is empty; name one or more of gate, connector, executor, tools")
 	case !m.Is(op.ConnectorKind) && !reflect.ValueOf(m.Connector).IsZero():
 		return wrong("connector is set, and is not one of the kinds")
 	case !m.Is(op.ExecutorKind) && !reflect.ValueOf(m.Executor).IsZero():
@@ -108,7 +110,7 @@ func checkOperations(m *op.Manifest) error {
 	if slices.Contains(m.Operations, op.EventIngest.Name) && len(m.Connector.Events) == 0 {
 		return wrong("event.ingest needs connector.events")
 	}
-	if len(m.Hosts) > 0 && !slices.Contains(m.Operations, op.HTTPFetch.Name) {
+	if (len(m.Hosts)+len(m.HostSettings) > 0 || m.Downloads) && !slices.Contains(m.Operations, op.HTTPFetch.Name) {
 		return wrong("hosts are named, and http.fetch is not among the operations")
 	}
 	return checkOrigins(m.Hosts)
@@ -175,6 +177,32 @@ func checkConnector(m *op.Manifest) error {
 	}
 	_, err := source.Compile(c.SourceSpec)
 	return err
+}
+
+var toolName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`) })
+
+func checkTools(m *op.Manifest) error {
+	if len(m.Tools) > op.MaxTools || m.Is(op.ToolsKind) && len(m.Tools) == 0 {
+		return wrong("tools has from 1 to %d entries", op.MaxTools)
+	}
+	for name, spec := range m.Tools {
+		if spec.Input == nil {
+			spec.Input = op.JSON(`{"type":"object"}`)
+			m.Tools[name] = spec
+		}
+		wanted, err := shape.Compile("the tool "+name, spec.Input)
+		switch {
+		case !toolName().MatchString(name) || spec.Summary == "" || !isLine(spec.Summary):
+			return wrong("the tool %.80q needs a name of up to 32 small letters, digits and underscores, and one line of summary", name)
+		case err != nil:
+			return err
+		case !wanted.IsObject():
+			return wrong(`the input of %s needs "type": "object"`, name)
+		case spec.Resource != "" && !wanted.Keys()[spec.Resource].Text:
+			return wrong("the resource of %s is not a text among its arguments", name)
+		}
+	}
+	return nil
 }
 
 func checkExecutor(m *op.Manifest) error {

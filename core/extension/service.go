@@ -1,6 +1,7 @@
 package extension
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/hex"
 	"slices"
@@ -21,6 +22,9 @@ type Service struct {
 	Key admission.Key
 	// BuiltIn are the names that no instance may take.
 	BuiltIn []string
+	// Connectors are the names of the built-in connectors, and ManifestOf returns this binary's manifest of one.
+	Connectors []string
+	ManifestOf func(name string) (op.Manifest, error)
 	// Enforced words the limits that this host really puts on an instance.
 	Enforced func(Instance) []op.Detail
 	// Publish gets every instance after each commit that changed one. It must not block.
@@ -42,6 +46,9 @@ func (s *Service) Resolve(tx *store.Tx, ref op.ExtensionRef) (Instance, error) {
 		from, below := store.IDRange("extension", ref.Extension)
 		matches = byIDRange.All(tx, from, below)
 	}
+	if name := strings.ToLower(ref.Extension); slices.Contains(s.Connectors, name) && len(byName.All(tx, name)) == 0 {
+		return Instance{}, op.Errorf(op.NotFound, "%s is built in, and off until you admit it", name).Next("run `maia extension admit %s`", name).About(name)
+	}
 	found, err := store.Only(matches, "extension", ref.Extension, "maia extension list")
 	return found, cmp.Or(err, store.CheckRevision(found.ID, ref.Revision, found.Revision))
 }
@@ -54,11 +61,29 @@ func (s *Service) checkNotBuiltIn(name string) *op.Error {
 }
 
 // Resume hands the instances to a Node that has just started. The key may be another since a restore.
-func (s *Service) Resume(tx *store.Tx) {
-	for _, i := range All(tx) {
-		s.enroll(tx, i)
+func (s *Service) Resume(c *journal.Change) error {
+	for _, i := range All(c.Tx) {
+		if err := s.upgrade(c, &i); err != nil {
+			return err
+		}
+		s.enroll(c.Tx, i)
 	}
-	s.publish(tx)
+	s.publish(c.Tx)
+	return nil
+}
+
+// upgrade gives a built-in connector the manifest of the binary that now runs it.
+func (s *Service) upgrade(c *journal.Change, i *Instance) error {
+	if !i.IsBuiltIn() {
+		return nil
+	}
+	current, err := s.ManifestOf(i.Manifest.Name)
+	if err != nil || bytes.Equal(store.Encode(current), store.Encode(i.Manifest)) { // one that is gone fails to start, and says so
+		return nil
+	}
+	i.Manifest = current
+	i.Revision = s.save(c, *i, "extension.upgraded").Revision
+	return i.putSource(c)
 }
 
 // Change applies an edit to one instance, and announces it as an event of this type.
@@ -112,7 +137,10 @@ func (s *Service) Register(r *registry.Registry) {
 		return s.Change(c, in.ExtensionRef, "extension.narrowed", func(i *Instance) error { return i.deny(in.Grant) })
 	})
 	registry.Query(r, op.StateGet, getState)
+	registry.Query(r, op.StateList, listState)
 	registry.Command(r, op.StatePut, putState)
+	s.registerGrants(r)
+	s.registerPolicies(r)
 }
 
 // ProposeRemoval says what a removal would delete.

@@ -29,6 +29,20 @@ func getState(tx *store.Tx, caller admission.Principal, in op.StateKey) (op.Stat
 	return op.StateEntry{Value: selectValue.One(tx, caller.Actor, in.Key)}, nil
 }
 
+var valuesFrom = store.Select(`SELECT key, value FROM extension_state WHERE extension = ?1 AND substr(key, 1, length(?2)) = ?2`,
+	func(entry *[2]string) store.Columns { return store.Columns{&entry[0], &entry[1]} })
+
+func listState(tx *store.Tx, caller admission.Principal, in op.StatePrefix) (op.StateEntries, error) {
+	entries := op.StateEntries{Values: map[string]string{}}
+	for entry := range valuesFrom.Each(tx, caller.Actor, in.Prefix) {
+		entries.Values[entry[0]] = entry[1]
+	}
+	return entries, nil
+}
+
+// Status is how an instance says that it stands.
+func Status(tx *store.Tx, id string) string { return selectValue.One(tx, id, op.StatusKey) }
+
 func putState(c *journal.Change, caller admission.Principal, in op.StatePutInput) (op.None, error) {
 	c.About(caller.Actor)
 	switch used := otherValues.One(c.Tx, caller.Actor, in.Key); {

@@ -76,11 +76,20 @@ func (i Instance) rights() (rights []op.Detail) {
 		add("may spend", "your tokens, by putting agents to work on any Connection")
 	}
 	for _, origin := range i.Hosts() {
-		if slices.Contains(i.Allowed, origin) {
+		if slices.Contains(i.Named(), origin) {
 			add("may fetch", "%s, even at a private address", origin)
 		} else {
 			add("may fetch", "%s", origin)
 		}
+	}
+	for _, setting := range i.Manifest.HostSettings {
+		add("may fetch", "from the host that you set in %s", setting)
+	}
+	if i.Manifest.Downloads {
+		add("may fetch", "a download from any public host that one of these redirects to")
+	}
+	for _, name := range slices.Sorted(maps.Keys(i.Manifest.Tools)) {
+		add("offers tools", "%s: %s", name, i.Manifest.Tools[name].Summary)
 	}
 	for _, name := range slices.Sorted(maps.Keys(i.Manifest.Secrets)) {
 		secret := i.Manifest.Secrets[name]

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"crypto/rand"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/expr-lang/expr/vm"
-
 	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/rule"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/sdk/op"
@@ -38,7 +36,7 @@ type matchers struct {
 
 type matcher struct {
 	routine int64
-	when    *vm.Program
+	when    rule.Rule[scope]
 }
 
 func outdateMatchers(tx *store.Tx) { setStamp.Exec(tx, rand.Text()) }
@@ -51,7 +49,7 @@ func (m *matchers) of(tx *store.Tx, sourceID, eventType string) []matcher {
 	found, known := m.byType[key]
 	if !known {
 		for r := range listening.Each(tx, sourceID, eventType) {
-			program, _ := compile(cmp.Or(r.When, "true")) // it compiled when it was saved, and nil is an error below
+			program, _ := rule.Compile[scope](cmp.Or(r.When, "true")) // it compiled when it was saved, and one that does not fails its test
 			found = append(found, matcher{r.seq, program})
 		}
 		if selectStamp.One(tx) == m.stamp { // which it is not after a failed read
@@ -76,8 +74,7 @@ func (s *Service) Match(c *journal.Change, sourceID string, event op.SourceEvent
 		}
 		r, fire := bySeq.One(c.Tx, m.routine), op.Fire{Trigger: op.EventTrigger, At: event.At, Event: event.Seq}
 		if err != nil {
-			cause, _, _ := strings.Cut(err.Error(), "\n")
-			fire.State, fire.Reason = op.FireSkipped, session.Cut("its when expression failed: "+cause, 200)
+			fire.State, fire.Reason = op.FireSkipped, session.Cut("its when expression failed: "+err.Error(), 200)
 		} else {
 			fire = r.admit(c.Tx, fire, r.overlap() == op.OverlapSkip && countOpen.One(c.Tx, r.seq) > 0)
 		}

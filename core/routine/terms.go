@@ -12,6 +12,7 @@ import (
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/cron"
 	"github.com/maiaos/maia/core/ledger"
+	"github.com/maiaos/maia/core/rule"
 	"github.com/maiaos/maia/core/source"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/sdk/op"
@@ -27,7 +28,7 @@ func Check(d op.RoutineDefinition) error {
 		_, problem = cron.Parse(d.Cron, d.Timezone)
 	}
 	if d.When != "" && problem == nil {
-		_, problem = compile(d.When)
+		_, problem = rule.Compile[scope](d.When)
 	}
 	return problem
 }

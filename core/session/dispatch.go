@@ -101,6 +101,15 @@ func RetireUsing(tx *store.Tx, subject string) {
 	tx.Wake(Queue)
 }
 
+var retireOfAgent = store.SQL(`
+	UPDATE activations SET retiring = 1 WHERE (SELECT substr(agent_name, 1, length(?1) + 1) FROM sessions WHERE seq = session) = ?1 || '@'`)
+
+// RetireOfAgent does the same for the Sessions of one Agent.
+func RetireOfAgent(tx *store.Tx, name string) {
+	retireOfAgent.Exec(tx, name)
+	tx.Wake(Queue)
+}
+
 // InterruptAll asks every running turn to end.
 func (s *Service) InterruptAll(c *journal.Change) {
 	for _, head := range allRunning.All(c.Tx) {

@@ -130,6 +130,9 @@ func (s Shape) Partial() Shape {
 	return Shape{resolved}
 }
 
+// IsObject reports whether only an object fits.
+func (s Shape) IsObject() bool { return s.resolved.Schema().Type == "object" }
+
 // Key is one property of an object.
 type Key struct {
 	Text     bool

@@ -112,6 +112,17 @@ func Read(file []byte) (b Bundle, err error) {
 	return b, nil
 }
 
+// ReadManifest checks the manifest of a program that is built into this one.
+func ReadManifest(text []byte) (m op.Manifest, err error) {
+	var file struct {
+		jsonc.Header
+		op.Manifest
+	}
+	err = decodeManifest(ManifestFile, text, &file, &file.Manifest)
+	file.Platform = Platform
+	return file.Manifest, err
+}
+
 // extract goes by the size that an entry claims, since the reader refuses to go past that.
 func extract(entry *zip.File, limit uint64, fileBytes int) ([]byte, error) {
 	if size := entry.UncompressedSize64; size > limit || size > maxManifestBytes+maxExpansion*uint64(fileBytes) {

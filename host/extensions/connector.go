@@ -52,14 +52,30 @@ func (r *runner) ingest(ctx context.Context, event op.NewEvent) (op.Ingested, er
 }
 
 func (r *runner) pollLoop() {
-	for wanted := r.Interval() > 0 && !r.PollOnRequest; wanted; {
-		pause := r.Interval()
+	for r.Interval() > 0 && !r.PollOnRequest {
+		pause, rest := r.Interval(), firstPause
 		if polled, err := r.poll(r.alive, new(op.Fed)); err == nil && polled.WaitSeconds > 0 {
-			pause = max(pause, time.Duration(polled.WaitSeconds)*time.Second)
+			rest = time.Duration(polled.WaitSeconds) * time.Second
 		} else if err == nil && polled.More {
-			pause = firstPause
+			pause = 0
 		}
-		wanted = r.sleep(pause)
+		if !r.sleep(rest) {
+			return
+		}
+		select {
+		case <-time.After(pause - rest):
+		case <-r.nudged:
+		case <-r.alive.Done():
+			return
+		}
+	}
+}
+
+// nudge has the next poll come as soon as the connector allows.
+func (r *runner) nudge() {
+	select {
+	case r.nudged <- struct{}{}:
+	default: // one is wanted already
 	}
 }
 

@@ -22,17 +22,6 @@ func (m *Manager) list(context.Context, admission.Principal, op.None) (page op.P
 	return page, err
 }
 
-func (m *Manager) builtIn() (described []op.Extension, err error) {
-	digest, err := m.machine.OwnDigest()
-	for _, name := range m.Service.BuiltIn {
-		described = append(described, op.Extension{
-			Name: name, Package: "maia", Version: m.Version, Digest: digest, BuiltIn: true,
-			Runtime: op.Process, Kinds: []op.ExtensionKind{op.ExecutorKind}, Health: op.Healthy,
-		})
-	}
-	return described, err
-}
-
 func (m *Manager) show(ctx context.Context, _ admission.Principal, ref op.ExtensionRef) (op.Extension, error) {
 	if i := slices.Index(m.Service.BuiltIn, strings.ToLower(ref.Extension)); i >= 0 {
 		builtIn, err := m.builtIn()
@@ -44,8 +33,12 @@ func (m *Manager) show(ctx context.Context, _ admission.Principal, ref op.Extens
 	}
 	e := r.describe()
 	e.Terms, e.Config, e.Secrets = m.Service.Terms(r.Instance), store.Encode(r.Config), slices.Sorted(maps.Keys(r.Secrets))
-	e.Stored = m.machine.Pins.Root(r.Stored)
-	return e, nil
+	if !r.IsBuiltIn() {
+		e.Stored = m.machine.Pins.Root(r.Stored)
+	}
+	status, err := store.Read(ctx, m.machine.Store, func(tx *store.Tx) (string, error) { return extension.Status(tx, r.ID), nil })
+	e.Status = m.machine.Mask.Apply(status)
+	return e, err
 }
 
 func (r *runner) describe() op.Extension {
@@ -53,6 +46,9 @@ func (r *runner) describe() op.Extension {
 		ID: r.ID, Name: r.Name, Package: r.Manifest.Name, Version: r.Manifest.Version, Digest: r.Digest, Runtime: r.Manifest.Runtime,
 		Kinds: r.Manifest.Kinds, Project: r.ProjectName, Operations: r.Operations(), Hosts: r.Hosts(), URL: r.URL(),
 		PollSeconds: int(r.Interval().Seconds()), Previous: cmp.Or(r.Previous, new(extension.Package)).Digest, Revision: r.Revision,
+	}
+	if e.BuiltIn = r.IsBuiltIn(); e.BuiltIn {
+		e.Digest, _ = r.machine.OwnDigest() // a binary that cannot be read is the instance's problem, below
 	}
 	r.Manager.mu.Lock()
 	e.Problem = cmp.Or(r.doors[r.ID], new(door)).problem.Load()

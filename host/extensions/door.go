@@ -167,6 +167,9 @@ func (m *Manager) receive(id string, w http.ResponseWriter, request *http.Reques
 			return op.HTTPResponse{}, op.Errorf(map[bool]op.Code{true: op.Full, false: op.Unavailable}[op.Is(err, op.Full)], "")
 		}
 		received := reply.Receive
+		if received.Poll {
+			defer r.nudge()
+		}
 		if received.Response.Status >= http.StatusBadRequest && len(received.Events) == 0 { // a stranger's request mends nothing
 			return received.Response, nil
 		}

@@ -44,6 +44,8 @@ func (m *Manager) allowFetch(_ context.Context, caller admission.Principal, in o
 	switch {
 	case !slices.Contains([]string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}, f.Method):
 		return f, op.Errorf(op.Invalid, "a fetch has no method %.20q", in.Method).Next("use GET, HEAD, POST, PUT, PATCH or DELETE")
+	case in.Download && (!f.Manifest.Downloads || f.Method != http.MethodGet):
+		return f, op.Errorf(op.Denied, "a download is a GET, by an extension whose manifest has downloads").Next("leave out download")
 	case !slices.Contains(f.Hosts(), f.origin):
 		return f, op.Errorf(op.Denied, "%s is not an admitted host; the operator grants it by admitting the package with --allow %[1]s", f.origin).
 			Next("see its hosts with `maia extension show %s`", f.Name)
@@ -101,6 +103,9 @@ func (f fetch) send(ctx context.Context) (answer op.HTTPResponse, _ error) {
 		return answer, err
 	}
 	defer response.Body.Close()
+	if elsewhere, err := response.Location(); f.Download && err == nil && response.StatusCode/100 == 3 {
+		return f.download(ctx, elsewhere)
+	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, op.MaxFetchBytes+1))
 	if len(body) > op.MaxFetchBytes {
 		return answer, op.Errorf(op.TooLarge, "the answer of %s is over the limit of 8 MiB", f.origin).Next("ask for less at a time")
@@ -110,6 +115,32 @@ func (f fetch) send(ctx context.Context) (answer op.HTTPResponse, _ error) {
 		answer.Headers[name] = hide.Replace(value)
 	}
 	return answer, err
+}
+
+// download follows a redirect away from the origin. It sends no header, so the answer holds no secret to hide.
+func (f fetch) download(ctx context.Context, from *url.URL) (answer op.HTTPResponse, _ error) {
+	transport := f.public
+	if origin, _ := url.Parse(f.origin); origin.Hostname() == from.Hostname() { // an origin always parses
+		transport = f.client().Transport
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, from.String(), nil)
+	if err != nil {
+		return answer, err
+	}
+	response, err := cmp.Or(f.Transport, transport).RoundTrip(request)
+	if err != nil {
+		return answer, err
+	}
+	defer response.Body.Close()
+	var tail bytes.Buffer
+	for err == nil {
+		_, err = io.CopyN(&tail, response.Body, op.DownloadTailBytes)
+		tail.Next(max(0, tail.Len()-op.DownloadTailBytes))
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return op.HTTPResponse{Status: response.StatusCode, Body: tail.Bytes()}, err
 }
 
 // inject adds the secrets that are for this origin, and returns what hides them.
@@ -133,7 +164,7 @@ func (f fetch) inject(ctx context.Context, header http.Header) (*strings.Replace
 // client follows a redirect within the origin, and hands back any other unfollowed.
 func (f fetch) client() *http.Client {
 	transport := f.public
-	if slices.Contains(f.Allowed, f.origin) {
+	if slices.Contains(f.Named(), f.origin) {
 		transport = f.anywhere
 	}
 	return &http.Client{Transport: cmp.Or(f.Transport, transport), CheckRedirect: func(next *http.Request, before []*http.Request) error {
@@ -142,4 +173,10 @@ func (f fetch) client() *http.Client {
 		}
 		return nil
 	}}
+}
+
+// CheckHost refuses a URL that is not on one of an instance's hosts.
+func (m *Manager) CheckHost(ctx context.Context, caller admission.Principal, address string) error {
+	_, err := m.allowFetch(ctx, caller, op.HTTPRequest{URL: address})
+	return err
 }

@@ -30,6 +30,8 @@ import (
 type Options struct {
 	// Version is the binary's.
 	Version string
+	// BuiltIn holds the manifests of the connectors that it has, by name.
+	BuiltIn map[string][]byte
 	// PollOnRequest leaves polling to extension.poll.
 	PollOnRequest bool
 	// Transport, if set, takes the fetches that were granted, in place of the network.
@@ -60,7 +62,8 @@ func New(r *registry.Registry, local *machine.Local, key admission.Key, options 
 	m.alive, m.end = context.WithCancel(context.Background())
 	m.public, m.anywhere = sandbox.PublicTransport(os.Environ()), sandbox.Transport(os.Environ())
 	m.Service = &extension.Service{
-		Key: key, Publish: m.publish, Enforced: func(i extension.Instance) []op.Detail { return m.runtimeOf(i).enforced(i) },
+		Key: key, Publish: m.publish, Connectors: slices.Collect(maps.Keys(m.BuiltIn)), ManifestOf: m.manifestOf,
+		Enforced: func(i extension.Instance) []op.Detail { return m.runtimeOf(i).enforced(i) },
 	}
 	for _, manifest := range local.Executors.BuiltIn {
 		m.Service.BuiltIn = append(m.Service.BuiltIn, manifest.Name)

@@ -46,6 +46,7 @@ func (m *Manager) register() {
 		Kept:  func(whole op.HTTPResponse) op.HTTPResponse { return op.HTTPResponse{Status: whole.Status} },
 	})
 	m.registerPoll()
+	m.registerTools()
 	m.registerChanges()
 }
 

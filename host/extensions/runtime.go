@@ -70,8 +70,14 @@ func (moduleRuntime) check(extension.Instance) error { return nil }
 
 type processRuntime struct{ *machine.Local }
 
-func (processRuntime) program(i extension.Instance, artifact string) (program, error) {
-	return program{argv: []string{artifact, pluginrpc.ServeArg}, mebibytes: i.Manifest.Effective().Mebibytes, printedBytes: 1 << 20}, nil
+func (r processRuntime) program(i extension.Instance, artifact string) (p program, err error) {
+	p = program{argv: []string{artifact, pluginrpc.ServeArg}, mebibytes: i.Manifest.Effective().Mebibytes, printedBytes: 1 << 20}
+	if i.IsBuiltIn() {
+		var self machine.Plugin
+		self, err = r.Self()
+		p.argv = []string{self.Program, pluginrpc.ServeArg, i.Manifest.Name}
+	}
+	return p, err
 }
 
 func (r processRuntime) enforced(i extension.Instance) []op.Detail {

@@ -12,6 +12,7 @@ import (
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/agent"
 	"github.com/maiaos/maia/core/connection"
+	"github.com/maiaos/maia/core/extension"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/cell"
@@ -88,6 +89,7 @@ func (p *plan) confine(ctx context.Context, token string) error {
 		return err
 	}
 	own, err := store.Read(ctx, p.Store, func(tx *store.Tx) (string, error) {
+		p.launch.Granted = extension.ToolsOf(tx, p.work)
 		own := agent.Definition(tx, p.work.Agent).Instructions
 		if pursuit := session.PursuitOf(tx, p.work.Head); pursuit.Seeking() && pursuit.Goal.Check != "" {
 			own += "\n\nWhen your turn ends, Maia runs this check in your worktree. Your work is done when it passes:\n" + pursuit.Goal.Check

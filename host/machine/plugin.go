@@ -41,6 +41,10 @@ func (l *Local) self() (self pin.Package, digest string, err error) {
 
 // StoredCopy returns the folder of an extension's package, if its bytes are still those that were admitted.
 func (l *Local) StoredCopy(i extension.Instance) (root string, err error) {
+	if i.IsBuiltIn() {
+		self, err := l.Self()
+		return self.Root, err
+	}
 	if root, err = l.Pins.Verify(i.Stored); err != nil {
 		return "", op.Errorf(op.NotApproved, "the stored copy of %s is missing or has changed, so it was not started", i.Manifest.Name).
 			Next("admit it again: `maia extension admit FILE --name %s --digest %s`", i.Name, i.Digest)
@@ -50,7 +54,7 @@ func (l *Local) StoredCopy(i extension.Instance) (root string, err error) {
 
 // CheckConfinable refuses a third party's process where there are no cells, unless the operator has accepted that.
 func (l *Local) CheckConfinable(i extension.Instance) error {
-	if l.Tier() == op.Cell || i.Unconfined {
+	if l.Tier() == op.Cell || i.Unconfined || i.IsBuiltIn() {
 		return nil
 	}
 	return op.Errorf(op.Denied, "this machine has no cells, so the process of %s would run as you", i.Name).

@@ -144,8 +144,7 @@ func (n *node) reconcile(ctx context.Context) error {
 	err := journal.Write(ctx, n.store, func(c *journal.Change) error {
 		session.ReleaseAll(c)
 		keys = append(connection.Secrets(c.Tx), extension.Secrets(c.Tx)...)
-		n.extensions.Service.Resume(c.Tx)
-		return nil
+		return n.extensions.Service.Resume(c)
 	})
 	if err != nil {
 		return err

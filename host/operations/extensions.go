@@ -18,10 +18,20 @@ import (
 
 // registerExtensions serves the operations on extensions and sources that name a Project by its folder.
 func (h handlers) registerExtensions(r *registry.Registry, manager *extensions.Manager) {
-	registry.Staged(r, op.ExtensionAdmit, extensions.AdmissionStages(manager, h.readPackage))
+	registry.Staged(r, op.ExtensionAdmit, extensions.AdmissionStages(manager,
+		func(ctx context.Context, caller admission.Principal, in op.ExtensionAdmitInput) (*extensions.Candidate, error) {
+			c, err := readPackage(manager, in)
+			if err == nil {
+				err = h.placePackage(ctx, caller, in, &c.Admission)
+			}
+			return c, err
+		}))
 	registry.Staged(r, op.ExtensionRollback, extensions.AdmissionStages(manager,
 		func(ctx context.Context, _ admission.Principal, ref op.ExtensionRef) (*extensions.Candidate, error) {
 			earlier, err := store.Read(ctx, h.Store, func(tx *store.Tx) (extension.Admission, error) { return manager.Service.Rollback(tx, ref) })
+			if err == nil && earlier.IsBuiltIn() {
+				earlier.Package, err = manager.BuiltInPackage(earlier.Manifest.Name)
+			}
 			return &extensions.Candidate{Admission: earlier}, err
 		}))
 
@@ -46,22 +56,27 @@ func (h handlers) registerExtensions(r *registry.Registry, manager *extensions.M
 	})
 }
 
-func (h handlers) readPackage(ctx context.Context, caller admission.Principal, in op.ExtensionAdmitInput) (*extensions.Candidate, error) {
-	content, err := bundle.Verify(in.Package, in.Digest)
-	if err != nil {
-		return nil, err
+func readPackage(manager *extensions.Manager, in op.ExtensionAdmitInput) (c *extensions.Candidate, err error) {
+	c = &extensions.Candidate{Admission: extension.Admission{AdmissionTerms: in.AdmissionTerms}}
+	if in.BuiltIn != "" {
+		c.Package, err = manager.BuiltInPackage(in.BuiltIn)
+		return c, err
 	}
-	a := extension.Admission{Package: extension.Package{Digest: bundle.Digest(in.Package), Manifest: content.Manifest}, AdmissionTerms: in.AdmissionTerms}
+	content, err := bundle.Verify(in.Package, in.Digest)
+	c.Package, c.Bundle = extension.Package{Digest: bundle.Digest(in.Package), Manifest: content.Manifest}, &content
+	return c, err
+}
+
+// placePackage finds the Project that an admission names, or else the one that its caller stands in.
+func (h handlers) placePackage(ctx context.Context, caller admission.Principal, in op.ExtensionAdmitInput, a *extension.Admission) error {
 	if in.Project != "" {
 		named, err := h.identifyRef(ctx, caller, in.Project)
-		if err != nil {
-			return nil, err
-		}
 		a.Scope = &named
+		return err
 	} else if filepath.IsAbs(in.Folder) {
 		if here, none := h.identifyRef(ctx, caller, in.Folder); none == nil { // a package that needs a Project then asks for one
 			a.Here = &here
 		}
 	}
-	return &extensions.Candidate{Admission: a, Bundle: &content}, nil
+	return nil
 }

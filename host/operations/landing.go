@@ -23,6 +23,7 @@ type landing struct {
 	ignored  op.Ignored
 	orphaned bool // the repository is gone
 	attempt  string
+	remote   op.Remote
 	caller   op.Surroundings
 }
 

@@ -55,6 +55,7 @@ func Register(r *registry.Registry, local *machine.Local, core Core, manager *ex
 	h.registerRelocate(r)
 	h.registerMerge(r)
 	h.registerSwarm(r)
+	h.registerRemotes(r, manager)
 	h.registerExtensions(r, manager)
 	routines := routineHandlers{h, core.Runs, manager}
 	routines.register(r, core.Routines)

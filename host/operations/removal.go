@@ -24,6 +24,9 @@ func (h handlers) registerRemoval(r *registry.Registry) {
 	}
 	archive := h.removal(op.SessionArchive.Spec, "Commit the Session's work to its branch, and remove its worktree with the files that git ignores.")
 	archive.Settle, archive.Recovered = settle(recordArchive), recovered(recordArchive)
+	archive.Granted = func(_ *store.Tx, caller admission.Principal, _ landing) (string, error) {
+		return "the admission of " + caller.Actor, nil
+	}
 	registry.Staged(r, op.SessionArchive, archive)
 
 	shelve := h.removal(op.SessionShelve.Spec, "Commit the Session's work to its branch, and remove its worktree and cache until it is next used.")

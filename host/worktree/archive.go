@@ -84,10 +84,7 @@ func (t Tree) save(ctx context.Context, snapshot, message string) (string, error
 	if err != nil {
 		return "", err
 	}
-	by, err := t.Repo.user(ctx)
-	if op.Is(err, op.Invalid) { // saving work does not wait for an identity
-		by, err = committer{git: t.Repo.git().with(maiaIdentity...)}, nil
-	}
+	by, err := t.Repo.userOrMaia(ctx)
 	if err != nil {
 		return "", err
 	}

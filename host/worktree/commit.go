@@ -59,6 +59,15 @@ func (r Repo) user(ctx context.Context) (committer, error) {
 	return committer{git: g, sign: sign == "true"}, err
 }
 
+// userOrMaia is for work that must not wait for an identity.
+func (r Repo) userOrMaia(ctx context.Context) (committer, error) {
+	by, err := r.user(ctx)
+	if op.Is(err, op.Invalid) {
+		return committer{git: r.git().with(maiaIdentity...)}, nil
+	}
+	return by, err
+}
+
 // work is a snapshot, in its relation to the Session's branch.
 type work struct {
 	// commit is the snapshot, or the tip when that holds the same.

@@ -16,6 +16,10 @@ func (t Tree) Update(ctx context.Context, from, message string) (_ op.Updated, e
 	if err != nil {
 		return op.Updated{}, err
 	}
+	return t.updateFrom(ctx, other, message)
+}
+
+func (t Tree) updateFrom(ctx context.Context, other side, message string) (op.Updated, error) {
 	snapshot, err := t.Snapshot(ctx)
 	if err != nil {
 		return op.Updated{}, err
@@ -47,7 +51,7 @@ func (t Tree) mergeIn(ctx context.Context, other side, snapshot, message string)
 	if err != nil {
 		return nil, err
 	}
-	user, err := t.Repo.user(ctx)
+	user, err := t.Repo.userOrMaia(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -45,6 +45,7 @@ const (
 	turnRefs    = "turns/"    // <turn>/before and <turn>/after
 	undoRef     = "undo"      // the files as the last revert found them
 	revertRefs  = "reverts/"  // the same for every revert, each under its commit
+	fetchedRef  = "fetched"   // the last commit that came from a git server
 	rescuedRef  = "rescued"   // the files as a new Node found them, after an update or a revert was cut off
 )
 

@@ -35,6 +35,7 @@ type Request struct {
 	Poll    *Poll           `json:"poll,omitzero"`
 	Receive *op.HTTPRequest `json:"receive,omitzero"`
 	Consume []op.Event      `json:"consume,omitzero"`
+	Tool    *op.ToolCall    `json:"tool,omitzero"`
 }
 
 // Poll asks a connector for what is new.
@@ -45,10 +46,11 @@ type Poll struct {
 
 // Reply answers a Request, with the field of the same name or with Error. A Consume is answered with no field.
 type Reply struct {
-	Error   *op.Error   `json:"error,omitzero"`
-	Gate    *op.Verdict `json:"gate,omitzero"`
-	Poll    *Polled     `json:"poll,omitzero"`
-	Receive *Received   `json:"receive,omitzero"`
+	Error   *op.Error      `json:"error,omitzero"`
+	Gate    *op.Verdict    `json:"gate,omitzero"`
+	Poll    *Polled        `json:"poll,omitzero"`
+	Receive *Received      `json:"receive,omitzero"`
+	Tool    *op.ToolResult `json:"tool,omitzero"`
 }
 
 // Polled is what a poll found. The Node commits the events, and then the cursor.
@@ -65,6 +67,8 @@ type Polled struct {
 type Received struct {
 	Events   []op.NewEvent   `json:"events,omitzero"`
 	Response op.HTTPResponse `json:"response,omitzero"`
+	// Poll asks for the next poll to come at once, for work that must not keep the sender waiting.
+	Poll bool `json:"poll,omitzero"`
 }
 
 // Message is what a module hands to the host function. Exactly one field is set.

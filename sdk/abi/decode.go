@@ -27,8 +27,9 @@ func DecodeReply(request Request, data []byte) (Reply, error) {
 	case err != nil:
 		return Reply{}, err
 	case r.Error != nil:
-		return Reply{}, ownError(r.Error)
-	case (r.Gate != nil) != (request.Gate != nil), (r.Poll != nil) != (request.Poll != nil), (r.Receive != nil) != (request.Receive != nil):
+		return Reply{}, ownError(r.Error, request.Tool != nil)
+	case (r.Gate != nil) != (request.Gate != nil), (r.Poll != nil) != (request.Poll != nil), (r.Receive != nil) != (request.Receive != nil),
+		(r.Tool != nil) != (request.Tool != nil):
 		return Reply{}, malformed("it does not answer the call that was made")
 	}
 	if err := r.check(); err != nil {
@@ -41,6 +42,10 @@ func (r Reply) check() error {
 	switch {
 	case r.Gate != nil && len(r.Gate.Output) > op.MaxGateOutputBytes:
 		return op.Errorf(op.TooLarge, "the gate's output is over the limit of 64 KiB")
+	case r.Tool != nil && len(r.Tool.Result) > op.MaxToolResultBytes:
+		return op.Errorf(op.TooLarge, "the tool's answer is over the limit of 256 KiB")
+	case r.Tool != nil && r.Tool.Result == nil:
+		return malformed("the tool has no result")
 	case r.Poll != nil && len(r.Poll.Cursor) > op.MaxStateValueBytes:
 		return op.Errorf(op.TooLarge, "the cursor is over the limit of 64 KiB")
 	case r.Poll != nil && len(r.Poll.Events) > op.MaxEventsPerCall, r.Receive != nil && len(r.Receive.Events) > op.MaxEventsPerCall:
@@ -53,13 +58,17 @@ func (r Reply) check() error {
 	return nil
 }
 
-func ownError(own *op.Error) error {
+func ownError(own *op.Error, ofTool bool) error {
 	code := op.Failed
 	// These say which limit or grant it met.
 	if slices.Contains([]op.Code{op.Denied, op.Timeout, op.TooLarge, op.Malformed}, own.Code) {
 		code = own.Code
 	}
-	return op.Errorf(code, "%.2000s", cmp.Or(own.Message, "it gave no reason"))
+	// A tool's caller acts on these.
+	if ofTool && slices.Contains([]op.Code{op.Invalid, op.NotFound, op.Conflict, op.Full, op.Unavailable, op.OutcomeUnknown}, own.Code) {
+		code = own.Code
+	}
+	return op.Errorf(code, "%.2000s", cmp.Or(own.Message, "it gave no reason")).Next("%.500s", own.Hint)
 }
 
 func decode[T any](data []byte) (message T, err error) {

@@ -117,6 +117,8 @@ type Launch struct {
 
 	// Role is the Session's, and says which of Maia's tools its model gets.
 	Role op.Role `json:"role"`
+	// Granted are the extensions' tools that its Agent has.
+	Granted []op.ExtensionTool `json:"granted,omitzero"`
 	// Socket and Token reach the Node's API as this Session, until the activation ends. Keep them from the model:
 	// tools.Open serves it the tools without them.
 	// They are empty under HostAuthority.

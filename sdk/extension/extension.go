@@ -10,6 +10,7 @@
 package extension
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,6 +43,7 @@ type Part func(*parts)
 
 type parts struct {
 	gate, poll, receive, consume func(context.Context, abi.Request) (abi.Reply, error)
+	tools                        map[string]func(context.Context, abi.Request) (abi.Reply, error)
 	processParts
 }
 
@@ -95,6 +97,29 @@ func Consume[Config any](consume func(context.Context, Self[Config], []op.Event)
 	}
 }
 
+// Tool serves one of the manifest's tools. Return an *op.Error to give its caller a code and a next step.
+func Tool[Config, In, Out any](name string, run func(context.Context, Self[Config], op.ToolCall, In) (Out, error)) Part {
+	return func(p *parts) {
+		p.tools[name] = typed(func(ctx context.Context, self Self[Config], request abi.Request) (abi.Reply, error) {
+			in, err := wire.Unmarshal[In](request.Tool.Arguments)
+			if err != nil {
+				return abi.Reply{}, err
+			}
+			out, err := run(ctx, self, *request.Tool, in)
+			result, unencoded := wire.Marshal(out)
+			return abi.Reply{Tool: &op.ToolResult{Result: result}}, cmp.Or(err, unencoded)
+		})
+	}
+}
+
+// BuiltIn is an extension that is linked into maia, which serves it by running itself again.
+type BuiltIn struct {
+	Name string
+	// Manifest is the text of its extension.jsonc.
+	Manifest []byte
+	Parts    func() []Part
+}
+
 func typed[Config any](handle func(context.Context, Self[Config], abi.Request) (abi.Reply, error)) func(context.Context, abi.Request) (abi.Reply, error) {
 	_, _ = selfOf[Config](abi.Instance{Config: op.JSON("{}")}) // builds the decoder while the instance still waits for its call
 	return func(ctx context.Context, request abi.Request) (abi.Reply, error) {
@@ -112,7 +137,7 @@ func selfOf[Config any](instance abi.Instance) (Self[Config], error) {
 }
 
 func assemble(all []Part) *parts {
-	p := new(parts)
+	p := &parts{tools: map[string]func(context.Context, abi.Request) (abi.Reply, error){}}
 	for _, add := range all {
 		add(p)
 	}
@@ -128,11 +153,14 @@ func (p *parts) answer(ctx context.Context, request []byte) []byte {
 			return encoded
 		}
 	}
-	failure := op.AsError(err)
+	failure := *op.AsError(err)
+	if failure.Code == op.Internal { // the usual next step is for a fault of the Node's
+		failure.Hint = ""
+	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		failure.Code = op.Timeout
 	}
-	encoded, _ := wire.Marshal(abi.Reply{Error: &op.Error{Code: failure.Code, Message: err.Error()}}) // an op.Error always encodes
+	encoded, _ := wire.Marshal(abi.Reply{Error: &op.Error{Code: failure.Code, Message: err.Error(), Hint: failure.Hint}}) // an op.Error always encodes
 	return encoded
 }
 
@@ -155,6 +183,8 @@ func (p *parts) handle(ctx context.Context, encoded []byte) (reply abi.Reply, er
 		handler, part = p.poll, "Poll"
 	case request.Receive != nil:
 		handler, part = p.receive, "Receive"
+	case request.Tool != nil:
+		handler, part = p.tools[request.Tool.Tool], "Tool for "+request.Tool.Tool
 	}
 	if handler == nil {
 		return reply, fmt.Errorf("its manifest calls for extension.%s, which it does not pass to Serve", part)

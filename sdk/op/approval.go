@@ -9,7 +9,7 @@ import (
 var (
 	ApprovalList = declare[ApprovalListInput, Page[Approval]](Spec{
 		Name: "approval.list", Summary: "List the approvals and questions that wait for a person",
-		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia approval list",
+		Kind: Query, Risk: Read, Callers: drivers, Example: "maia approval list",
 	})
 	ApprovalShow = declare[ApprovalRef, Approval](Spec{
 		Name: "approval.show", Summary: "Show one approval or question in full",
@@ -25,7 +25,7 @@ var (
 	})
 	ApprovalAnswer = declare[ApprovalAnswerInput, Decided](Spec{
 		Name: "approval.answer", Summary: "Answer an agent's question",
-		Kind: Command, Risk: Reversible, Callers: delegators, Tool: "answer_question", Example: `maia approval answer 7c1e "the blue one"`,
+		Kind: Command, Risk: Reversible, Callers: supervisors, Tool: "answer_question", Example: `maia approval answer 7c1e "the blue one"`,
 	})
 )
 

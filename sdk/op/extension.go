@@ -69,11 +69,12 @@ const (
 	Failing      Health = "failing"      // its last call or start failed
 	Crashed      Health = "crashed"      // it kept ending, and was stopped
 	Disabled     Health = "disabled"
+	Available    Health = "available" // it is built in, and not admitted
 )
 
 // Values implements Enum.
 func (Health) Values() []string {
-	return []string{"ready", "starting", "unconfigured", "failing", "crashed", "disabled"}
+	return []string{"ready", "starting", "unconfigured", "failing", "crashed", "disabled", "available"}
 }
 
 // NeedsAttention reports whether a person should look.
@@ -91,6 +92,7 @@ type Extension struct {
 	Kinds       []ExtensionKind `json:"kinds"`
 	Health      Health          `json:"health"`
 	Problem     *Error          `json:"problem,omitzero" jsonschema:"why it needs attention"`
+	Status      string          `json:"status,omitzero" jsonschema:"in its own words"`
 	Restarts    int             `json:"restarts" jsonschema:"since it was last changed, or the Node started"`
 	LastErrors  []Incident      `json:"last_errors,omitzero" jsonschema:"the newest first"`
 	Project     string          `json:"project,omitzero" jsonschema:"the name of its Project"`
@@ -141,13 +143,17 @@ type AdmissionTerms struct {
 
 // ExtensionAdmitInput is the input of extension.admit.
 type ExtensionAdmitInput struct {
-	Package []byte `json:"package" jsonschema:"the file"`
-	Digest  string `json:"digest" jsonschema:"the sha256: digest that the file must have"`
+	Package []byte `json:"package,omitzero" jsonschema:"the file"`
+	Digest  string `json:"digest,omitzero" jsonschema:"the sha256: digest that the file must have"`
+	BuiltIn string `json:"built_in,omitzero" jsonschema:"in place of those two: the name of a built-in connector"`
 	AdmissionTerms
 	Folder string `json:"folder,omitzero" jsonschema:"the caller's current folder"`
 }
 
 func (in ExtensionAdmitInput) validate() error {
+	if (in.BuiltIn == "") == (len(in.Package) == 0 && in.Digest == "") {
+		return Errorf(Invalid, "an admission is of a package with its digest, or of a built-in connector").Next("give one of the two")
+	}
 	if address, err := netip.ParseAddrPort(in.Listen); in.Listen != "" && (err != nil || address.Port() == 0) {
 		return Errorf(Invalid, "%.80q is not an address to listen on", in.Listen).Next("give an IP address and a port, as in 127.0.0.1:8787")
 	}

@@ -11,6 +11,10 @@ var (
 		Name: "state.get", Summary: "Read its own state", Kind: Query, Risk: Read, Callers: extensions, OnlyCallers: true,
 		Example: `{"key":"seen"}`,
 	})
+	StateList = declare[StatePrefix, StateEntries](Spec{
+		Name: "state.list", Summary: "Read all of its own state whose keys start alike", Kind: Query, Risk: Read, Callers: extensions, OnlyCallers: true,
+		Example: `{"prefix":"seen "}`,
+	})
 	StatePut = declare[StatePutInput, None](Spec{
 		Name: "state.put", Summary: "Change its own state", Kind: Command, Risk: Reversible, Callers: extensions, OnlyCallers: true,
 		Example: `{"key":"seen","value":"42"}`,
@@ -33,6 +37,19 @@ type StateKey struct {
 // StateEntry is one entry. A key that was never put has an empty value.
 type StateEntry struct {
 	Value string `json:"value" jsonschema:"empty for a key that is not there"`
+}
+
+// StatusKey is the entry of an extension's state that extension.show shows.
+const StatusKey = "status"
+
+// StatePrefix is the input of state.list.
+type StatePrefix struct {
+	Prefix string `json:"prefix,omitzero"`
+}
+
+// StateEntries is the result of state.list.
+type StateEntries struct {
+	Values map[string]string `json:"values" jsonschema:"by their whole keys"`
 }
 
 // StatePutInput is the input of state.put.
@@ -76,10 +93,11 @@ func (h Headers) Get(name string) string { return h[strings.ToLower(name)] }
 
 // HTTPRequest is a request to fetch, or one that a connector's listener got.
 type HTTPRequest struct {
-	Method  string  `json:"method,omitzero" jsonschema:"default GET"`
-	URL     string  `json:"url" jsonschema:"in full for a fetch; the path and the query for a listener"`
-	Headers Headers `json:"headers,omitzero"`
-	Body    []byte  `json:"body,omitzero"`
+	Method   string  `json:"method,omitzero" jsonschema:"default GET"`
+	URL      string  `json:"url" jsonschema:"in full for a fetch; the path and the query for a listener"`
+	Headers  Headers `json:"headers,omitzero"`
+	Body     []byte  `json:"body,omitzero"`
+	Download bool    `json:"download,omitzero" jsonschema:"for a GET: follow a redirect to another host, with no header, and keep the last MiB of its answer"`
 }
 
 // HTTPResponse answers an HTTPRequest.

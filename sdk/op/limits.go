@@ -56,6 +56,9 @@ const (
 	MaxExtensions          = 256
 	MaxCallSeconds         = 60
 	MaxGateOutputBytes     = 64 << 10
+	MaxTools               = 32
+	MaxToolResultBytes     = 256 << 10
+	DownloadTailBytes      = 1 << 20
 	MaxFetchBytes          = 8 << 20
 	MaxFetchSeconds        = 30
 	MaxStateKeys           = 1024

@@ -23,7 +23,7 @@ var (
 	})
 	SessionChanges = declare[SessionChangesInput, Changes](Spec{
 		Name: "session.changes", Summary: "Read what a Session has changed, as a page of its patch",
-		Kind: Query, Risk: Read, Callers: delegators, Tool: "read_diff", Example: "maia session changes 3fa8",
+		Kind: Query, Risk: Read, Callers: supervisors, Tool: "read_diff", Example: "maia session changes 3fa8",
 	})
 	SessionProgress = declare[ProgressInput, None](Spec{
 		Name: "session.progress", Summary: "Tell your supervisor how your work stands",

@@ -37,7 +37,7 @@ var (
 	})
 	SessionArchive = declare[SessionArchiveInput, Kept](Spec{
 		Name: "session.archive", Summary: "Commit a Session's work to its branch, and remove its worktree",
-		Kind: Effect, Risk: Consequential, Example: "maia session archive 3fa8",
+		Kind: Effect, Risk: Consequential, Callers: extensions, Example: "maia session archive 3fa8",
 	})
 )
 

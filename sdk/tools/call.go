@@ -31,6 +31,11 @@ type handler struct {
 
 func (h handler) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	input, err := h.complete(op.JSON(request.Params.Arguments))
+	return h.answer(ctx, request, input, err), nil
+}
+
+// answer makes the call, unless its input came with an error.
+func (h handler) answer(ctx context.Context, request *mcp.CallToolRequest, input op.JSON, err error) *mcp.CallToolResult {
 	var result op.JSON
 	if err == nil {
 		progress := newProgress(ctx, request)
@@ -40,9 +45,9 @@ func (h handler) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp
 	if err != nil {
 		failure := op.AsError(err)
 		text := fmt.Sprintf("%s: %s\nhint: %s", failure.Code, failure.Message, h.inToolWords(failure.Hint))
-		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil
+		return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: text}}}
 	}
-	return &mcp.CallToolResult{StructuredContent: result, Content: []mcp.Content{&mcp.TextContent{Text: string(result)}}}, nil
+	return &mcp.CallToolResult{StructuredContent: result, Content: []mcp.Content{&mcp.TextContent{Text: string(result)}}}
 }
 
 // complete fills in the folder, as the command line would.

@@ -29,9 +29,13 @@ func Open(launch *executor.Launch) (*Own, error) {
 	if launch.Token == "" {
 		return nil, nil
 	}
-	server, err := NewServer(ForSession(launch.Role, launch.Socket, launch.Token))
+	config := ForSession(launch.Role, launch.Socket, launch.Token)
+	server, err := NewServer(config)
 	if err != nil {
 		return nil, err
+	}
+	for _, granted := range launch.Granted {
+		addGranted(server, config, granted)
 	}
 	o := &Own{server: server}
 	o.calls, o.endCalls = context.WithCancel(context.Background())

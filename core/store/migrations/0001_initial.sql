@@ -404,6 +404,21 @@ CREATE TABLE extension_state (
     UNIQUE (extension, key)
 ) STRICT;
 
+CREATE TABLE tool_grants (
+    extension TEXT NOT NULL REFERENCES extensions ON DELETE CASCADE,
+    agent     TEXT NOT NULL COLLATE NOCASE,
+    tool      TEXT NOT NULL,
+    resource  TEXT NOT NULL COLLATE NOCASE,
+    PRIMARY KEY (extension, agent, tool, resource)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE tool_policies (
+    extension TEXT NOT NULL REFERENCES extensions ON DELETE CASCADE,
+    name      TEXT NOT NULL COLLATE NOCASE,
+    forbids   TEXT NOT NULL,
+    PRIMARY KEY (extension, name)
+) STRICT, WITHOUT ROWID;
+
 -- source -------------------------------------------------------------------------------------------------------------
 
 CREATE TABLE sources (

@@ -4,14 +4,19 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
+	"github.com/maiaos/maia/cmd/maia/internal/connectors"
 	"github.com/maiaos/maia/cmd/maia/internal/view"
+	"github.com/maiaos/maia/sdk/client"
+	"github.com/maiaos/maia/sdk/extension"
 	"github.com/maiaos/maia/sdk/op"
 )
 
 type admitInput struct {
-	File   string `json:"file" cli:"arg" jsonschema:"the package"`
-	Digest string `json:"digest" jsonschema:"the sha256: digest that the file must have"`
+	File   string `json:"file" cli:"arg" jsonschema:"the package, or the name of a built-in connector"`
+	Digest string `json:"digest,omitzero" jsonschema:"the sha256: digest that the file must have"`
 	op.AdmissionTerms
 }
 
@@ -38,13 +43,43 @@ func extensionCommands() []*Command {
 	}
 }
 
-func admitExtension(ctx context.Context, inv *invocation, in admitInput) error {
-	file, err := readPackage(in.File)
+func admitExtension(ctx context.Context, inv *invocation, in admitInput) (err error) {
+	admission := admissionHere(in.AdmissionTerms)
+	switch {
+	case in.Digest != "":
+		admission.Digest = in.Digest
+		admission.Package, err = readPackage(in.File)
+	case slices.ContainsFunc(connectors.All(), func(c extension.BuiltIn) bool { return strings.EqualFold(c.Name, in.File) }):
+		admission.BuiltIn = in.File
+	default:
+		err = usageError("extension admit", "--digest is missing; only a built-in connector has none")
+	}
 	if err != nil {
 		return err
 	}
+	return relay(ctx, inv, op.ExtensionAdmit, admission, view.ExtensionChanged("Admitted"))
+}
+
+func admissionHere(terms op.AdmissionTerms) op.ExtensionAdmitInput {
 	here, _ := os.Getwd() // without one, a package that needs a Project asks for it
-	return relay(ctx, inv, op.ExtensionAdmit, op.ExtensionAdmitInput{Package: file, Digest: in.Digest, AdmissionTerms: in.AdmissionTerms, Folder: here}, view.ExtensionChanged("Admitted"))
+	return op.ExtensionAdmitInput{AdmissionTerms: terms, Folder: here}
+}
+
+// admitBuiltIn admits a built-in connector that a command is about to use, unless that was done before.
+func (inv *invocation) admitBuiltIn(ctx context.Context, name string) error {
+	_, err := query(ctx, inv, op.ExtensionShow, op.ExtensionRef{Extension: name})
+	if !op.Is(err, op.NotFound) || op.AsError(err).Subject == "" || inv.dryRun || inv.confirmStdin {
+		return err
+	}
+	admission := admissionHere(op.AdmissionTerms{})
+	admission.BuiltIn = name
+	confirmation, err := inv.confirmation(op.ExtensionAdmit.Spec, previewer(ctx, inv, op.ExtensionAdmit, admission))
+	if op.Is(err, op.ConfirmationRequired) {
+		return op.AsError(err).Next("add --yes, or first run `maia extension admit %s`", name)
+	} else if err == nil {
+		_, err = call(ctx, inv, op.ExtensionAdmit, admission, "", client.WithConfirmation(confirmation))
+	}
+	return err
 }
 
 func readPackage(path string) (content []byte, err error) {
@@ -75,6 +110,9 @@ func configureExtension(ctx context.Context, inv *invocation, in configureInput)
 		if in.Value, err = inv.readSecret("secret", "--secret "+in.Secret); err != nil {
 			return err
 		}
+	}
+	if err := inv.admitBuiltIn(ctx, in.Extension); err != nil {
+		return err
 	}
 	return relay(ctx, inv, op.ExtensionConfigure, in.ExtensionConfigureInput, view.ExtensionChanged("Configured"))
 }

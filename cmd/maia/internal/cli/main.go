@@ -12,11 +12,14 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/maiaos/maia/cmd/maia/internal/connectors"
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/cmd/maia/internal/view"
 	"github.com/maiaos/maia/host/wasm"
 	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/extension"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/pluginrpc"
 	"github.com/maiaos/maia/sdk/sandbox"
 	"github.com/maiaos/maia/sdk/wire"
 )
@@ -37,6 +40,12 @@ func Main(executors ...executor.Executor) int {
 				executor.Serve(e)
 				return 0
 			}
+		}
+	}
+	for _, connector := range connectors.All() {
+		if slices.Equal(args, []string{pluginrpc.ServeArg, connector.Name}) {
+			extension.Serve(connector.Parts()...)
+			return 0
 		}
 	}
 	if len(args) == 4 && args[0] == wasm.ServeArg {

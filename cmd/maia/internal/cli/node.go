@@ -6,6 +6,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/maiaos/maia/cmd/maia/internal/connectors"
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/cmd/maia/internal/view"
 	"github.com/maiaos/maia/host/daemon"
@@ -102,7 +103,12 @@ func (inv *invocation) beNode(ctx context.Context, in startInput) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process
-	return node.Run(ctx, node.Config{Home: dir, Executors: inv.manifests(), HostAuthority: in.HostAuthority, Managed: in.Service})
+	config := node.Config{Home: dir, Executors: inv.manifests(), HostAuthority: in.HostAuthority, Managed: in.Service}
+	config.Extensions.BuiltIn = map[string][]byte{}
+	for _, connector := range connectors.All() {
+		config.Extensions.BuiltIn[connector.Name] = connector.Manifest
+	}
+	return node.Run(ctx, config)
 }
 
 func stopNode(ctx context.Context, inv *invocation, in op.NodeStopInput) error {

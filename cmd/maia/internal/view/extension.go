@@ -67,7 +67,7 @@ func Extension(s *screen.Screen, e op.Extension) {
 		e.Terms,
 		[]op.Detail{
 			fact("config", when(len(e.Config) > 2, string(e.Config))), fact("secrets set", strings.Join(e.Secrets, ", ")),
-			fact("restarts", when(!e.BuiltIn, strconv.Itoa(e.Restarts))), fact("last errors", strings.Join(incidents, "\n")),
+			fact("status", e.Status), fact("restarts", when(e.ID != "", strconv.Itoa(e.Restarts))), fact("last errors", strings.Join(incidents, "\n")),
 		})...)
 	ExtensionProblems(s, []op.Extension{e})
 }

@@ -1,0 +1,45 @@
+package extensions
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/maiaos/maia/core/extension"
+	"github.com/maiaos/maia/host/bundle"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// manifestOf parses a built-in connector's manifest, which is done only when one is used.
+func (m *Manager) manifestOf(name string) (op.Manifest, error) {
+	text, known := m.BuiltIn[name]
+	if !known {
+		return op.Manifest{}, op.Errorf(op.NotFound, "no connector %.80q is built in", name).Next("see `maia extension list`")
+	}
+	return bundle.ReadManifest(text)
+}
+
+// BuiltInPackage is what an admission of a built-in connector admits.
+func (m *Manager) BuiltInPackage(name string) (extension.Package, error) {
+	manifest, err := m.manifestOf(strings.ToLower(name))
+	return extension.Package{Digest: extension.BuiltInDigest, Manifest: manifest}, err
+}
+
+// builtIn lists the executors, and the connectors that have no instance under their own name.
+func (m *Manager) builtIn() (described []op.Extension, err error) {
+	digest, err := m.machine.OwnDigest()
+	add := func(name string, kind op.ExtensionKind, health op.Health) {
+		described = append(described, op.Extension{
+			Name: name, Package: "maia", Version: m.Version, Digest: digest, BuiltIn: true, Runtime: op.Process, Kinds: []op.ExtensionKind{kind}, Health: health,
+		})
+	}
+	for _, name := range m.Service.BuiltIn {
+		add(name, op.ExecutorKind, op.Healthy)
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.BuiltIn)) {
+		if !slices.ContainsFunc(m.all(), func(r *runner) bool { return strings.EqualFold(r.Name, name) }) {
+			add(name, op.ConnectorKind, op.Available)
+		}
+	}
+	return described, err
+}
