@@ -17,7 +17,7 @@ import (
 
 // CheckManifest refuses a manifest that cannot be admitted as it stands, and puts its origins in their one form.
 func CheckManifest(m *op.Manifest) error {
-	for _, check := range []func(*op.Manifest) error{checkIdentity, checkKinds, checkOperations, checkSecrets, checkLimits, checkConnector, checkExecutor, checkTools} {
+	for _, check := range []func(*op.Manifest) error{checkIdentity, checkKinds, checkOperations, checkSecrets, checkLimits, checkConnector, checkExecutor, checkTools, checkCommands} {
 		if err := check(m); err != nil {
 			return err
 		}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/ledger"
+	"github.com/maiaos/maia/core/routine"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/source"
 	"github.com/maiaos/maia/core/store"
@@ -89,5 +91,15 @@ func (i Instance) sees(tx *store.Tx, subject string) bool {
 	if fed, found := source.Of(tx, subject); found && fed.ID == subject {
 		return fed.Extension != i.ID && i.Principal().Reaches(fed.ProjectID)
 	}
-	return i.Principal().Reaches(cmp.Or(session.Get(tx, subject).Project, subject))
+	return i.AllProjects || subject == i.ID || i.Principal().Reaches(cmp.Or(projectOf(tx, subject), subject))
+}
+
+func projectOf(tx *store.Tx, subject string) string {
+	switch noun, _, _ := strings.Cut(subject, "_"); noun {
+	case "run":
+		return ledger.ProjectOf(tx, subject)
+	case "routine":
+		return routine.ProjectOf(tx, subject)
+	}
+	return session.Get(tx, subject).Project
 }

@@ -99,7 +99,7 @@ func (i Instance) rights() (rights []op.Detail) {
 		}
 		add("secrets", "%s is injected, unseen, as the header %s to %s", name, secret.Header, cmp.Or(strings.Join(i.Recipients(secret), ", "), "no host"))
 	}
-	return append(rights, i.dutiesAndDenials()...)
+	return slices.Concat(rights, i.commandRights(), i.dutiesAndDenials())
 }
 
 func (i Instance) dutiesAndDenials() (rights []op.Detail) {

@@ -83,6 +83,15 @@ func resolve(tx *store.Tx, caller admission.Principal, ref string) (run, error) 
 	return store.Only(runByRange.All(tx, caller.Session(), from, below), "Run", ref, "maia ledger list")
 }
 
+// ProjectOf is the Project of a Run's first Task, or empty when there is no such Run.
+func ProjectOf(tx *store.Tx, id string) string {
+	r, _ := resolve(tx, admission.Principal{}, id) // a Run that is gone has no Tasks
+	for _, first := range tasksOf.All(tx, r.seq, 0, 1) {
+		return selectText.One(tx, first.seq).origin.Project
+	}
+	return ""
+}
+
 // Job is a Run with everything checked.
 type Job struct {
 	Title   string

@@ -96,6 +96,9 @@ func Resolve(tx *store.Tx, caller admission.Principal, projectID, ref string) (R
 	return store.Only(matches, "Routine", ref, "maia routine list")
 }
 
+// ProjectOf is a Routine's Project, or empty when there is no such Routine.
+func ProjectOf(tx *store.Tx, id string) string { return byName.One(tx, id, "").ProjectID }
+
 // Find returns a Project's Routine of this name.
 func Find(tx *store.Tx, projectID, name string) (Routine, bool) {
 	if projectID == "" {

@@ -45,6 +45,7 @@ func (m *Manager) register() {
 		Begin: func(c *journal.Change, _ admission.Principal, f fetch) error { c.About(f.ID); return nil },
 		Kept:  func(whole op.HTTPResponse) op.HTTPResponse { return op.HTTPResponse{Status: whole.Status} },
 	})
+	m.registerCommand()
 	m.registerPoll()
 	m.registerTools()
 	m.registerChanges()

@@ -39,7 +39,7 @@ type runner struct {
 	retire context.CancelFunc
 	done   chan struct{}
 
-	slots, waiting, fetches, poller, nudged chan struct{}
+	slots, waiting, fetches, commands, poller, nudged chan struct{}
 
 	mu       sync.Mutex
 	attempt  *attempt
@@ -82,7 +82,7 @@ func (m *Manager) replace(former *runner, i extension.Instance) *runner {
 	r := &runner{
 		Manager: m, Instance: i, unready: i.CheckReady(), done: make(chan struct{}), attempt: newAttempt(),
 		slots: make(chan struct{}, i.Manifest.Effective().Concurrency), waiting: make(chan struct{}, maxWaiting),
-		fetches: make(chan struct{}, 8), poller: make(chan struct{}, 1), nudged: make(chan struct{}, 1),
+		fetches: make(chan struct{}, 8), commands: make(chan struct{}, 1), poller: make(chan struct{}, 1), nudged: make(chan struct{}, 1),
 	}
 	r.alive, r.retire = context.WithCancel(m.alive)
 	r.log = &logbook{path: r.folder().Log(), mask: m.machine.Mask.Apply, followers: map[chan op.LogLine]bool{}}

@@ -26,11 +26,7 @@ func agentEnv(path, home, temp string) []string {
 		"PATH=" + searchPath(path), "LANG=" + cmp.Or(os.Getenv("LANG"), "C.UTF-8"),
 	}
 	passed := []string{"TZ", "HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "https_proxy", "http_proxy", "all_proxy"}
-	for _, name := range append(passed, certificateVariables...) {
-		if value := os.Getenv(name); value != "" {
-			env = append(env, name+"="+value)
-		}
-	}
+	env = append(env, inherit(append(passed, certificateVariables...)...)...)
 	// A key for a gateway on loopback travels in the clear, so it must never go by way of a proxy.
 	direct := strings.Trim(cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy"))+",localhost,127.0.0.1,127.0.0.0/8,::1", ",")
 	return append(env, "NO_PROXY="+direct, "no_proxy="+direct)
@@ -58,10 +54,17 @@ func certificates() (paths []string) {
 }
 
 // userEnv is what a Session with host authority gets on top: who the user is, and their git credentials. None of it is Maia's.
-func userEnv() (env []string) {
-	for _, name := range []string{
-		"HOME", "USER", "LOGNAME", "SHELL", "TERM", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "SSH_AUTH_SOCK", "GH_TOKEN", "GITHUB_TOKEN",
-	} {
+func userEnv() []string {
+	return inherit("HOME", "USER", "LOGNAME", "SHELL", "TERM", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "SSH_AUTH_SOCK", "GH_TOKEN", "GITHUB_TOKEN")
+}
+
+// desktopEnv lets the operator's own command find their screen. It holds no credential.
+func desktopEnv() []string {
+	return inherit("USER", "LOGNAME", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
+}
+
+func inherit(names ...string) (env []string) {
+	for _, name := range names {
 		if value := os.Getenv(name); value != "" {
 			env = append(env, name+"="+value)
 		}

@@ -36,23 +36,24 @@ func (ExtensionKind) Values() []string { return []string{"gate", "connector", "e
 
 // Manifest says what a package is, and everything that it asks for.
 type Manifest struct {
-	ABI          int                   `json:"abi" jsonschema:"1"`
-	Name         string                `json:"name"`
-	Version      string                `json:"version"`
-	Summary      string                `json:"summary,omitzero" jsonschema:"one line"`
-	Runtime      Runtime               `json:"runtime"`
-	Platform     string                `json:"platform,omitzero" jsonschema:"what a process is built for, as in linux/amd64 (default: the machine that packs it)"`
-	Kinds        []ExtensionKind       `json:"kinds"`
-	Operations   []string              `json:"operations,omitzero" jsonschema:"those that it calls"`
-	Hosts        []string              `json:"hosts,omitzero" jsonschema:"the origins that it fetches from, as in https://api.example.com"`
-	HostSettings []string              `json:"host_settings,omitzero" jsonschema:"settings or secrets that hold a URL, whose origin it may fetch from once the operator sets them"`
-	Downloads    bool                  `json:"downloads,omitzero" jsonschema:"a download may follow an admitted host's redirect to any public one"`
-	Tools        map[string]ToolSpec   `json:"tools,omitzero" jsonschema:"what the operator can grant to Agents"`
-	Config       JSON                  `json:"config,omitzero" jsonschema:"the JSON Schema of its configuration, which is an object"`
-	Secrets      map[string]SecretSpec `json:"secrets,omitzero"`
-	Limits       Limits                `json:"limits,omitzero"`
-	Connector    ConnectorSpec         `json:"connector,omitzero"`
-	Executor     ExecutorSpec          `json:"executor,omitzero"`
+	ABI             int                   `json:"abi" jsonschema:"1"`
+	Name            string                `json:"name"`
+	Version         string                `json:"version"`
+	Summary         string                `json:"summary,omitzero" jsonschema:"one line"`
+	Runtime         Runtime               `json:"runtime"`
+	Platform        string                `json:"platform,omitzero" jsonschema:"what a process is built for, as in linux/amd64 (default: the machine that packs it)"`
+	Kinds           []ExtensionKind       `json:"kinds"`
+	Operations      []string              `json:"operations,omitzero" jsonschema:"those that it calls"`
+	Hosts           []string              `json:"hosts,omitzero" jsonschema:"the origins that it fetches from, as in https://api.example.com"`
+	HostSettings    []string              `json:"host_settings,omitzero" jsonschema:"settings or secrets that hold a URL, whose origin it may fetch from once the operator sets them"`
+	CommandSettings []string              `json:"command_settings,omitzero" jsonschema:"settings in which the operator may put a program and its arguments, for command.run"`
+	Downloads       bool                  `json:"downloads,omitzero" jsonschema:"a download may follow an admitted host's redirect to any public one"`
+	Tools           map[string]ToolSpec   `json:"tools,omitzero" jsonschema:"what the operator can grant to Agents"`
+	Config          JSON                  `json:"config,omitzero" jsonschema:"the JSON Schema of its configuration, which is an object"`
+	Secrets         map[string]SecretSpec `json:"secrets,omitzero"`
+	Limits          Limits                `json:"limits,omitzero"`
+	Connector       ConnectorSpec         `json:"connector,omitzero"`
+	Executor        ExecutorSpec          `json:"executor,omitzero"`
 }
 
 // Is reports whether the package serves a kind.

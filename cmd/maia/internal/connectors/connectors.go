@@ -2,10 +2,11 @@
 package connectors
 
 import (
+	"github.com/maiaos/maia/plugins/notify"
 	"github.com/maiaos/maia/sdk/extension"
 )
 
 // All returns them. Each is off until it is admitted.
 func All() []extension.BuiltIn {
-	return []extension.BuiltIn{}
+	return []extension.BuiltIn{notify.New()}
 }
