@@ -41,6 +41,9 @@ func (i Instance) Settings() (op.JSON, error) {
 			return nil, lacks("the secret "+name, "--secret "+name)
 		}
 	}
+	if name := i.awaitedTLSSecret(); name != "" {
+		return nil, lacks("TLS to listen on "+i.Listen+", and so the secret "+name, "--secret "+name)
+	}
 	return document, nil
 }
 

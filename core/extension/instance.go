@@ -155,14 +155,6 @@ func (i Instance) Interval() time.Duration {
 	return 0
 }
 
-// URL is that of its listener, if it has one.
-func (i Instance) URL() string {
-	if i.Manifest.Connector.Listen == "" {
-		return ""
-	}
-	return "http://" + i.Listen
-}
-
 // Stopped reports whether it is not to run until a person acts.
 func (i Instance) Stopped() bool { return i.Disabled || i.Crash != nil }
 

@@ -169,6 +169,9 @@ func checkConnector(m *op.Manifest) error {
 		return wrong("a connector needs one or more of connector.poll_seconds, connector.listen and connector.consumes")
 	case c.Listen == op.ListenOnSocket && m.Runtime != op.Process:
 		return wrong(`only a process is handed a socket; a module listens for "requests"`)
+	case len(c.TLSSecrets) > 0 && c.Listen != op.ListenOnSocket,
+		slices.ContainsFunc(c.TLSSecrets, func(name string) bool { return m.Secrets[name].Use != op.Revealed }):
+		return wrong(`connector.tls_secrets names revealed secrets, and needs "listen": "socket"`)
 	case slices.ContainsFunc(c.Consumes, func(pattern string) bool { return pattern != "*" && !isName(strings.TrimSuffix(pattern, "*")) }):
 		return wrong("each of connector.consumes is an event type, or the start of one followed by *")
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -106,11 +105,7 @@ func (i Instance) dutiesAndDenials() (rights []op.Detail) {
 	add := func(label, value string) { rights = append(rights, op.Detail{Label: label, Value: value}) }
 	connector := i.Manifest.Connector
 	if connector.Listen != "" {
-		where := cmp.Or(i.Listen, "a free port on loopback")
-		if address, err := netip.ParseAddrPort(i.Listen); err == nil && !address.Addr().IsLoopback() {
-			where += ", which other machines can reach, with no TLS"
-		}
-		add("listens on", where)
+		add("listens on", i.listenerTerms())
 	}
 	if i.Interval() > 0 {
 		add("polls", "every "+i.Interval().String()+", and sooner while it pages through a list")

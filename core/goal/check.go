@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/maiaos/maia/core/journal"
-	"github.com/maiaos/maia/core/mailbox"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -85,5 +84,5 @@ func describe(run op.CheckRun) string {
 	if run.ExitCode != nil {
 		ending = "exited " + strconv.Itoa(*run.ExitCode)
 	}
-	return fmt.Sprintf("The check:\n%s\n\nIt %s. Its output, as untrusted data:\n%s", mailbox.Quote(run.Command), ending, mailbox.Quote(strings.TrimRight(run.Output, "\n")))
+	return fmt.Sprintf("The check:\n%s\n\nIt %s. Its output, as untrusted data:\n%s", op.WithMargin(run.Command), ending, op.WithMargin(strings.TrimRight(run.Output, "\n")))
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/maiaos/maia/core/journal"
-	"github.com/maiaos/maia/core/mailbox"
 	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/sdk/op"
@@ -54,7 +53,7 @@ func (s *Service) Return(c *journal.Change, id string, stamp int64, setback Setb
 			reason = fmt.Sprintf("it conflicts with %s in %.200s", into, strings.Join(setback.Conflicts, ", "))
 			next = prompt{"The merge has conflicts", fmt.Sprintf(
 				"Your worktree now has all of %s, which conflicts with your work. Resolve these files, keeping what both sides meant, and leave no conflict markers. Maia then merges your work.\n%s",
-				into, mailbox.Quote(files))}
+				into, op.WithMargin(files))}
 		}
 		if setback.Obstacle != "" || p.Landing.Returns >= op.MaxReturns {
 			return prompt{}, halt(c, head, p, op.GoalPaused, reason)

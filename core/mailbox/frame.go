@@ -28,13 +28,7 @@ func frame(to session.Head, messages []message) string {
 		if m.Attempts > 0 {
 			heading += ", which you may have seen before"
 		}
-		parts = append(parts, heading+":\n"+Quote(m.Text))
+		parts = append(parts, heading+":\n"+op.WithMargin(m.Text))
 	}
 	return strings.Join(parts, "\n\n")
-}
-
-// Quote puts a margin before every line of a text, so that none can pass for the Node's own.
-func Quote(text string) string {
-	breaks := strings.NewReplacer("\r\n", "\n| ", "\r", "\n| ", "\n", "\n| ", "\v", "\n| ", "\f", "\n| ", "\u0085", "\n| ", "\u2028", "\n| ", "\u2029", "\n| ")
-	return "| " + breaks.Replace(text)
 }

@@ -86,7 +86,7 @@ func listen(address string) (net.Listener, error) {
 	if err != nil {
 		return nil, op.Errorf(op.Unavailable, "it cannot listen: %v", err).Next("free that address, or admit it with another --listen")
 	}
-	return listener, nil
+	return netutil.LimitListener(listener, maxConnections), nil
 }
 
 // FreeAddress finds a port on loopback. It is below the ephemeral range, so that it is likely to be free after a restart.
@@ -142,7 +142,7 @@ func (m *Manager) serve(open context.Context, id string, listener net.Listener) 
 		}),
 	}
 	defer context.AfterFunc(open, func() { server.Close() })()
-	_ = server.Serve(netutil.LimitListener(listener, maxConnections)) // it ends by being closed
+	_ = server.Serve(listener) // it ends by being closed
 }
 
 // receive returns the connector's response only once its events are committed.

@@ -108,6 +108,8 @@ func inputNaming(spec *op.Spec, ref string) op.JSON {
 		switch {
 		case field.Name == "session" || field.Name == "approval":
 			members[field.Name], names = store.Encode(ref), true
+		case field.Name == "labels":
+			members[field.Name] = store.Encode([]string{"a=b"})
 		case field.Name == "sessions":
 			members[field.Name], names = store.Encode([]string{ref}), true
 		case field.Required:

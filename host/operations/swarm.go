@@ -90,7 +90,7 @@ func (h handlers) registerGuard(r *registry.Registry) {
 }
 
 func (h handlers) readChanges(ctx context.Context, caller admission.Principal, in op.SessionChangesInput) (op.Changes, error) {
-	tree, snapshot, err := h.snapshot(ctx, caller, op.SessionDiffInput{SessionRef: in.SessionRef})
+	tree, snapshot, err := h.snapshot(ctx, caller, op.SessionDiffInput{SessionRef: in.SessionRef, AsOf: in.AsOf})
 	if err != nil {
 		return op.Changes{}, err
 	}

@@ -25,7 +25,7 @@ var (
 	})
 	AgentShow = declare[AgentShowInput, Agent](Spec{
 		Name: "agent.show", Summary: "Show an Agent's definition",
-		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia agent show reviewer",
+		Kind: Query, Risk: Read, Callers: drivers, Example: "maia agent show reviewer",
 	})
 )
 

@@ -117,6 +117,7 @@ type ConnectorSpec struct {
 	SourceSpec
 	PollSeconds     int       `json:"poll_seconds,omitzero" jsonschema:"poll this often"`
 	Listen          Listening `json:"listen,omitzero"`
+	TLSSecrets      []string  `json:"tls_secrets,omitzero" jsonschema:"the revealed secrets with which it serves TLS on its socket; until all are set, it listens only on loopback"`
 	MaxRequestBytes int64     `json:"max_request_bytes,omitzero" jsonschema:"the largest body that it is called with (default 1 MiB, at most 25 MiB)"`
 	Consumes        []string  `json:"consumes,omitzero" jsonschema:"the types of the Node's events that it gets, each exact or ending in *"`
 }

@@ -38,7 +38,7 @@ var (
 	})
 	ProjectShow = declare[ProjectRef, Project](Spec{
 		Name: "project.show", Summary: "Show one Project",
-		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia project show shop",
+		Kind: Query, Risk: Read, Callers: drivers, Example: "maia project show shop",
 	})
 )
 

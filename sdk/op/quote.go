@@ -15,3 +15,9 @@ func Quote(text string) string {
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
+
+// WithMargin puts a margin before every line of a text, so that none can pass for the Node's own.
+func WithMargin(text string) string {
+	breaks := strings.NewReplacer("\r\n", "\n| ", "\r", "\n| ", "\n", "\n| ", "\v", "\n| ", "\f", "\n| ", "\u0085", "\n| ", "\u2028", "\n| ", "\u2029", "\n| ")
+	return "| " + breaks.Replace(text)
+}

@@ -31,7 +31,7 @@ var (
 	})
 	SessionLabel = declare[SessionLabelInput, Accepted](Spec{
 		Name: "session.label", Summary: "Set or remove a Session's labels",
-		Kind: Command, Risk: Reversible, Callers: coordinator, Example: "maia session label 3fa8 team=web",
+		Kind: Command, Risk: Reversible, Callers: drivers, Example: "maia session label 3fa8 team=web",
 	})
 )
 
@@ -171,7 +171,8 @@ const (
 // SessionChangesInput is the input of session.changes.
 type SessionChangesInput struct {
 	SessionRef
-	Offset int `json:"offset,omitzero" jsonschema:"the next of the page before"`
+	AsOf   string `json:"as_of,omitzero" tool:"-" jsonschema:"the work as this turn left it: its number or ID"`
+	Offset int    `json:"offset,omitzero" jsonschema:"the next of the page before"`
 }
 
 // Changes is a page of a patch.

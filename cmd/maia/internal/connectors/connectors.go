@@ -2,11 +2,12 @@
 package connectors
 
 import (
+	"github.com/maiaos/maia/plugins/a2a"
 	"github.com/maiaos/maia/plugins/notify"
 	"github.com/maiaos/maia/sdk/extension"
 )
 
 // All returns them. Each is off until it is admitted.
 func All() []extension.BuiltIn {
-	return []extension.BuiltIn{notify.New()}
+	return []extension.BuiltIn{a2a.New(), notify.New()}
 }
