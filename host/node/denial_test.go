@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,10 +69,10 @@ func TestAnUnreachableSessionIsAnUnknownOne(t *testing.T) {
 	foreign := s.create(op.Worker, "Foreign")
 	const unknown = "session_00000000000000000000"
 
-	compared := 0
+	compared, namesOnlyItself := 0, []*op.Spec{op.LeaseTake.Spec, op.LeaseRelease.Spec, op.ToolRun.Spec}
 	for token, role := range map[string]op.Role{orchestrator: op.Orchestrator, worker: op.Worker, granted: op.ExtensionRole} {
 		for _, spec := range op.All() {
-			if !spec.Admits(role) || spec.Name == op.LeaseTake.Name || spec.Name == op.LeaseRelease.Name || inputNaming(spec, unknown) == nil {
+			if !spec.Admits(role) || slices.Contains(namesOnlyItself, spec) || inputNaming(spec, unknown) == nil {
 				continue
 			}
 			refusal := func(ref string) string {
@@ -112,6 +113,8 @@ func inputNaming(spec *op.Spec, ref string) op.JSON {
 			members[field.Name] = store.Encode([]string{"a=b"})
 		case field.Name == "sessions":
 			members[field.Name], names = store.Encode([]string{ref}), true
+		case field.Name == "url":
+			members[field.Name] = store.Encode("https://example.com")
 		case field.Required:
 			members[field.Name] = store.Encode("a")
 		}

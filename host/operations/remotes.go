@@ -50,12 +50,9 @@ func (h handlers) registerRemotes(r *registry.Registry, manager *extensions.Mana
 	})
 	registry.Staged(r, op.SessionPull, registry.Stages[op.SessionPullInput, landing, op.Updated]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.SessionPullInput) (landing, error) {
-			if err := allow(ctx, caller, in.Remote); err != nil {
-				return landing{}, err
-			}
 			l, err := h.planUpdate(ctx, caller, op.SessionUpdateInput{SessionTarget: op.SessionTarget{SessionRef: in.SessionRef}, From: in.Branch})
 			l.remote = in.Remote
-			return l, err
+			return l, cmp.Or(err, allow(ctx, caller, in.Remote))
 		},
 		Begin: claim(op.SessionPull.Spec),
 		Perform: onTree(h, func(ctx context.Context, tree worktree.Tree, l landing) (op.Updated, error) {

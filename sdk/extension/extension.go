@@ -14,6 +14,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"runtime/debug"
 
@@ -117,7 +118,9 @@ type BuiltIn struct {
 	Name string
 	// Manifest is the text of its extension.jsonc.
 	Manifest []byte
-	Parts    func() []Part
+	// Files may hold templates of Routines, as routines/NAME.jsonc.
+	Files fs.FS
+	Parts func() []Part
 }
 
 func typed[Config any](handle func(context.Context, Self[Config], abi.Request) (abi.Reply, error)) func(context.Context, abi.Request) (abi.Reply, error) {

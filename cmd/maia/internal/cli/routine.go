@@ -3,26 +3,35 @@ package cli
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/maiaos/maia/cmd/maia/internal/connectors"
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/cmd/maia/internal/view"
 	"github.com/maiaos/maia/host/operations"
+	"github.com/maiaos/maia/sdk/jsonc"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/wire"
 )
 
 type routineCreateInput struct {
 	op.RoutineInput
-	definitionFile
+	routineSource
 }
 
 type routineReviseInput struct {
 	op.RoutineReviseInput
+	routineSource
+}
+
+type routineSource struct {
 	definitionFile
+	Template string `json:"template,omitzero" jsonschema:"start from one that Maia ships, such as issue-to-pull-request"`
 }
 
 type routineRunInput struct {
@@ -49,7 +58,7 @@ func routineCommands() []*Command {
 			if err := in.readRoutine(&in.RoutineDefinition); err != nil {
 				return err
 			}
-			in.Replace = in.Replace || in.File != ""
+			in.Replace = in.Replace || in.File+in.Template != ""
 			return saveRoutine(ctx, inv, op.RoutineRevise, in.RoutineReviseInput, view.RoutineChanged("Revised"))
 		}),
 		command[op.Page[op.RoutineSummary]](*op.RoutineAdmit.Spec, func(ctx context.Context, inv *invocation, in op.RoutineAdmitInput) error {
@@ -73,13 +82,22 @@ func routineCommands() []*Command {
 	}
 }
 
-// readRoutine fills in from the file what the flags have not set.
-func (f definitionFile) readRoutine(flags *op.RoutineDefinition) error {
-	if f.File == "" {
-		return nil
-	}
+// readRoutine fills in from the file or the template what the flags have not set.
+func (f routineSource) readRoutine(flags *op.RoutineDefinition) (err error) {
 	var file operations.RoutineFile
-	if err := readJSONC(f.File, &file); err != nil {
+	switch templates := connectors.Templates(); {
+	case f.File+f.Template == "":
+		return nil
+	case f.Template == "":
+		err = readJSONC(f.File, &file)
+	case f.File != "":
+		err = usageError("routine create", "give --file or --template, not both")
+	case templates[f.Template] == nil:
+		err = op.Errorf(op.NotFound, "there is no template %.80q", f.Template).Next("choose from: %s", strings.Join(slices.Sorted(maps.Keys(templates)), ", "))
+	default:
+		err = jsonc.Decode(f.Template, templates[f.Template], &file)
+	}
+	if err != nil {
 		return err
 	}
 	set, err := wire.Marshal(*flags)

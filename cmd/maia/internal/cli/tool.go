@@ -10,6 +10,7 @@ import (
 
 func toolCommands() []*Command {
 	return []*Command{
+		pullCommand(),
 		viewed(op.ToolGrant, view.Grants),
 		viewed(op.ToolRevoke, view.Grants),
 		viewed(op.ToolList, view.Tools),

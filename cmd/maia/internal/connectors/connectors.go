@@ -3,11 +3,16 @@ package connectors
 
 import (
 	"github.com/maiaos/maia/plugins/a2a"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/maiaos/maia/plugins/github"
 	"github.com/maiaos/maia/plugins/notify"
 	"github.com/maiaos/maia/sdk/extension"
 )
 
 // All returns them. Each is off until it is admitted.
 func All() []extension.BuiltIn {
-	return []extension.BuiltIn{a2a.New(), notify.New()}
+	return []extension.BuiltIn{github.New(), a2a.New(), notify.New()}
 }
