@@ -161,14 +161,14 @@ func (f fetch) inject(ctx context.Context, header http.Header) (*strings.Replace
 	return strings.NewReplacer(hidden...), nil
 }
 
-// client follows a redirect within the origin, and hands back any other unfollowed.
+// client follows a redirect within the origin, and hands back any other unfollowed. So too one that would drop a write.
 func (f fetch) client() *http.Client {
 	transport := f.public
 	if slices.Contains(f.Named(), f.origin) {
 		transport = f.anywhere
 	}
 	return &http.Client{Transport: cmp.Or(f.Transport, transport), CheckRedirect: func(next *http.Request, before []*http.Request) error {
-		if origin, _ := op.Origin(next.URL.String()); origin != f.origin || len(before) > 5 {
+		if origin, _ := op.Origin(next.URL.String()); origin != f.origin || len(before) > 5 || next.Method != f.Method {
 			return http.ErrUseLastResponse
 		}
 		return nil

@@ -58,9 +58,13 @@ func (t Tree) Push(ctx context.Context, out Outgoing, remote op.Remote, message 
 	}
 	result, err := t.Repo.reaching(remote).try(ctx, "push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
 		"--", remote.URL, pushed.Commit+":"+heads+t.Branch)
-	switch {
-	case err != nil || result.exit == 0:
+	if err != nil || result.exit == 0 {
 		return pushed, err
+	}
+	// When an answer is lost, git sends the request again, and the server refuses what it has just done.
+	switch there, _ := t.Repo.reaching(remote).run(ctx, "ls-remote", "--", remote.URL, heads+t.Branch); {
+	case strings.HasPrefix(there, pushed.Commit):
+		return pushed, nil
 	case strings.Contains(result.out, "[rejected]"):
 		return pushed, op.Errorf(op.Conflict, "the server's %s has commits that the Session lacks", t.Branch).Next("end the turn, so that they can be merged in, and then push again")
 	case strings.Contains(result.out, "[remote rejected]"):

@@ -4,17 +4,23 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 	"github.com/tetratelabs/wazero/sys"
+	"github.com/tidwall/gjson"
 
 	"github.com/maiaos/maia/host/bundle"
 	"github.com/maiaos/maia/host/scaffold"
+	"github.com/maiaos/maia/internal/fakegithub"
+	"github.com/maiaos/maia/internal/rig"
 	"github.com/maiaos/maia/sdk/abi"
 	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
@@ -94,4 +100,25 @@ func (b bench) ingest() {
 		})
 	}, b.renames(c, ids))
 	report("Events ingested, 32 API clients", "/s", rates[0], "durable commands", rates[1], atLeast(1))
+}
+
+// webhooks posts GitHub's published example of a labelled issue.
+func (b bench) webhooks() {
+	w, c, ids := b.scriptedWorld(clients)
+	defer w.Close()
+	examples := must(os.ReadFile(filepath.Join(b.tools, "webhooks/node_modules/@octokit/webhooks-examples/api.github.com/index.json")))
+	payload := []byte(gjson.GetBytes(examples, `#(name=="issues").examples.#(action=="labeled")|@ugly`).Raw)
+	configure := w.Maia("extension", "configure", "github", "--yes", "--json", "--secret", "webhook", "--set", `repositories=["Codertocat/Hello-World"]`)
+	configure.Stdin = strings.NewReader(fakegithub.WebhookSecret)
+	address := gjson.Get(must(rig.Output(configure)), "result.url").Str
+	rates := medians(5, func() float64 {
+		return rate(clients, func(int) error {
+			answer, err := fakegithub.Deliver(address, "issues", rand.Text(), payload, nil)
+			if err == nil && answer != "202" {
+				err = errors.New(answer)
+			}
+			return err
+		})
+	}, b.renames(c, ids))
+	report(fmt.Sprintf("Signed webhooks of %d kB stored, 32 senders", len(payload)/1000), "/s", rates[0], "durable commands", rates[1], atLeast(0.5))
 }

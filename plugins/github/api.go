@@ -83,12 +83,12 @@ func refusal(response op.HTTPResponse) error {
 	if response.Status < http.StatusMultipleChoices || response.Status == http.StatusNotModified {
 		return nil
 	}
-	said := gjson.GetBytes(response.Body, "message").Str
+	said := []string{gjson.GetBytes(response.Body, "message").Str}
 	for _, detail := range gjson.GetBytes(response.Body, "errors").Array() {
-		said += "; " + cmp.Or(detail.Get("message").Str, detail.Raw)
+		said = append(said, cmp.Or(detail.Get("message").Str, detail.Raw))
 	}
 	refused := func(code op.Code, next string) error {
-		return op.Errorf(code, "GitHub answered %d: %.500s", response.Status, said).Next("%s", next)
+		return op.Errorf(code, "GitHub answered %d: %.500s", response.Status, strings.Join(said, "; ")).Next("%s", next)
 	}
 	switch response.Status {
 	case http.StatusUnauthorized, http.StatusForbidden:

@@ -2,11 +2,11 @@
 package connectors
 
 import (
-	"github.com/maiaos/maia/plugins/a2a"
 	"io/fs"
 	"path"
 	"strings"
 
+	"github.com/maiaos/maia/plugins/a2a"
 	"github.com/maiaos/maia/plugins/github"
 	"github.com/maiaos/maia/plugins/notify"
 	"github.com/maiaos/maia/sdk/extension"
