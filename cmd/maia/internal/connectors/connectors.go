@@ -16,3 +16,18 @@ import (
 func All() []extension.BuiltIn {
 	return []extension.BuiltIn{github.New(), a2a.New(), notify.New()}
 }
+
+// Templates returns the Routines that they ship, by name.
+func Templates() map[string][]byte {
+	templates := map[string][]byte{}
+	for _, connector := range All() {
+		if connector.Files == nil {
+			continue
+		}
+		names, _ := fs.Glob(connector.Files, "routines/*.jsonc") // embedded files can always be read
+		for _, name := range names {
+			templates[strings.TrimSuffix(path.Base(name), ".jsonc")], _ = fs.ReadFile(connector.Files, name)
+		}
+	}
+	return templates
+}
