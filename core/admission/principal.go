@@ -34,6 +34,12 @@ func (p Principal) Session() string {
 	return ""
 }
 
+// IsCockpit reports whether the caller is the operator in a browser, which gets only part of the operator's authority.
+func (p Principal) IsCockpit() bool { return p.Actor == op.CockpitActor }
+
+// MayGoUncontained reports whether the caller may create or drive a Session with host authority.
+func (p Principal) MayGoUncontained() bool { return p.Role == op.Operator && !p.IsCockpit() }
+
 // Reaches reports whether the caller may know of something in this Project.
 func (p Principal) Reaches(project string) bool { return p.Project == "" || p.Project == project }
 
@@ -71,6 +77,7 @@ func NewGate(s *store.Store, operatorToken string) *Gate {
 	return &Gate{store: s, owner: map[[sha256.Size]byte]Principal{
 		sha256.Sum256([]byte(operatorToken)):                      {Role: op.Operator, Actor: "operator"},
 		sha256.Sum256([]byte(op.CoordinatorToken(operatorToken))): {Role: op.Coordinator, Actor: "coordinator"},
+		sha256.Sum256([]byte(op.CockpitToken(operatorToken))):     {Role: op.Operator, Actor: op.CockpitActor},
 	}}
 }
 

@@ -60,6 +60,8 @@ func (r *Registry) Handle(ctx context.Context, request Request) ([]byte, error) 
 			Next("see `maia call --help`; after an upgrade, restart the Node")
 	case !entry.spec.Admits(caller.Role):
 		return nil, op.Errorf(op.Denied, "no %s may call %s", caller.Role, request.Operation).Next("see who may in the reference, or ask the operator")
+	case caller.IsCockpit() && !entry.spec.Cockpit:
+		return nil, op.Errorf(op.Denied, "the cockpit may not call %s", request.Operation).Next("use the command line")
 	case caller.Role == op.ExtensionRole && !slices.Contains(caller.Operations, request.Operation):
 		return nil, op.Errorf(op.Denied, "%s was not granted to this extension", request.Operation).Next("the manifest must ask for it; `maia extension admit --allow` undoes a denial")
 	case request.Preview && caller.Role != op.Operator:

@@ -15,7 +15,7 @@ var (
 
 // ErrOperatorOnly refuses anyone else who would create or drive a Session with host authority.
 func ErrOperatorOnly() error {
-	return op.Errorf(op.Denied, "only the operator creates or drives a Session with host authority").Next("ask the operator")
+	return op.Errorf(op.Denied, "only the operator creates or drives a Session with host authority").Next("the operator does that from a terminal")
 }
 
 // checkContainment lets one Session at a time go without containment.

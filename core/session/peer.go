@@ -25,7 +25,7 @@ func ResolvePeer(tx *store.Tx, caller admission.Principal, ref string) (Head, er
 		slices.ContainsFunc(project.Neighbours(tx, caller.Project), func(p op.Project) bool { return p.ID == far.Project }) {
 		head, err = far, nil
 	}
-	if err == nil && head.Containment == op.Uncontained && caller.Role != op.Operator {
+	if err == nil && head.Containment == op.Uncontained && !caller.MayGoUncontained() {
 		return only(nil, ref)
 	}
 	return head, err

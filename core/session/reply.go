@@ -114,7 +114,7 @@ func (s *Service) reply(c *journal.Change, caller admission.Principal, ref op.Ap
 		}
 		c.Under(grant)
 	}
-	if caller.Role == op.ExtensionRole && Get(c.Tx, a.Session).Containment == op.Uncontained {
+	if !caller.MayGoUncontained() && to != op.Refused && Get(c.Tx, a.Session).Containment == op.Uncontained {
 		return op.Decided{}, ErrOperatorOnly()
 	}
 	if n, _ := strconv.Atoi(answer); n >= 1 && n <= len(a.Options) && !slices.Contains(a.Options, answer) {

@@ -138,7 +138,7 @@ func only(matches []Head, ref string) (Head, error) {
 // Target is Resolve for a Session that is to change.
 func Target(tx *store.Tx, caller admission.Principal, target op.SessionTarget) (Head, error) {
 	head, err := Resolve(tx, caller, target.Session)
-	if err == nil && head.Containment == op.Uncontained && caller.Role != op.Operator {
+	if err == nil && head.Containment == op.Uncontained && !caller.MayGoUncontained() {
 		return head, ErrOperatorOnly()
 	}
 	return head, cmp.Or(err, store.CheckRevision(head.ID, target.Revision, head.Revision))

@@ -58,6 +58,7 @@ var (
 	listPressingInProject = pressing(`attention AND project = ?3`)
 	listChildren          = store.Select(viewRow+`WHERE s.seq < ?1 AND parent = ?2 AND parent <> '' ORDER BY s.seq DESC`, viewColumns)
 	listLabelled          = store.Select(viewFields+`FROM labels l CROSS JOIN sessions s ON s.seq = l.session`+viewJoins+`WHERE l.session < ?1 AND label = ?2 ORDER BY l.session DESC`, viewColumns)
+	listMatching          = store.Select(viewRow+`WHERE s.seq < ?1 AND instr(lower(title || ' ' || branch || ' ' || s.id), lower(?2)) ORDER BY s.seq DESC`, viewColumns)
 	listTurns             = store.Select(turnRow+`WHERE session = ?1 AND number < ?2 AND ?3 IN ('', state) ORDER BY number DESC LIMIT ?4`, turnColumns)
 )
 
@@ -78,7 +79,7 @@ func (s *Service) List(tx *store.Tx, caller admission.Principal, project string,
 	}
 	var rows []view
 	switch project, fetch := cmp.Or(caller.Project, project), store.Fetch(in.Paging); {
-	case in.Parent != "" || len(in.Label) > 0:
+	case in.Parent != "" || len(in.Label) > 0 || in.Search != "":
 		if rows, err = sift(tx, caller, project, before, in); err != nil {
 			return op.Page[op.Session]{}, err
 		}
@@ -107,10 +108,12 @@ func (s *Service) List(tx *store.Tx, caller admission.Principal, project string,
 	}), nil
 }
 
-// sift reads a parent's children, or the Sessions with a label, and keeps those that fit the rest of the input.
+// sift reads a parent's children, or the Sessions with a label or a text, and keeps those that fit the rest of the input.
 func sift(tx *store.Tx, caller admission.Principal, projectID string, before int64, in op.SessionListInput) (rows []view, err error) {
 	var candidates iter.Seq[view]
-	if in.Parent == "" {
+	if in.Parent == "" && len(in.Label) == 0 {
+		candidates = listMatching.Each(tx, before, in.Search)
+	} else if in.Parent == "" {
 		candidates = listLabelled.Each(tx, before, in.Label[0])
 	} else if parent, err := Resolve(tx, caller, in.Parent); err != nil {
 		return nil, err
@@ -122,7 +125,8 @@ func sift(tx *store.Tx, caller admission.Principal, projectID string, before int
 			return !slices.ContainsFunc(v.Labels, func(label string) bool { return strings.EqualFold(label, wanted) })
 		}
 		inState := v.State == in.State || in.State == "" && v.State != op.Archived
-		if inState && (!in.Attention || v.urgency > 0) && !slices.ContainsFunc(in.Label, lacks) && (projectID == "" || headBySeq.One(tx, v.seq).Project == projectID) {
+		matches := strings.Contains(strings.ToLower(v.Title+" "+v.Branch+" "+v.ID), strings.ToLower(in.Search))
+		if inState && matches && (!in.Attention || v.urgency > 0) && !slices.ContainsFunc(in.Label, lacks) && (projectID == "" || headBySeq.One(tx, v.seq).Project == projectID) {
 			if rows = append(rows, v); len(rows) == store.Fetch(in.Paging) {
 				break
 			}

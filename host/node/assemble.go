@@ -72,7 +72,7 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 		Executors: machine.Catalog{BuiltIn: config.Executors}, HostAuthority: config.HostAuthority, FreeSpaceFloor: uint64(settings.FreeMebibytes) << 20,
 		Checks: machine.NewLane(settings.CheckSlots, seconds(settings.CheckSeconds)), Setups: machine.NewLane(settings.CheckSlots, seconds(settings.SetupSeconds)),
 	}
-	n.machine.Mask.Add(keys.Token, op.CoordinatorToken(keys.Token), keys.Digest, keys.Signing)
+	n.machine.Mask.Add(keys.Token, op.CoordinatorToken(keys.Token), op.CockpitToken(keys.Token), keys.Digest, keys.Signing)
 	sessions := session.New(n.store, session.Host{
 		Locate: n.locate, Mask: n.machine.Mask.Apply, Require: n.machine.Executors.Require, Key: admission.Key(keys.Digest), ApprovalLifetime: seconds(settings.ApprovalSeconds),
 	})

@@ -29,6 +29,7 @@ func TestEveryOperationAgainstEveryPrincipal(t *testing.T) {
 	}
 	principals := []op.Detail{
 		{Label: "operator", Value: s.operator}, {Label: "coordinator", Value: op.CoordinatorToken(s.operator)},
+		{Label: "cockpit", Value: op.CockpitToken(s.operator)},
 		{Label: "orchestrator", Value: s.create(op.Orchestrator, "")}, {Label: "worker", Value: s.create(op.Worker, "")},
 		{Label: "extension", Value: s.enroll(admission.Principal{Role: op.ExtensionRole, Actor: "granted", Operations: everything})},
 		{Label: "ungranted-extension", Value: s.enroll(admission.Principal{Role: op.ExtensionRole, Actor: "ungranted"})},
@@ -47,7 +48,7 @@ func TestEveryOperationAgainstEveryPrincipal(t *testing.T) {
 				t.Errorf("%s for %s: %v", spec.Name, p.Label, err)
 			}
 			request.Preview = true
-			if _, err := s.registry.Handle(t.Context(), request); errors.Is(err, reached) && p.Label != "operator" {
+			if _, err := s.registry.Handle(t.Context(), request); errors.Is(err, reached) && p.Label != "operator" && p.Label != "cockpit" {
 				t.Errorf("%s gives %s a confirmation", spec.Name, p.Label)
 			}
 		}

@@ -51,7 +51,7 @@ func (h handlers) registerCreate(r *registry.Registry) {
 func (h handlers) prepareCreation(ctx context.Context, caller admission.Principal, in op.SessionCreateInput) (n creation, err error) {
 	containment := op.Sandboxed
 	if in.HostAuthority {
-		if containment = op.Uncontained; caller.Role != op.Operator {
+		if containment = op.Uncontained; !caller.MayGoUncontained() {
 			return n, session.ErrOperatorOnly()
 		}
 		if err := h.CheckHostAuthority(); err != nil {

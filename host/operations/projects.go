@@ -111,7 +111,7 @@ func enclosingCheckout(path string) (top string, linked bool) {
 
 // checkout finds the repository that a name, an ID or a folder stands for. It need not be registered.
 func (h handlers) checkout(ctx context.Context, caller admission.Principal, ref string) (worktree.Checkout, error) {
-	if !filepath.IsAbs(ref) || caller.Project != "" { // a caller with a scope registers nothing
+	if !filepath.IsAbs(ref) || caller.Project != "" || caller.IsCockpit() { // such a caller registers nothing
 		known, err := h.project(ctx, caller, ref)
 		if err != nil {
 			return worktree.Checkout{}, err

@@ -40,6 +40,9 @@ func Open(dir home.Dir) (*Client, error) {
 // OpenAsCoordinator returns the client of the operator's own agent.
 func OpenAsCoordinator(dir home.Dir) (*Client, error) { return open(dir, op.CoordinatorToken) }
 
+// OpenAsCockpit returns the client of the browser cockpit.
+func OpenAsCockpit(dir home.Dir) (*Client, error) { return open(dir, op.CockpitToken) }
+
 func open(dir home.Dir, derive func(operatorToken string) string) (*Client, error) {
 	token, err := os.ReadFile(dir.Token())
 	if errors.Is(err, fs.ErrNotExist) {

@@ -21,7 +21,7 @@ var (
 	})
 	AgentList = declare[AgentListInput, Page[AgentSummary]](Spec{
 		Name: "agent.list", Summary: "List the Agents that Sessions can be started as",
-		Kind: Query, Risk: Read, Callers: delegators, Tool: "list_agents", Example: "maia agent list",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: delegators, Tool: "list_agents", Example: "maia agent list",
 	})
 	AgentShow = declare[AgentShowInput, Agent](Spec{
 		Name: "agent.show", Summary: "Show an Agent's definition",

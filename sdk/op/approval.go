@@ -9,7 +9,7 @@ import (
 var (
 	ApprovalList = declare[ApprovalListInput, Page[Approval]](Spec{
 		Name: "approval.list", Summary: "List the approvals and questions that wait for a person",
-		Kind: Query, Risk: Read, Callers: drivers, Example: "maia approval list",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: drivers, Example: "maia approval list",
 	})
 	ApprovalShow = declare[ApprovalRef, Approval](Spec{
 		Name: "approval.show", Summary: "Show one approval or question in full",
@@ -17,15 +17,15 @@ var (
 	})
 	ApprovalApprove = declare[ApprovalRef, Decided](Spec{
 		Name: "approval.approve", Summary: "Let an agent do the one thing that it asked to",
-		Kind: Command, Risk: Consequential, Example: "maia approval approve 7c1e",
+		Kind: Command, Risk: Consequential, Cockpit: true, Example: "maia approval approve 7c1e",
 	})
 	ApprovalDeny = declare[ApprovalRef, Decided](Spec{
 		Name: "approval.deny", Summary: "Refuse a request, or decline a question. The turn goes on",
-		Kind: Command, Risk: Reversible, Example: "maia approval deny 7c1e",
+		Kind: Command, Risk: Reversible, Cockpit: true, Example: "maia approval deny 7c1e",
 	})
 	ApprovalAnswer = declare[ApprovalAnswerInput, Decided](Spec{
 		Name: "approval.answer", Summary: "Answer an agent's question",
-		Kind: Command, Risk: Reversible, Callers: supervisors, Tool: "answer_question", Example: `maia approval answer 7c1e "the blue one"`,
+		Kind: Command, Risk: Reversible, Cockpit: true, Callers: supervisors, Tool: "answer_question", Example: `maia approval answer 7c1e "the blue one"`,
 	})
 )
 

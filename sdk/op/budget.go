@@ -23,7 +23,7 @@ var (
 	})
 	NodeUsage = declare[UsageInput, UsageReport](Spec{
 		Name: "node.usage", Summary: "Report tokens, turns, time and money",
-		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia node usage --by model --by day",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: coordinator, Example: "maia node usage --by model --by day",
 	})
 )
 

@@ -21,7 +21,7 @@ var (
 	})
 	ConnectionList = declare[Paging, Page[Connection]](Spec{
 		Name: "connection.list", Summary: "List Connections",
-		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia connection list",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: coordinator, Example: "maia connection list",
 	})
 	ConnectionShow = declare[ConnectionRef, Connection](Spec{
 		Name: "connection.show", Summary: "Show one Connection",

@@ -14,11 +14,11 @@ var (
 	})
 	ExtensionList = declare[None, Page[Extension]](Spec{
 		Name: "extension.list", Summary: "List extensions, the built-in ones included",
-		Kind: Query, Risk: Read, Example: "maia extension list",
+		Kind: Query, Risk: Read, Cockpit: true, Example: "maia extension list",
 	})
 	ExtensionShow = declare[ExtensionRef, Extension](Spec{
 		Name: "extension.show", Summary: "Show an extension's grants, health and last errors",
-		Kind: Query, Risk: Read, Example: "maia extension show hook",
+		Kind: Query, Risk: Read, Cockpit: true, Example: "maia extension show hook",
 	})
 	ExtensionLogs = declare[ExtensionLogsInput, LogLine](Spec{
 		Name: "extension.logs", Summary: "Print what an extension has logged",

@@ -6,7 +6,7 @@ import "time"
 var (
 	ReceiptList = declare[JournalQuery, Page[Receipt]](Spec{
 		Name: "receipt.list", Summary: "List receipts, newest first",
-		Kind: Query, Risk: Read, Example: "maia receipt list --limit 10",
+		Kind: Query, Risk: Read, Cockpit: true, Example: "maia receipt list --limit 10",
 	})
 	ReceiptShow = declare[ReceiptRef, Receipt](Spec{
 		Name: "receipt.show", Summary: "Show one receipt",
@@ -14,11 +14,11 @@ var (
 	})
 	EventList = declare[JournalQuery, Page[Event]](Spec{
 		Name: "event.list", Summary: "List events, newest first",
-		Kind: Query, Risk: Read, Example: "maia event list --limit 10",
+		Kind: Query, Risk: Read, Cockpit: true, Example: "maia event list --limit 10",
 	})
 	EventWatch = declare[EventWatchInput, Event](Spec{
 		Name: "event.watch", Summary: "Follow events as they are committed",
-		Kind: Stream, Risk: Read, Example: "maia event watch",
+		Kind: Stream, Risk: Read, Cockpit: true, Example: "maia event watch",
 	})
 )
 

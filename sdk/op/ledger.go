@@ -14,11 +14,11 @@ var (
 	})
 	LedgerList = declare[LedgerListInput, Page[RunSummary]](Spec{
 		Name: "ledger.list", Summary: "List Runs, newest first",
-		Kind: Query, Risk: Read, Callers: delegators, Tool: "list_runs", Example: "maia ledger list",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: delegators, Tool: "list_runs", Example: "maia ledger list",
 	})
 	LedgerShow = declare[LedgerShowInput, Run](Spec{
 		Name: "ledger.show", Summary: "Show a Run's Tasks, with their prompts, Sessions and results",
-		Kind: Query, Risk: Read, Callers: delegators, Tool: "read_run", Example: "maia ledger show 91be",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: delegators, Tool: "read_run", Example: "maia ledger show 91be",
 	})
 	LedgerWait = declare[LedgerWaitInput, RunSummary](Spec{
 		Name: "ledger.wait", Summary: "Wait until a Run ends, or needs a person",
@@ -30,11 +30,11 @@ var (
 	})
 	LedgerQuestions = declare[None, Page[RunQuestion]](Spec{
 		Name: "ledger.questions", Summary: "List the Tasks that wait for a person",
-		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia ledger questions",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: coordinator, Example: "maia ledger questions",
 	})
 	LedgerAnswer = declare[LedgerAnswerInput, RunRef](Spec{
 		Name: "ledger.answer", Summary: "Answer a person's Task, so that those after it go on",
-		Kind: Command, Risk: Reversible, Example: `maia ledger answer 91be "ship it"`,
+		Kind: Command, Risk: Reversible, Cockpit: true, Example: `maia ledger answer 91be "ship it"`,
 	})
 	LedgerCancel = declare[TaskRef, RunRef](Spec{
 		Name: "ledger.cancel", Summary: "Cancel unfinished Tasks",

@@ -6,7 +6,7 @@ import "time"
 var (
 	NodeStatus = declare[None, Node](Spec{
 		Name: "node.status", Summary: "Show the running Node",
-		Kind: Query, Risk: Read, Callers: agents, Example: "maia node status",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: agents, Example: "maia node status",
 	})
 	NodeResources = declare[None, Resources](Spec{
 		Name: "node.resources", Summary: "Show the host's load, its disks, the free slots, and what each live Session uses",

@@ -70,6 +70,8 @@ type Spec struct {
 	Interrupts, Repeatable bool
 	// OnlyCallers marks an operation on what belongs to its caller. It has no command, and its Example is an input.
 	OnlyCallers bool
+	// Cockpit lets the browser cockpit call it, as the operator would.
+	Cockpit bool
 	// MaxBytes replaces MaxRequestBytes when it is set.
 	MaxBytes int64
 

@@ -34,7 +34,7 @@ var (
 	})
 	ProjectList = declare[ProjectListInput, Page[Project]](Spec{
 		Name: "project.list", Summary: "List Projects",
-		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia project list",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: coordinator, Example: "maia project list",
 	})
 	ProjectShow = declare[ProjectRef, Project](Spec{
 		Name: "project.show", Summary: "Show one Project",

@@ -6,7 +6,7 @@ import "time"
 var (
 	NodeQueue = declare[Paging, Page[QueueEntry]](Spec{
 		Name: "node.queue", Summary: "List the work that waits, with what for and since when",
-		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia node queue",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: coordinator, Example: "maia node queue",
 	})
 	ProjectDrain = declare[ProjectRef, Project](Spec{
 		Name: "project.drain", Summary: "Let a Project finish the work that it has, and refuse it more",

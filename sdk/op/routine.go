@@ -22,19 +22,19 @@ var (
 	})
 	RoutineList = declare[RoutineListInput, Page[RoutineSummary]](Spec{
 		Name: "routine.list", Summary: "List Routines",
-		Kind: Query, Risk: Read, Callers: agents, Tool: "list_routines", Example: "maia routine list",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: agents, Tool: "list_routines", Example: "maia routine list",
 	})
 	RoutineShow = declare[RoutineRef, Routine](Spec{
 		Name: "routine.show", Summary: "Show a Routine, with its next firings",
-		Kind: Query, Risk: Read, Callers: agents, Example: "maia routine show triage",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: agents, Example: "maia routine show triage",
 	})
 	RoutineFires = declare[RoutineFiresInput, Page[Fire]](Spec{
 		Name: "routine.fires", Summary: "List what came of each of a Routine's ticks, newest first",
-		Kind: Query, Risk: Read, Callers: agents, Example: "maia routine fires triage",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: agents, Example: "maia routine fires triage",
 	})
 	RoutineRun = declare[RoutineRef, Fire](Spec{
 		Name: "routine.run", Summary: "Fire a Routine now, through its gate",
-		Kind: Command, Risk: Reversible, Callers: agents, Example: "maia routine run triage",
+		Kind: Command, Risk: Reversible, Cockpit: true, Callers: agents, Example: "maia routine run triage",
 	})
 	RoutineAwait = declare[FireRef, Fire](Spec{
 		Name: "routine.await", Summary: "Wait until a tick has its Run, or has ended without one",
@@ -42,11 +42,11 @@ var (
 	})
 	RoutinePause = declare[RoutineRef, RoutineSummary](Spec{
 		Name: "routine.pause", Summary: "Skip a Routine's ticks until it is resumed. Its Runs go on",
-		Kind: Command, Risk: Reversible, Callers: agents, Example: "maia routine pause triage",
+		Kind: Command, Risk: Reversible, Cockpit: true, Callers: agents, Example: "maia routine pause triage",
 	})
 	RoutineResume = declare[RoutineRef, RoutineSummary](Spec{
 		Name: "routine.resume", Summary: "Let a paused or looping Routine fire again",
-		Kind: Command, Risk: Reversible, Callers: agents, Example: "maia routine resume triage",
+		Kind: Command, Risk: Reversible, Cockpit: true, Callers: agents, Example: "maia routine resume triage",
 	})
 	RoutineReject = declare[RoutineRef, RoutineSummary](Spec{
 		Name: "routine.reject", Summary: "Drop what an agent has proposed for a Routine",

@@ -10,16 +10,16 @@ import (
 var (
 	SessionCreate = declare[SessionCreateInput, Created](Spec{
 		Name: "session.create", Summary: "Create a Session on a branch of its own, and queue its first prompt if there is one",
-		Kind: Command, Risk: Reversible, Callers: drivers,
+		Kind: Command, Risk: Reversible, Cockpit: true, Callers: drivers,
 		Example: `maia session create --base main "fix the failing test"`,
 	})
 	SessionList = declare[SessionListInput, Page[Session]](Spec{
 		Name: "session.list", Summary: "List Sessions, newest first",
-		Kind: Query, Risk: Read, Callers: drivers, Example: "maia session list --state running",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: drivers, Example: "maia session list --state running",
 	})
 	SessionShow = declare[SessionRef, Session](Spec{
 		Name: "session.show", Summary: "Show one Session and its last turn",
-		Kind: Query, Risk: Read, Callers: drivers, Example: "maia session show 3fa8",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: drivers, Example: "maia session show 3fa8",
 	})
 	SessionRename = declare[SessionRenameInput, Accepted](Spec{
 		Name: "session.rename", Summary: "Change a Session's title",
@@ -27,7 +27,7 @@ var (
 	})
 	SessionReview = declare[SessionTarget, Accepted](Spec{
 		Name: "session.review", Summary: "Mark a Session's last turn as seen, so that it asks for no more attention. Mail that a loop held is delivered",
-		Kind: Command, Risk: Reversible, Example: "maia session review 3fa8",
+		Kind: Command, Risk: Reversible, Cockpit: true, Example: "maia session review 3fa8",
 	})
 	SessionWritable = declare[SessionTarget, Accepted](Spec{
 		Name: "session.writable", Summary: "Let a read-only Session change its worktree from its next turn on, with its history",
@@ -39,11 +39,11 @@ var (
 	})
 	SessionStop = declare[SessionTarget, Accepted](Spec{
 		Name: "session.stop", Summary: "Interrupt a Session and end its processes. Queued turns wait for a resume",
-		Kind: Effect, Risk: Reversible, Callers: supervisors, Tool: "stop_session", Interrupts: true, Example: "maia session stop 3fa8",
+		Kind: Effect, Risk: Reversible, Cockpit: true, Callers: supervisors, Tool: "stop_session", Interrupts: true, Example: "maia session stop 3fa8",
 	})
 	SessionResume = declare[SessionResumeInput, Accepted](Spec{
 		Name: "session.resume", Summary: "Let a stopped or archived Session work again, with its history",
-		Kind: Command, Risk: Reversible, Callers: coordinator, Example: `maia session resume 3fa8 "carry on"`,
+		Kind: Command, Risk: Reversible, Cockpit: true, Callers: coordinator, Example: `maia session resume 3fa8 "carry on"`,
 	})
 )
 
@@ -207,6 +207,7 @@ type SessionListInput struct {
 	Attention bool         `json:"attention,omitzero" jsonschema:"only Sessions that need a person, the most pressing first"`
 	Label     []string     `json:"label,omitzero" jsonschema:"only Sessions with this label, as KEY=VALUE"`
 	Parent    string       `json:"parent,omitzero" jsonschema:"only this Session's children"`
+	Search    string       `json:"search,omitzero" jsonschema:"only Sessions with this text in their title, branch or ID"`
 	Paging
 }
 

@@ -9,7 +9,7 @@ import (
 var (
 	SessionSend = declare[SessionSendInput, Accepted](Spec{
 		Name: "session.send", Summary: "Queue a prompt as the Session's next turn",
-		Kind: Command, Risk: Reversible, Callers: supervisors, Tool: "send_prompt",
+		Kind: Command, Risk: Reversible, Cockpit: true, Callers: supervisors, Tool: "send_prompt",
 		Example: `maia session send 3fa8 "now add a test"`,
 	})
 	SessionTurns = declare[SessionTurnsInput, Page[Turn]](Spec{
@@ -22,7 +22,7 @@ var (
 	})
 	SessionInterrupt = declare[TurnRef, Accepted](Spec{
 		Name: "session.interrupt", Summary: "Interrupt the running turn. A named turn is interrupted or cancelled, and no other",
-		Kind: Command, Risk: Reversible, Callers: drivers, Example: "maia session interrupt 3fa8",
+		Kind: Command, Risk: Reversible, Cockpit: true, Callers: drivers, Example: "maia session interrupt 3fa8",
 	})
 	SessionWait = declare[SessionWaitInput, Session](Spec{
 		Name: "session.wait", Summary: "Wait until a Session and its children have no work left, or until one turn ends",
@@ -34,7 +34,7 @@ var (
 	})
 	SessionAttach = declare[SessionAttachInput, Record](Spec{
 		Name: "session.attach", Summary: "Follow a Session live",
-		Kind: Stream, Risk: Read, Callers: coordinator, Example: "maia session attach 3fa8",
+		Kind: Stream, Risk: Read, Cockpit: true, Callers: coordinator, Example: "maia session attach 3fa8",
 	})
 )
 

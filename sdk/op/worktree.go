@@ -13,15 +13,15 @@ var (
 	})
 	SessionDiff = declare[SessionDiffInput, Diff](Spec{
 		Name: "session.diff", Summary: "Show what a Session has changed",
-		Kind: Query, Risk: Read, Callers: drivers, Example: "maia session diff 3fa8",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: drivers, Example: "maia session diff 3fa8",
 	})
 	SessionPatch = declare[SessionPatchInput, Chunk](Spec{
 		Name: "session.patch", Summary: "Print a Session's changes as a patch that `git apply` takes, binary files included",
-		Kind: Stream, Risk: Read, Callers: coordinator, Example: "maia session patch 3fa8 > work.patch",
+		Kind: Stream, Risk: Read, Cockpit: true, Callers: coordinator, Example: "maia session patch 3fa8 > work.patch",
 	})
 	SessionMerge = declare[SessionMergeInput, Merged](Spec{
 		Name: "session.merge", Summary: "Merge a Session's work into a branch, or queue it for its check",
-		Kind: Effect, Risk: Consequential, Callers: coordinator, Tool: "merge_session", Example: "maia session merge 3fa8 --into main --squash",
+		Kind: Effect, Risk: Consequential, Cockpit: true, Callers: coordinator, Tool: "merge_session", Example: "maia session merge 3fa8 --into main --squash",
 	})
 	SessionUpdate = declare[SessionUpdateInput, Updated](Spec{
 		Name: "session.update", Summary: "Merge the target branch into a Session's worktree, leaving conflict markers for the agent",
@@ -37,7 +37,7 @@ var (
 	})
 	SessionArchive = declare[SessionArchiveInput, Kept](Spec{
 		Name: "session.archive", Summary: "Commit a Session's work to its branch, and remove its worktree",
-		Kind: Effect, Risk: Consequential, Callers: extensions, Example: "maia session archive 3fa8",
+		Kind: Effect, Risk: Consequential, Cockpit: true, Callers: extensions, Example: "maia session archive 3fa8",
 	})
 )
 

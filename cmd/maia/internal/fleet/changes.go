@@ -1,0 +1,85 @@
+package fleet
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Change says that what is shown may be out of date.
+type Change struct {
+	// Lost is why the Node cannot be reached. The first Change after that has All.
+	Lost *op.Error `json:"lost,omitzero"`
+	// All means that anything may have changed. Otherwise Subjects has the IDs of what did.
+	All      bool     `json:"all,omitzero"`
+	Subjects []string `json:"subjects,omitzero"`
+}
+
+// Touches reports whether the thing with this ID may have changed.
+func (c Change) Touches(id string) bool { return c.All || slices.Contains(c.Subjects, id) }
+
+// calm is the least time between two Changes, so that a busy Node is not read again for each event.
+const calm, maxSubjects = 100 * time.Millisecond, 256
+
+// Changes yields one Change at once, and then one whenever events have come. A slow reader gets them joined. It outlasts
+// restarts of the Node, and makes no request while that is quiet.
+func (f Fleet) Changes(ctx context.Context) iter.Seq[Change] {
+	return func(yield func(Change) bool) {
+		ctx, leave := context.WithCancel(ctx)
+		defer leave()
+		var mu sync.Mutex
+		var pending Change
+		ready := make(chan struct{}, 1)
+		go f.watch(ctx, func(edit func(*Change)) {
+			mu.Lock()
+			defer mu.Unlock()
+			if edit(&pending); len(ready) == 0 {
+				ready <- struct{}{}
+			}
+		})
+		for {
+			select {
+			case <-ready:
+			case <-ctx.Done():
+				return
+			}
+			mu.Lock()
+			change := pending
+			pending = Change{}
+			mu.Unlock()
+			if (change.All || change.Lost != nil || change.Subjects != nil) && !yield(change) {
+				return
+			}
+			time.Sleep(calm)
+		}
+	}
+}
+
+func (f Fleet) watch(ctx context.Context, note func(edit func(*Change))) {
+	var said string
+	persist(ctx, func() error {
+		newest, err := Ask(ctx, f, op.EventList, op.JournalQuery{Paging: op.Paging{Limit: 1}})
+		if err != nil {
+			return err
+		}
+		said = ""
+		note(func(c *Change) { *c = Change{All: true} })
+		return stream(ctx, f, op.EventWatch, op.EventWatchInput{From: append(newest.Items, op.Event{})[0].Seq + 1}, func(event op.Event) {
+			note(func(c *Change) {
+				if c.All = c.All || event.Type == op.GapEvent || len(c.Subjects) == maxSubjects; !c.Touches(event.Subject) {
+					c.Subjects = append(c.Subjects, event.Subject)
+				}
+			})
+		})
+	}, func(err error) bool {
+		if lost := op.AsError(err); lost.Message != said {
+			said = lost.Message
+			note(func(c *Change) { *c = Change{Lost: lost} })
+		}
+		return true
+	})
+}

@@ -1,0 +1,61 @@
+// Package fleet is the view model that the dashboard and the cockpit share: what there is to show, when it has changed,
+// and what a person can do about it. All text in it is raw, for each surface to escape in its own way.
+package fleet
+
+import (
+	"context"
+	"time"
+
+	"github.com/maiaos/maia/sdk/client"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Fleet is one Node's work, as a client sees it. It is safe for concurrent use.
+type Fleet struct {
+	// Client returns the way to the Node. It is asked for each call, since a new Node may have a new credential.
+	Client func() (*client.Client, error)
+	// Shell is that of the person who started the surface.
+	Shell op.Surroundings
+}
+
+// Ask runs a query.
+func Ask[In, Out any](ctx context.Context, f Fleet, o op.Op[In, Out], in In) (out Out, _ error) {
+	node, err := f.Client()
+	if err != nil {
+		return out, err
+	}
+	return client.Call(ctx, node, o, in)
+}
+
+func stream[In, Out any](ctx context.Context, f Fleet, o op.Op[In, Out], in In, each func(Out)) error {
+	node, err := f.Client()
+	if err != nil {
+		return err
+	}
+	for record, err := range client.Stream(ctx, node, o, in) {
+		if err != nil {
+			return err
+		}
+		each(record)
+	}
+	return nil
+}
+
+// persist follows a stream again whenever it ends, until the context does or lost says to stop.
+func persist(ctx context.Context, follow func() error, lost func(error) (again bool)) {
+	const shortest, longest = 50 * time.Millisecond, 2 * time.Second
+	for pause := shortest; ; pause = min(2*pause, longest) {
+		began := time.Now()
+		if err := follow(); ctx.Err() != nil || !lost(err) {
+			return
+		}
+		if time.Since(began) > longest {
+			pause = shortest
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,76 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// shown bounds each list of an Overview, so that its cost is the same for any number of Sessions. A search finds the rest.
+const shown = 100
+
+// Overview is a Node at a glance.
+type Overview struct {
+	Node op.Node `json:"node"`
+	// Inbox is what needs a person, the most pressing first.
+	Inbox []Need `json:"inbox"`
+	// Sessions are those that need a person, those at work, and the newest. More says that there are others.
+	Sessions    []op.Session        `json:"sessions"`
+	More        bool                `json:"more"`
+	Projects    []op.Project        `json:"projects"`
+	Routines    []op.RoutineSummary `json:"routines"`
+	Connections []op.Connection     `json:"connections"`
+	Queue       []op.QueueEntry     `json:"queue"`
+	Today       op.UsageRow         `json:"today"`
+}
+
+// items returns what runs one query of an Overview.
+func items[In, Item any](ctx context.Context, f Fleet, o op.Op[In, op.Page[Item]], in In, into *[]Item) func() error {
+	return func() error {
+		page, err := Ask(ctx, f, o, in)
+		*into = page.Items
+		return err
+	}
+}
+
+// Overview reads one.
+func (f Fleet) Overview(ctx context.Context) (o Overview, err error) {
+	var waiting pending
+	var reads errgroup.Group
+	some, many := op.Paging{Limit: shown}, op.Paging{Limit: op.MaxPageSize}
+	filters := []op.SessionListInput{{}, {Attention: true}, {State: op.Running}, {State: op.Parked}, {State: op.Checking}, {State: op.InMergeQueue}}
+	lists := make([][]op.Session, len(filters))
+	for i, filter := range filters {
+		filter.Paging = some
+		reads.Go(items(ctx, f, op.SessionList, filter, &lists[i]))
+	}
+	reads.Go(items(ctx, f, op.ProjectList, op.ProjectListInput{Paging: many}, &o.Projects))
+	reads.Go(items(ctx, f, op.RoutineList, op.RoutineListInput{Paging: some}, &o.Routines))
+	reads.Go(items(ctx, f, op.ConnectionList, many, &o.Connections))
+	reads.Go(items(ctx, f, op.NodeQueue, some, &o.Queue))
+	reads.Go(items(ctx, f, op.ApprovalList, op.ApprovalListInput{Paging: some}, &waiting.requests))
+	reads.Go(items(ctx, f, op.LedgerQuestions, op.None{}, &waiting.steps))
+	reads.Go(items(ctx, f, op.RoutineList, op.RoutineListInput{Attention: true}, &waiting.routines))
+	reads.Go(items(ctx, f, op.ExtensionList, op.None{}, &waiting.extensions))
+	reads.Go(func() (err error) { o.Node, err = Ask(ctx, f, op.NodeStatus, op.None{}); return err })
+	reads.Go(func() error {
+		report, err := Ask(ctx, f, op.NodeUsage, op.UsageInput{Days: 1})
+		o.Today = report.Total
+		return err
+	})
+	if err := reads.Wait(); err != nil {
+		return o, err
+	}
+	listed := map[string]bool{}
+	o.Sessions = slices.DeleteFunc(slices.Concat(lists...), func(s op.Session) (seen bool) {
+		seen, listed[s.ID] = listed[s.ID], true
+		return seen
+	})
+	slices.SortStableFunc(o.Sessions, func(a, b op.Session) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	waiting.sessions, waiting.accounts, o.More = lists[1], o.Connections, len(lists[0]) == shown
+	o.Inbox = waiting.inbox()
+	return o, nil
+}

@@ -1,0 +1,153 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// Entry is one row of a timeline. Exactly one of Item, Request, Ended and Gap is set.
+type Entry struct {
+	// Key is the same in each version of the row.
+	Key     string       `json:"key"`
+	At      time.Time    `json:"at,omitzero"`
+	Item    *op.Item     `json:"item,omitzero"`
+	Request *op.Approval `json:"request,omitzero"`
+	Ended   *op.Turn     `json:"ended,omitzero"`
+	// Gap stands for what is no longer kept.
+	Gap bool `json:"gap,omitzero"`
+	// Live means that the item has not finished.
+	Live bool `json:"live,omitzero"`
+}
+
+// Revision is what has happened to a timeline. Each entry replaces the one with its Key, or else goes at the end.
+type Revision struct {
+	Entries []Entry `json:"entries"`
+	// Loaded means that all that was stored has come.
+	Loaded bool `json:"loaded"`
+	// Failed is why nothing more will come.
+	Failed *op.Error `json:"failed,omitzero"`
+}
+
+const (
+	// frame is the least time between two Revisions.
+	frame = 30 * time.Millisecond
+	// liveBytes bounds the text of an item that has not finished, and itemBytes that of any.
+	liveBytes, itemBytes = 32 << 10, 64 << 10
+)
+
+// timeline turns records into entries.
+type timeline struct {
+	mu      sync.Mutex
+	pending Revision
+	// places has the position of each key in pending, and live the items that have not finished.
+	places map[string]int
+	live   map[string]op.Item
+	cursor int64
+}
+
+// Timeline yields a Session's past and then its live work, until the context ends. It outlasts restarts of the Node.
+func (f Fleet) Timeline(ctx context.Context, session string) iter.Seq[Revision] {
+	return func(yield func(Revision) bool) {
+		ctx, leave := context.WithCancel(ctx)
+		defer leave()
+		t, ready := &timeline{places: map[string]int{}, live: map[string]op.Item{}}, make(chan struct{}, 1)
+		edit := func(change func()) {
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			if change(); len(ready) == 0 {
+				ready <- struct{}{}
+			}
+		}
+		go persist(ctx, func() error {
+			in := op.SessionAttachInput{SessionRef: op.SessionRef{Session: session}, After: t.cursor, Stay: true}
+			return stream(ctx, f, op.SessionAttach, in, func(record op.Record) { edit(func() { t.apply(record) }) })
+		}, func(err error) bool {
+			gone := op.Is(err, op.NotFound) || op.Is(err, op.Conflict) || op.Is(err, op.Invalid)
+			if gone {
+				edit(func() { t.pending.Failed = op.AsError(err) })
+			}
+			return !gone
+		})
+		for {
+			select {
+			case <-ready:
+			case <-ctx.Done():
+				return
+			}
+			if revision := t.take(); !yield(revision) || revision.Failed != nil {
+				return
+			}
+			time.Sleep(frame)
+		}
+	}
+}
+
+func (t *timeline) take() Revision {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	taken := t.pending
+	t.pending.Entries = nil
+	clear(t.places)
+	return taken
+}
+
+func (t *timeline) put(e Entry) {
+	if place, waits := t.places[e.Key]; waits {
+		t.pending.Entries[place] = e
+		return
+	}
+	t.places[e.Key], t.pending.Entries = len(t.pending.Entries), append(t.pending.Entries, e)
+}
+
+func (t *timeline) apply(r op.Record) {
+	t.cursor = max(t.cursor, r.Cursor)
+	switch key := r.Turn + " "; {
+	case r.CaughtUp:
+		t.pending.Loaded = true
+	case r.Gap:
+		t.put(Entry{Key: "gap", Gap: true})
+	case r.Approval != nil:
+		t.put(Entry{Key: r.Approval.ID, At: r.At, Request: r.Approval})
+	case r.Ended != nil:
+		for key, item := range t.live { // it was cut off
+			t.put(Entry{Key: key, Item: &item})
+		}
+		clear(t.live)
+		t.put(Entry{Key: key + strconv.FormatInt(r.Cursor, 10), At: r.At, Ended: r.Ended})
+	case r.Item != nil && r.Item.Kind != op.UsageItem:
+		if _, wasLive := t.live[key+r.Item.ID]; wasLive {
+			key += r.Item.ID
+		} else { // an executor need not give each item an ID of its own
+			key += strconv.FormatInt(r.Cursor, 10)
+		}
+		delete(t.live, key)
+		item := *r.Item
+		if item.Text = cmp.Or(r.Content, item.Text); len(item.Text) > itemBytes {
+			item.Text, item.Truncated = strings.ToValidUTF8(item.Text[:itemBytes/2]+"\n…\n"+item.Text[len(item.Text)-itemBytes/2:], ""), true
+		}
+		t.put(Entry{Key: key, At: r.At, Item: &item})
+	case r.Began != nil:
+		t.grow(key+r.Began.ID, *r.Began, "")
+	case r.Delta != nil:
+		item, began := t.live[key+r.Delta.Item]
+		if !began {
+			item = op.Item{ID: r.Delta.Item, Kind: r.Delta.Kind}
+		}
+		t.grow(key+r.Delta.Item, item, r.Delta.Text)
+	}
+}
+
+func (t *timeline) grow(key string, item op.Item, more string) {
+	if item.Text += more; len(item.Text) > liveBytes {
+		item.Text, item.Truncated = strings.ToValidUTF8(item.Text[len(item.Text)-liveBytes/2:], ""), true
+	}
+	t.live[key] = item
+	t.put(Entry{Key: key, Item: &item, Live: true})
+}
