@@ -43,6 +43,7 @@ func Register(r *registry.Registry, local *machine.Local, core Core, manager *ex
 	h.registerExecutors(r)
 	h.registerConnections(r)
 	h.registerCreate(r)
+	h.registerAdoption(r)
 	h.registerReview(r)
 	h.registerLanding(r)
 	h.registerRevert(r)

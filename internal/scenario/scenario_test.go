@@ -54,6 +54,16 @@ func TestEveryAgent(t *testing.T) {
 	}
 }
 
+// TestAdoption takes over what the pinned Codex and Claude Code did by themselves.
+func TestAdoption(t *testing.T) {
+	t.Parallel()
+	for _, agent := range rig.Agents()[:2] {
+		t.Run(agent.Name, func(t *testing.T) {
+			run(t, "adoption", strings.Join(append([]string{binaries.Released}, folders(t, agent)...), ":"), "AGENT="+agent.Name)
+		})
+	}
+}
+
 // TestMixed runs several of the pinned agent CLIs together, under a Node that is steady and under one that is killed.
 func TestMixed(t *testing.T) {
 	t.Parallel()

@@ -214,6 +214,8 @@ BEGIN SELECT RAISE(ABORT, 'containment cannot change'); END;
 
 CREATE TABLE labels (label TEXT NOT NULL COLLATE NOCASE, session INTEGER NOT NULL, PRIMARY KEY (label, session)) STRICT, WITHOUT ROWID;
 
+CREATE TABLE adoptions (executor TEXT NOT NULL, thread TEXT NOT NULL, session TEXT NOT NULL, PRIMARY KEY (executor, thread)) STRICT, WITHOUT ROWID;
+
 CREATE TABLE holds (
     target TEXT PRIMARY KEY,
     kind   TEXT    NOT NULL,

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/cmd/maia/internal/view"
 	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
@@ -62,4 +63,18 @@ func (inv *invocation) surroundings() (s op.Surroundings) {
 		}
 	}
 	return s
+}
+
+// relayApproving has an agent CLI approved on the way, for work that will need it later.
+func relayApproving[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out], in In, render func(*screen.Screen, Out)) error {
+	for approved := map[string]bool{}; ; {
+		err := relay(ctx, inv, o, in, render)
+		if !op.Is(err, op.NotApproved) || inv.dryRun || op.AsError(err).Subject == "" || approved[op.AsError(err).Subject] {
+			return err
+		}
+		approved[op.AsError(err).Subject] = true
+		if err := inv.approve(ctx, op.AsError(err).Subject); err != nil {
+			return err
+		}
+	}
 }

@@ -31,7 +31,7 @@ func Commands() []*Command {
 		doctorCommand(), gcCommand(), mcpCommand(), callCommand(), completionCommand(), versionCommand(),
 	}
 	verbs := slices.Concat(nodeCommands(), turnCommands(), sessionCommands(), journalCommands(), extensionCommands(), authoringCommands(), sourceCommands(),
-		swarmCommands(), ledgerCommands(), unattendedCommands(), routineCommands(), toolCommands(), peerCommands(), viewedCommands())
+		swarmCommands(), ledgerCommands(), unattendedCommands(), routineCommands(), toolCommands(), adoptionCommands(), peerCommands(), viewedCommands())
 	checkOutAfter(find(verbs, op.SessionResume.Name))
 	for _, spec := range op.All() {
 		if !spec.OnlyCallers && find(verbs, spec.Name) == nil {

@@ -34,13 +34,16 @@ var errPreviewed = errors.New("previewed")
 func Main(executors ...executor.Executor) int {
 	sandbox.Enter()
 	args := os.Args[1:]
-	if len(args) == 2 && args[0] == executor.ServeArg {
-		for _, e := range executors {
-			if e.Manifest().Name == args[1] {
-				executor.Serve(e)
-				return 0
-			}
+	for _, e := range executors {
+		if len(args) < 2 || args[0] != executor.ServeArg && args[0] != executor.ListArg && args[0] != executor.ExportArg || e.Manifest().Name != args[1] {
+			continue
 		}
+		if args[0] == executor.ServeArg {
+			executor.Serve(e)
+		} else if err := executor.ServeArchive(e, args[0], args[len(args)-1], os.Stdout); err != nil {
+			log.Fatal(err)
+		}
+		return 0
 	}
 	for _, connector := range connectors.All() {
 		if slices.Equal(args, []string{pluginrpc.ServeArg, connector.Name}) {

@@ -52,17 +52,17 @@ func routineCommands() []*Command {
 			if err := in.readRoutine(&in.RoutineDefinition); err != nil {
 				return err
 			}
-			return saveRoutine(ctx, inv, op.RoutineCreate, in.RoutineInput, view.RoutineChanged("Created"))
+			return relayApproving(ctx, inv, op.RoutineCreate, in.RoutineInput, view.RoutineChanged("Created"))
 		}),
 		command[op.RoutineSummary](*op.RoutineRevise.Spec, func(ctx context.Context, inv *invocation, in routineReviseInput) error {
 			if err := in.readRoutine(&in.RoutineDefinition); err != nil {
 				return err
 			}
 			in.Replace = in.Replace || in.File+in.Template != ""
-			return saveRoutine(ctx, inv, op.RoutineRevise, in.RoutineReviseInput, view.RoutineChanged("Revised"))
+			return relayApproving(ctx, inv, op.RoutineRevise, in.RoutineReviseInput, view.RoutineChanged("Revised"))
 		}),
 		command[op.Page[op.RoutineSummary]](*op.RoutineAdmit.Spec, func(ctx context.Context, inv *invocation, in op.RoutineAdmitInput) error {
-			return saveRoutine(ctx, inv, op.RoutineAdmit, in, view.Routines)
+			return relayApproving(ctx, inv, op.RoutineAdmit, in, view.Routines)
 		}),
 		command[op.Fire](*op.RoutineRun.Spec, runRoutine),
 		command[op.Page[time.Time]](op.Spec{
@@ -104,20 +104,6 @@ func (f routineSource) readRoutine(flags *op.RoutineDefinition) (err error) {
 	whole, misnamed := file.Definition()
 	*flags = whole
 	return cmp.Or(err, misnamed, json.Unmarshal(set, flags))
-}
-
-// saveRoutine has an agent CLI approved on the way, since nobody will be there when the Routine fires.
-func saveRoutine[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out], in In, render func(*screen.Screen, Out)) error {
-	for approved := map[string]bool{}; ; {
-		err := relay(ctx, inv, o, in, render)
-		if !op.Is(err, op.NotApproved) || inv.dryRun || op.AsError(err).Subject == "" || approved[op.AsError(err).Subject] {
-			return err
-		}
-		approved[op.AsError(err).Subject] = true
-		if err := inv.approve(ctx, op.AsError(err).Subject); err != nil {
-			return err
-		}
-	}
 }
 
 func runRoutine(ctx context.Context, inv *invocation, in routineRunInput) error {
