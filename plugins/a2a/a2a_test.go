@@ -1,6 +1,7 @@
 package a2a
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +11,10 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"pgregory.net/rapid"
 
+	"github.com/maiaos/maia/sdk/abi"
+	"github.com/maiaos/maia/sdk/extension"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/wire"
 )
 
 func TestPagesHoldEveryTaskOnceAndTheLatestFirst(t *testing.T) {
@@ -56,4 +60,21 @@ func TestNoLineOfAPeerPassesForTheNodes(t *testing.T) {
 			}
 		}
 	})
+}
+
+// A task can wait days for an answer, and spend only then.
+func TestUsageCountsForADayFromATasksEnd(t *testing.T) {
+	peer, now := Peer{ID: "acme"}, time.Now()
+	endedAgo := func(ago time.Duration, tokens int64) op.Session {
+		return op.Session{
+			ID: fmt.Sprint("session_", tokens), CreatedAt: now.Add(-72 * time.Hour), Usage: op.Usage{InputTokens: tokens},
+			Labels: []string{label(peerLabel, peer.ID), label(endLabel, ending{completed, 1, now.Add(-ago)}.String())},
+		}
+	}
+	ctx := extension.WithNode(t.Context(), func(context.Context, abi.Call) (op.JSON, error) {
+		return wire.Marshal(op.Page[op.Session]{Items: []op.Session{endedAgo(23*time.Hour, 700), endedAgo(25*time.Hour, 50)}})
+	})
+	if use, err := peer.use(ctx); err != nil || use != (Use{Tokens: 700}) {
+		t.Fatalf("got %+v, %v; want the 700 tokens of the task that ended 23 hours ago", use, err)
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
@@ -33,7 +32,7 @@ func (l *line) start(ctx context.Context, m message) (task, error) {
 	}
 	ctx = context.WithoutCancel(ctx) // a peer that hung up could otherwise have a task commit after the lock is free
 	identity := digest(l.ID, m.id)
-	if earlier, err := l.tasks(ctx, label(messageLabel, identity), time.Time{}); err != nil {
+	if earlier, err := l.tasks(ctx, label(messageLabel, identity)); err != nil {
 		return task{}, err
 	} else if len(earlier) > 0 {
 		return earlier[0], nil

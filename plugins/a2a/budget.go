@@ -10,20 +10,19 @@ import (
 // Use is how much of its caps a peer has taken.
 type Use struct {
 	Open   int   `json:"open" jsonschema:"its tasks that have not ended"`
-	Tokens int64 `json:"tokens" jsonschema:"the cap of each open task, and the usage of the others that began in the last 24 hours"`
+	Tokens int64 `json:"tokens" jsonschema:"the cap of each open task, and the usage of the others that ended in the last 24 hours"`
 }
 
 func (p Peer) use(ctx context.Context) (Use, error) {
-	open, err := p.openTasks(ctx)
-	if err != nil {
-		return Use{}, err
-	}
-	recent, err := p.tasks(ctx, label(peerLabel, p.ID), time.Now().Add(-24*time.Hour))
+	tasks, err := p.tasks(ctx, label(peerLabel, p.ID))
 	if err != nil {
 		return Use{}, err
 	}
 	var use Use
-	for _, t := range distinct(append(open, recent...)) {
+	for _, t := range tasks {
+		if t.end != nil && time.Since(t.end.at) > 24*time.Hour { // from its end, as it may have waited for days before it spent
+			continue
+		}
 		tokens, err := familyTokens(ctx, t.Session)
 		if err != nil {
 			return Use{}, err

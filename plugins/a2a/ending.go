@@ -2,6 +2,7 @@ package a2a
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,6 +62,8 @@ func outcomeOf(session op.Session) outcome {
 		return budgetSpent
 	case turn.State == op.TurnUnknown:
 		return outcomeUnknown
+	case turn.State == op.TurnFailed && held && goesOn(turn.Failure):
+		return cancelled
 	case turn.State == op.TurnFailed:
 		return failed
 	case turn.State != op.TurnCompleted, held && op.Role(session.Role) == op.Orchestrator: // which may have been waiting for its children
@@ -71,4 +74,9 @@ func outcomeOf(session op.Session) outcome {
 		return cancelled
 	}
 	return checkFailed
+}
+
+// goesOn is true of a failure after which the Node tries again, unless the Session is stopped.
+func goesOn(failure *op.Failure) bool {
+	return failure != nil && slices.Contains([]op.Reason{op.UsageLimit, op.RateLimited, op.Overloaded, op.Unreachable}, failure.Reason)
 }

@@ -95,8 +95,12 @@ func (in Enrolment) resolve(ctx context.Context) (Peer, error) {
 
 func usableAgent(ctx context.Context, name string) (op.Agent, error) {
 	agent, err := extension.Call(ctx, op.AgentShow, op.AgentShowInput{AgentRef: op.AgentRef{Agent: name}})
-	if err == nil && agent.Home {
+	switch {
+	case err != nil:
+	case agent.Home:
 		err = op.Errorf(op.Invalid, "the Agent %s has a home Session, whose conversation a peer would share", agent.Name).Next("give the peer an Agent without --home")
+	case cmp.Or(agent.Children, op.StopChildren) != op.StopChildren:
+		err = op.Errorf(op.Invalid, "the children of the Agent %s would outlast a cancel, outside the peer's caps", agent.Name).Next("give the peer an Agent with --children stop")
 	}
 	return agent, err
 }

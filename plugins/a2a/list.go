@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 )
@@ -18,7 +17,7 @@ const (
 
 func (methods) ListTasks(ctx context.Context, request *a2a.ListTasksRequest) (*a2a.ListTasksResponse, error) {
 	peer := visitOf(ctx)
-	tasks, err := peer.tasks(ctx, label(peerLabel, peer.ID), time.Time{})
+	tasks, err := peer.tasks(ctx, label(peerLabel, peer.ID))
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/maiaos/maia/sdk/extension"
 	"github.com/maiaos/maia/sdk/op"
@@ -14,7 +13,7 @@ import (
 // The labels that make a Session a task.
 const (
 	peerLabel    = "a2a-peer"    // the peer's ID
-	openLabel    = "a2a-open"    // the same, until the task ends
+	openLabel    = "a2a-open"    // the same, until the task has ended and is stopped
 	contextLabel = "a2a-context" // its contextId
 	messageLabel = "a2a-message" // a digest of the peer and the messageId
 	endLabel     = "a2a-end"     // an ending
@@ -35,16 +34,15 @@ func ref(session string) op.SessionRef { return op.SessionRef{Session: session} 
 
 func target(session string) op.SessionTarget { return op.SessionTarget{SessionRef: ref(session)} }
 
-// listSessions returns those that were made after a time, archived ones too.
-func listSessions(ctx context.Context, in op.SessionListInput, after time.Time) (sessions []op.Session, _ error) {
+// listSessions returns archived ones too.
+func listSessions(ctx context.Context, in op.SessionListInput) (sessions []op.Session, _ error) {
 	for _, state := range []op.SessionState{"", op.Archived} {
 		for in.State, in.Paging = state, (op.Paging{Limit: 200}); ; {
 			page, err := extension.Call(ctx, op.SessionList, in)
 			if err != nil {
 				return nil, err
 			}
-			recent := slices.DeleteFunc(slices.Clone(page.Items), func(s op.Session) bool { return !s.CreatedAt.After(after) })
-			if sessions = append(sessions, recent...); page.Next == nil || len(recent) < len(page.Items) {
+			if sessions = append(sessions, page.Items...); page.Next == nil {
 				break
 			}
 			in.Cursor = *page.Next
@@ -58,7 +56,7 @@ func family(ctx context.Context, root op.Session) ([]op.Session, error) {
 	members := []op.Session{root}
 	for i := 0; i < len(members); i++ {
 		if op.Role(members[i].Role) == op.Orchestrator {
-			children, err := listSessions(ctx, op.SessionListInput{Parent: members[i].ID}, time.Time{})
+			children, err := listSessions(ctx, op.SessionListInput{Parent: members[i].ID})
 			if err != nil {
 				return nil, err
 			}
@@ -87,9 +85,9 @@ func (p Peer) task(ctx context.Context, id string) (task, error) {
 	return taskOf(ctx, session)
 }
 
-// tasks lists those of the peer that have a label, and began after a time.
-func (p Peer) tasks(ctx context.Context, labelled string, after time.Time) (tasks []task, _ error) {
-	sessions, err := listSessions(ctx, op.SessionListInput{Label: []string{labelled}}, after)
+// tasks lists those of the peer that have a label.
+func (p Peer) tasks(ctx context.Context, labelled string) (tasks []task, _ error) {
+	sessions, err := listSessions(ctx, op.SessionListInput{Label: []string{labelled}})
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +102,7 @@ func (p Peer) tasks(ctx context.Context, labelled string, after time.Time) (task
 }
 
 func (p Peer) openTasks(ctx context.Context) ([]task, error) {
-	tasks, err := p.tasks(ctx, label(openLabel, p.ID), time.Time{})
+	tasks, err := p.tasks(ctx, label(openLabel, p.ID))
 	return slices.DeleteFunc(tasks, func(t task) bool { return t.end != nil }), err
 }
 

@@ -1,6 +1,7 @@
 package a2a
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -20,6 +21,9 @@ type task struct {
 // taskOf reads where a task stands, and makes its end final when it is the first to see it.
 func taskOf(ctx context.Context, session op.Session) (task, error) {
 	t := task{Session: session, end: parseEnding(labelOf(session, endLabel))}
+	if t.end != nil && labelOf(session, openLabel) != "" {
+		return t.closed(ctx)
+	}
 	if t.end != nil || session.Turn == nil {
 		return t, nil
 	}
@@ -62,7 +66,7 @@ func (t task) ended(ctx context.Context) (task, error) {
 	}
 	_, err := extension.Call(extension.WithCommandID(ctx, "end-"+t.ID), op.SessionLabel, op.SessionLabelInput{
 		SessionTarget: op.SessionTarget{SessionRef: ref(t.ID), Revision: t.Revision},
-		Labels:        []string{label(endLabel, end.String()), label(openLabel, "")},
+		Labels:        []string{label(endLabel, end.String())},
 	})
 	if op.Is(err, op.Conflict) {
 		now, err := extension.Call(ctx, op.SessionShow, ref(t.ID))
@@ -73,8 +77,27 @@ func (t task) ended(ctx context.Context) (task, error) {
 			return taskOf(ctx, now)
 		}
 		return task{Session: now, end: &end}, nil // someone took the label off, and the command ID is spent
+	} else if err != nil {
+		return t, err
 	}
 	t.end = &end
+	return t.closed(ctx)
+}
+
+// closed stops an ended task's Session, or a message from another would put it back to work outside the peer's caps.
+// The open label goes last, so the next reader finishes what a crash cut off.
+func (t task) closed(ctx context.Context) (task, error) {
+	_, err := extension.Call(ctx, op.SessionStop, op.SessionTarget{SessionRef: ref(t.ID), Revision: t.Revision})
+	if op.Is(err, op.Conflict) { // another reader may have closed it, and the operator resumed it
+		now, showErr := extension.Call(ctx, op.SessionShow, ref(t.ID))
+		if showErr != nil || now.Revision == t.Revision {
+			return t, cmp.Or(showErr, err)
+		}
+		return taskOf(ctx, now)
+	} else if err != nil {
+		return t, err
+	}
+	_, err = extension.Call(ctx, op.SessionLabel, op.SessionLabelInput{SessionTarget: target(t.ID), Labels: []string{label(openLabel, "")}})
 	return t, err
 }
 
