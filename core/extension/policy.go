@@ -54,6 +54,9 @@ func (s *Service) registerPolicies(r *registry.Registry) {
 	})
 }
 
+// HasPolicies reports whether CheckPolicies has anything to check.
+func HasPolicies(tx *store.Tx, extension string) bool { return len(policiesOf.All(tx, extension)) > 0 }
+
 // CheckPolicies refuses a write that a policy is true of, or fails on.
 func CheckPolicies(tx *store.Tx, extension string, w Write) error {
 	w.Resource = strings.ToLower(w.Resource)

@@ -54,6 +54,10 @@ func (s *Service) PlanUse(tx *store.Tx, caller admission.Principal, in op.ToolRu
 		return u, nil
 	}
 	w := Write{Tool: in.Tool, Agent: agent.NameOf(tx, u.subject.Agent), Resource: text(arguments[u.Spec.Resource])}
+	asksWhich := func(p op.ToolPolicy) bool { return strings.Contains(p.When, "resource") }
+	if u.Spec.Resource != "" && w.Resource == "" && slices.ContainsFunc(policiesOf.All(tx, u.ID), asksWhich) {
+		return u, op.Errorf(op.Invalid, "a policy depends on the %s, which the call leaves out", u.Spec.Resource).Next("name the %s", u.Spec.Resource)
+	}
 	return u, cmp.Or(json.Unmarshal(u.Call.Arguments, &w.Arguments), CheckPolicies(tx, u.ID, w))
 }
 

@@ -83,6 +83,13 @@ func (h handlers) push(ctx context.Context, p pushing) (pushed op.Pushed, _ erro
 		return pushed, err
 	}
 	outgoing, err := tree.PlanPush(ctx, snapshot)
+	if err != nil {
+		return pushed, err
+	}
+	guarded, err := store.Read(ctx, h.Store, func(tx *store.Tx) (bool, error) { return extension.HasPolicies(tx, p.caller.Actor), nil })
+	if guarded {
+		outgoing.Paths, err = tree.UnsentPaths(ctx, outgoing, p.Remote)
+	}
 	_, forbidden := store.Read(ctx, h.Store, func(tx *store.Tx) (op.None, error) {
 		write := extension.Write{Tool: "push", Agent: agent.NameOf(tx, tree.work.Agent), Resource: p.Resource, Paths: outgoing.Paths}
 		return op.None{}, extension.CheckPolicies(tx, p.caller.Actor, write)

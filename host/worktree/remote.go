@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,28 +46,51 @@ func (t Tree) PlanPush(ctx context.Context, snapshot string) (out Outgoing, err 
 	return out, nil
 }
 
-// Push commits the work, and sends the Session's branch under its own name.
+// UnsentPaths adds those of every commit that the server lacks, which may be older than the Session.
+func (t Tree) UnsentPaths(ctx context.Context, out Outgoing, remote op.Remote) (_ []string, err error) {
+	defer typed(&err)
+	listed, err := t.Repo.reaching(remote).try(ctx, "ls-remote", "--", remote.URL, "HEAD", heads+t.Target, heads+op.PushedBranch(t.Session, t.Branch))
+	if err != nil || listed.exit != 0 {
+		return nil, cmp.Or(err, errRemote(listed))
+	}
+	log := []string{"log", "--format=", "--name-only", "-z", "-c", "--no-renames", "--no-show-signature", "--root", out.work.commit}
+	for line := range strings.Lines(listed.out) {
+		_, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		if name != "HEAD" && !strings.HasPrefix(name, heads) {
+			continue
+		}
+		tip, err := t.fetch(ctx, remote, name)
+		if err != nil {
+			return nil, err
+		}
+		log = append(log, "^"+tip)
+	}
+	changed, err := t.Repo.git().run(ctx, append(log, "--")...)
+	return slices.Compact(slices.Sorted(slices.Values(append(records(changed), out.Paths...)))), err
+}
+
+// Push commits the work, and sends the Session's branch.
 func (t Tree) Push(ctx context.Context, out Outgoing, remote op.Remote, message string) (pushed op.Pushed, err error) {
 	defer typed(&err)
 	by, err := t.Repo.userOrMaia(ctx)
 	if err != nil {
 		return pushed, err
 	}
-	pushed.Branch = t.Branch
+	pushed.Branch = op.PushedBranch(t.Session, t.Branch)
 	if pushed.Commit, err = t.commitWork(ctx, by, out.work, message); err != nil {
 		return pushed, err
 	}
 	result, err := t.Repo.reaching(remote).try(ctx, "push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
-		"--", remote.URL, pushed.Commit+":"+heads+t.Branch)
+		"--", remote.URL, pushed.Commit+":"+heads+pushed.Branch)
 	if err != nil || result.exit == 0 {
 		return pushed, err
 	}
 	// When an answer is lost, git sends the request again, and the server refuses what it has just done.
-	switch there, _ := t.Repo.reaching(remote).run(ctx, "ls-remote", "--", remote.URL, heads+t.Branch); {
+	switch there, _ := t.Repo.reaching(remote).run(ctx, "ls-remote", "--", remote.URL, heads+pushed.Branch); {
 	case strings.HasPrefix(there, pushed.Commit):
 		return pushed, nil
 	case strings.Contains(result.out, "[rejected]"):
-		return pushed, op.Errorf(op.Conflict, "the server's %s has commits that the Session lacks", t.Branch).Next("end the turn, so that they can be merged in, and then push again")
+		return pushed, op.Errorf(op.Conflict, "the server's %s has commits that the Session lacks", pushed.Branch).Next("end the turn, so that they can be merged in, and then push again")
 	case strings.Contains(result.out, "[remote rejected]"):
 		return pushed, op.Errorf(op.Denied, "the server refused the push: %s", outcome{stderr: result.stderr + result.out}.reason()).Next("correct what it names")
 	}
@@ -79,16 +103,24 @@ func (t Tree) Pull(ctx context.Context, remote op.Remote, branch, message string
 	if notABranchName().MatchString(branch) {
 		return op.Updated{}, op.Errorf(op.Invalid, "%.80q cannot be a branch", branch).Next("name one")
 	}
-	result, err := t.Repo.reaching(remote).try(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc", "--recurse-submodules=no",
-		"--", remote.URL, "+"+heads+branch+":"+t.ref(fetchedRef))
-	if err == nil && result.exit != 0 {
-		err = errRemote(result)
-	}
-	ids, unread := t.Repo.git().resolve(ctx, t.ref(fetchedRef))
-	if err := cmp.Or(err, unread, t.Ensure(ctx)); err != nil {
+	tip, err := t.fetch(ctx, remote, heads+branch)
+	if err := cmp.Or(err, t.Ensure(ctx)); err != nil {
 		return op.Updated{}, err
 	}
-	return t.updateFrom(ctx, side{branch, ids[0]}, message)
+	return t.updateFrom(ctx, side{branch, tip}, message)
+}
+
+func (t Tree) fetch(ctx context.Context, remote op.Remote, name string) (commit string, _ error) {
+	result, err := t.Repo.reaching(remote).try(ctx, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc", "--recurse-submodules=no",
+		"--", remote.URL, "+"+name+":"+t.ref(fetchedRef))
+	if err != nil || result.exit != 0 {
+		return "", cmp.Or(err, errRemote(result))
+	}
+	ids, err := t.Repo.git().resolve(ctx, t.ref(fetchedRef))
+	if err != nil {
+		return "", err
+	}
+	return ids[0], nil
 }
 
 func errRemote(result outcome) error {

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Do carries out what a person, CI or the network does. BY is a login, which is also its association.
@@ -19,10 +20,13 @@ import (
 //	fault 'METHOD PATH' KIND…   the next such requests meet 403, 429, 502, drop or hang
 //	remaining COUNT             what is left of the rate limit
 //	app FILE                    write a key of the App, and take no other token
+//	deny /WORD                  refuse the paths that end so
+//	pages SIZE                  the entries of a page
 //	expire                      end every token
 //	issue BY TITLE              pull BY BRANCH           commit BRANCH FILE TEXT        release BY TAG
 //	label NUMBER BY NAME        comment NUMBER BY TEXT   line NUMBER BY TEXT            review NUMBER BY TEXT
 //	fail NUMBER BY SUMMARY      merge NUMBER BY          close NUMBER BY
+//	chatter NUMBER BY COUNT     drafted NUMBER BY TEXT   workflow NUMBER BY EVENT
 func (s *Server) Do(verb string, args ...string) (err error) {
 	s.act(func() {
 		switch verb {
@@ -37,6 +41,10 @@ func (s *Server) Do(verb string, args ...string) (err error) {
 				err = os.WriteFile(args[0], pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(s.app)}), 0o600)
 			}
 			s.tokens = nil
+		case "deny":
+			s.denied = append(s.denied, args[0])
+		case "pages":
+			s.pageSize, err = strconv.Atoi(args[0])
 		case "expire":
 			s.tokens = nil
 		case "issue":
@@ -73,8 +81,17 @@ func (s *Server) doOn(verb string, on *Item, by, text string) error {
 		delivered := *check
 		delivered.Suite = &Item{HeadBranch: on.Head.Ref} // the API's list has no branch
 		s.announce("check_run", by, Item{Action: "completed", Check: &delivered})
-		run := &Item{Name: "CI", HeadSHA: on.Head.SHA, HeadBranch: on.Head.Ref, Conclusion: "failure", Actor: account(by), HeadRepository: s.repository()}
-		s.announce("workflow_run", by, Item{Action: "completed", Run: s.keep("runs", run)})
+		check.RunID = s.runWorkflow(on, by, "pull_request").ID
+	case "workflow":
+		s.runWorkflow(on, by, text)
+	case "chatter":
+		count, _ := strconv.Atoi(text) // a test then misses them
+		for i := range count {
+			s.comment(on, by, strconv.Itoa(i))
+		}
+	case "drafted":
+		review := s.keep("reviews", &Item{User: said.User, Association: said.Association, PullURL: on.URL, State: "COMMENTED", SubmittedAt: now()})
+		s.keep("lines", said).CreatedAt, said.ReviewID = now().Add(-time.Hour), review.ID
 	case "merge":
 		return s.merge(on, by)
 	case "close":
@@ -84,6 +101,12 @@ func (s *Server) doOn(verb string, on *Item, by, text string) error {
 		return fmt.Errorf("nobody can %s on GitHub", verb)
 	}
 	return nil
+}
+
+func (s *Server) runWorkflow(on *Item, by, event string) *Item {
+	run := &Item{Name: "CI", Event: event, HeadSHA: on.Head.SHA, HeadBranch: on.Head.Ref, Conclusion: "failure", Actor: account(by), HeadRepository: s.repository()}
+	s.announce("workflow_run", by, Item{Action: "completed", Run: s.keep("runs", run)})
+	return run
 }
 
 // commit changes one file on a branch, which starts from main if it is new.

@@ -28,6 +28,8 @@ type Records struct {
 // Item has the fields of every kind of object, under GitHub's names.
 type Item struct {
 	ID            int64  `json:"id,omitzero"`
+	RunID         int64  `json:"run_id,omitzero"`
+	ReviewID      int64  `json:"pull_request_review_id,omitzero"`
 	Number        int    `json:"number,omitzero"`
 	Login         string `json:"login,omitzero"`
 	Type          string `json:"type,omitzero"`

@@ -24,7 +24,9 @@ func fail(w http.ResponseWriter, status int, message string) {
 func (s *Server) answer(w http.ResponseWriter, r *http.Request, body []byte) {
 	tag := fmt.Sprintf(`"%x"`, sha256.Sum256(body))
 	if w.Header().Set("ETag", tag); r.Header.Get("If-None-Match") == tag {
-		s.NotModified++
+		if s.NotModified++; s.pageSize != smallPage { // nothing promises it
+			w.Header().Del("Link")
+		}
 		w.WriteHeader(http.StatusNotModified)
 		return
 	}
@@ -35,10 +37,10 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, body []byte) {
 func (s *Server) page(w http.ResponseWriter, r *http.Request, key string, items []*Item) {
 	query := r.URL.Query()
 	number, _ := strconv.Atoi(cmp.Or(query.Get("page"), "1"))
-	if items = items[min(len(items), (number-1)*pageSize):]; len(items) > pageSize {
+	if items = items[min(len(items), (number-1)*s.pageSize):]; len(items) > s.pageSize {
 		query.Set("page", strconv.Itoa(number+1))
 		w.Header().Set("Link", fmt.Sprintf(`<%s%s?%s>; rel="next"`, s.URL, r.URL.Path, query.Encode()))
-		items = items[:pageSize]
+		items = items[:s.pageSize]
 	}
 	if key == "" {
 		s.answer(w, r, encode(items))
@@ -110,7 +112,15 @@ func (s *Server) routeLists(route func(string, http.HandlerFunc)) {
 		slices.SortStableFunc(pulls, func(a, b *Item) int { return b.UpdatedAt.Compare(a.UpdatedAt) })
 		return pulls
 	})
-	listed("/actions/runs", "workflow_runs", func(*http.Request) []*Item { return newest(s.Items["runs"]) })
+	listed("/actions/runs", "workflow_runs", func(r *http.Request) []*Item {
+		return only(newest(s.Items["runs"]), func(run *Item) bool { return strings.HasPrefix(run.HeadSHA, r.URL.Query().Get("head_sha")) })
+	})
+	listed("/actions/runs/{id}/jobs", "jobs", func(r *http.Request) []*Item {
+		return only(s.Items["checks"], func(c *Item) bool { return fmt.Sprint(c.RunID) == r.PathValue("id") })
+	})
+	listed("/pulls/{n}/reviews/{id}/comments", "", func(r *http.Request) []*Item {
+		return only(s.Items["lines"], func(c *Item) bool { return fmt.Sprint(c.ReviewID) == r.PathValue("id") })
+	})
 	listed("/commits/{ref}/status", "statuses", func(*http.Request) []*Item { return nil })
 	listed("/commits/{ref}/check-runs", "check_runs", func(r *http.Request) []*Item {
 		commit := cmp.Or(s.branches()[r.PathValue("ref")], r.PathValue("ref"))

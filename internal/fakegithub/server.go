@@ -18,6 +18,7 @@ import (
 	"net/http/cgi"
 	"net/http/httptest"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -36,8 +37,8 @@ const (
 	Token         = "ghp_only-for-this-test-0123456789"
 	AppID         = "4242"
 	WebhookSecret = "only-for-this-test"
-	// pageSize is far below what clients ask for, so that they must follow the links.
-	pageSize = 2
+	// smallPage is far below what clients ask for, so that they must follow the links.
+	smallPage = 2
 )
 
 // Server is one GitHub. Its methods act as people and CI do.
@@ -54,13 +55,16 @@ type Server struct {
 	faults    map[string][]string
 	tokens    []string
 	remaining int
+	pageSize  int
+	// denied ends the paths that the token may not read.
+	denied []string
 	Records
 }
 
 // Start serves a bare copy of a checkout from the folder dir.
 func Start(checkout, dir string) (*Server, error) {
 	s := &Server{gitDir: filepath.Join(dir, Repository+".git"), changed: make(chan struct{}), faults: map[string][]string{}, tokens: []string{Token}, remaining: 5000}
-	s.Requests = map[string]int{}
+	s.Requests, s.pageSize = map[string]int{}, smallPage
 	if output, err := exec.Command("git", "clone", "-q", "--bare", checkout, s.gitDir).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%w: %s", err, output)
 	}
@@ -118,6 +122,8 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, fault string) bo
 	switch {
 	case !slices.Contains(s.tokens, cmp.Or(password, bearer)) && (!strings.Contains(r.URL.Path, "/installation") || !s.isApp(bearer)):
 		status, message = http.StatusUnauthorized, "Bad credentials"
+	case slices.Contains(s.denied, "/"+path.Base(r.URL.Path)):
+		message = "Resource not accessible by personal access token"
 	case time.Now().Before(s.limitedUntil):
 		s.TooSoon++
 	case fault == "403":

@@ -127,7 +127,7 @@ func (r repository) fetch(ctx context.Context, address string) (answer, error) {
 	if err != nil {
 		return response, err
 	} else if response.Status == http.StatusNotModified {
-		response.Body, response.Headers["link"] = known.Body, known.Headers["link"]
+		response.Body, response.Headers["link"] = known.Body, cmp.Or(response.Headers["link"], known.Headers["link"])
 		return response, nil
 	}
 	r.mu.Lock()
@@ -137,6 +137,13 @@ func (r repository) fetch(ctx context.Context, address string) (answer, error) {
 	}
 	r.answers[address] = response
 	return response, nil
+}
+
+func (r repository) forgetAnswer(address string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.answerBytes -= len(r.answers[address].Body)
+	delete(r.answers, address)
 }
 
 func get[T any](ctx context.Context, r repository, format string, args ...any) (object T, _ error) {
@@ -161,6 +168,9 @@ func list[T any](ctx context.Context, r repository, path, key string, enough fun
 		page, err := wire.Unmarshal[[]T]([]byte(gjson.GetBytes(response.Body, cmp.Or(key, "@this")).Raw))
 		items = append(items, page...)
 		next := nextLink().FindStringSubmatch(response.Headers.Get("Link"))
+		if len(page) == pageSize && next == nil { // it would be unchanged when another page follows it
+			r.forgetAnswer(address)
+		}
 		if err != nil || len(page) == 0 || next == nil || enough != nil && enough(page[len(page)-1]) {
 			return items, err
 		}

@@ -50,6 +50,9 @@ type event struct {
 // triage lists what someone can do to another's issue only with a role in the repository.
 const triage = "labeled unlabeled assigned unassigned closed reopened"
 
+// membersRuns lists what runs a workflow on the repository's own commits only for someone with a role. A comment runs one for anyone.
+const membersRuns = "push pull_request workflow_dispatch schedule merge_group release"
+
 // taken returns the type that one of GitHub's events becomes, and its actions that do. Polling can see all of them.
 func taken(name string) (eventType, actions string) {
 	switch name {
@@ -128,7 +131,7 @@ func (r repository) describe(name string, p payload) event {
 	case "workflow_run":
 		w := p.Run
 		e.Actor, e.ID, e.Name, e.Branch, e.SHA, e.Conclusion, e.URL = w.Actor.Login, w.ID, w.Name, w.Branch, w.SHA, w.Conclusion, w.URL
-		e.Association = map[bool]string{true: "COLLABORATOR", false: "NONE"}[strings.EqualFold(w.From.FullName, r.fullName)]
+		e.Association = map[bool]string{true: "COLLABORATOR", false: "NONE"}[strings.EqualFold(w.From.FullName, r.fullName) && among(membersRuns, w.Event)]
 	case "push":
 		if branch, isBranch := strings.CutPrefix(p.Ref, "refs/heads/"); isBranch && strings.Trim(p.After, "0") != "" {
 			e.Action, e.Branch, e.SHA, e.Association = "pushed", branch, p.After, member
@@ -158,9 +161,9 @@ func (r repository) isOwn(ctx context.Context, eventType string, e event, p payl
 	switch onOwnBranch := strings.HasPrefix(e.Branch, ownPrefix); {
 	case eventType == "comment":
 		return isMarked(p.Comment.Body), nil
-	case eventType == "pull_request" && e.Action == "closed":
+	case among("issue pull_request", eventType) && e.Action == "closed":
 		return r.merges.has(ctx, r.pullKey(e.Number))
-	case eventType == "push" && !onOwnBranch:
+	case among("push check workflow_run", eventType) && !onOwnBranch:
 		return r.merges.has(ctx, e.SHA)
 	default:
 		return onOwnBranch && eventType != "review" && !among(triage+" ready_for_review", e.Action), nil

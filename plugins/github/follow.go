@@ -136,7 +136,10 @@ func (f *following) hearRemarks(ctx context.Context) error {
 		if c.Path != "" {
 			heading += fmt.Sprintf(" on %s, line %d", c.Path, c.Line)
 		}
-		f.tell(fmt.Sprintf("%.1s%d", c.State, c.ID), heading+":\n"+c.Body)
+		// A bot may answer every push, so its words count as a failure does.
+		if key := fmt.Sprintf("%.1s%d", c.State, c.ID); c.User.Type != "Bot" || f.mayFix(ctx, f.pull.Head.SHA, key) {
+			f.tell(key, heading+":\n"+c.Body)
+		}
 	}
 	return err
 }
@@ -153,7 +156,7 @@ func (f *following) hearChecks(ctx context.Context) error {
 			continue
 		}
 		text := cut(strings.TrimSpace(fmt.Sprintf("The check %s (ID %d) failed on %.8s. %s\n%s", check.Name, check.ID, f.pull.Head.SHA, check.Output.Title, check.Output.Summary)), itemBytes/3)
-		if check.App.Slug == "github-actions" {
+		if check.App.Slug == actionsApp {
 			if log, unread := f.jobLog(ctx, check.ID, itemBytes/2); unread == nil { // the agent can ask for it later
 				text += "\nIts log ends:\n" + log
 			}

@@ -23,7 +23,7 @@ var routines embed.FS
 // New returns the connector.
 func New() extension.BuiltIn {
 	return extension.BuiltIn{Name: "github", Manifest: manifest, Files: routines, Parts: func() []extension.Part {
-		h := &hub{answers: map[string]answer{}, tokens: map[string]installationToken{}, stirred: map[string]bool{}}
+		h := &hub{answers: map[string]answer{}, tokens: map[string]installationToken{}, stirred: map[string]bool{}, scans: map[string]*runningScan{}}
 		return []extension.Part{
 			extension.Receive(func(ctx context.Context, self instance, in op.HTTPRequest) (extension.Received, error) {
 				return connector{h, self}.receive(ctx, in)
@@ -59,6 +59,9 @@ type hub struct {
 	answerBytes int
 	tokens      map[string]installationToken
 	limits      limits
+	scans       map[string]*runningScan
+	// warned holds what the log has said that the credential cannot read.
+	warned sync.Map
 	// stirred holds the repositories and branches that a webhook has told of since the last poll, and swept is when all were looked at.
 	stirred map[string]bool
 	swept   time.Time

@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -23,8 +25,10 @@ type mergeOrder struct {
 func (r repository) merge(ctx context.Context, _ op.ToolCall, in mergeOrder) (written, error) {
 	r.merges.mu.Lock() // its events may come before its answer
 	defer r.merges.mu.Unlock()
+	var description string
 	merged, err := once(ctx, func() (written, bool, error) {
 		p, err := get[pull](ctx, r, "/pulls/%d", in.Number)
+		description = p.Body
 		return written{SHA: p.MergeCommit}, !p.MergedAt.IsZero() && p.Head.SHA == in.SHA, err
 	}, func() (written, error) {
 		return write[written](ctx, r, http.MethodPut, r.url("/pulls/%d/merge", in.Number), map[string]string{"sha": in.SHA, "merge_method": cmp.Or(in.Method, "merge")})
@@ -32,14 +36,23 @@ func (r repository) merge(ctx context.Context, _ op.ToolCall, in mergeOrder) (wr
 	if err != nil {
 		return written{}, err
 	}
-	return merged, r.merges.add(ctx, r.pullKey(in.Number), merged.SHA)
+	keys := []string{r.pullKey(in.Number), merged.SHA}
+	for _, match := range closesIssue().FindAllStringSubmatch(description, 10) {
+		number, _ := strconv.Atoi(match[1]) // the pattern has checked it
+		keys = append(keys, r.pullKey(number))
+	}
+	return merged, r.merges.add(ctx, keys...)
 }
+
+var closesIssue = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b`)
+})
 
 func (r repository) pullKey(number int) string {
 	return fmt.Sprintf("%s#%d", strings.ToLower(r.fullName), number)
 }
 
-// merges holds the last pull requests that Maia merged, and their commits.
+// merges holds the last pull requests that Maia merged, their commits, and the issues that they closed.
 type merges struct {
 	mu sync.Mutex
 	// keys is nil until it is read from the state.

@@ -93,7 +93,9 @@ type checkRun struct {
 }
 
 type workflowRun struct {
-	ID         int64          `json:"id"`
+	ID int64 `json:"id"`
+	// Event is what ran it.
+	Event      string         `json:"event"`
 	Attempt    int            `json:"run_attempt"`
 	Name       string         `json:"name"`
 	Branch     string         `json:"head_branch"`

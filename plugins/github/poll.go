@@ -54,18 +54,20 @@ func (c connector) pollEvents(ctx context.Context, cursor string) (polled extens
 	after, bytes := map[string]position{}, 0
 	for _, name := range c.Config.Repositories {
 		key := strings.ToLower(name)
-		s := scan{repository: repository{c, name}, position: before[key]}
-		if !s.From.IsZero() {
-			after[key] = s.position
+		if !before[key].From.IsZero() {
+			after[key] = before[key]
 		}
 		if c.restFor() > 0 || bytes > pollBytes {
 			continue
 		}
-		next, err := s.run(ctx)
-		if err != nil {
-			problem = cmp.Or[error](problem, op.AsError(err).Within("%s", name))
+		s := repository{c, name}.scanned(ctx, before[key])
+		if s == nil {
+			continue
+		} else if s.err != nil {
+			problem = cmp.Or[error](problem, op.AsError(s.err).Within("%s", name))
 			continue
 		}
+		next := s.next
 		for _, found := range s.found {
 			if (bytes > pollBytes || len(polled.Events) >= pollEvents) && found.at.After(before[key].From) {
 				next, bytes = position{found.at, before[key].Heads}, pollBytes+1

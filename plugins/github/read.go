@@ -82,26 +82,6 @@ func (r repository) remarks(ctx context.Context, number int) (all []remark, _ er
 	return all, nil
 }
 
-type commitStatus struct {
-	ID          int64  `json:"id"`
-	Context     string `json:"context"`
-	State       string `json:"state"`
-	Description string `json:"description"`
-	URL         string `json:"target_url"`
-}
-
-// checksOf returns a commit's checks, and the statuses that other kinds of CI set, as if they were checks.
-func (r repository) checksOf(ctx context.Context, commit string) ([]checkRun, error) {
-	checks, err := list[checkRun](ctx, r, "/commits/"+commit+"/check-runs", "check_runs", nil)
-	statuses, unread := list[commitStatus](ctx, r, "/commits/"+commit+"/status", "statuses", nil)
-	for _, status := range statuses {
-		check := checkRun{ID: status.ID, Name: status.Context, Conclusion: status.State, URL: status.URL}
-		check.Output.Title = status.Description
-		checks = append(checks, check)
-	}
-	return checks, cmp.Or(err, unread)
-}
-
 type changedFile struct {
 	Path   string `json:"filename"`
 	Status string `json:"status"`

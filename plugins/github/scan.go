@@ -27,7 +27,9 @@ type scan struct {
 	repository
 	position
 	found []found
-	err   error
+	// readied holds the pull requests that were drafts until this scan.
+	readied []int
+	err     error
 }
 
 type found struct {
@@ -68,6 +70,9 @@ func recent[T any](ctx context.Context, s *scan, path, key string, at func(T) ti
 		return nil
 	}
 	items, err := list(ctx, s.repository, path, key, func(item T) bool { return at(item).Before(s.From) })
+	if key != "" {
+		err = s.optional(ctx, map[string]string{"check_runs": "checks", "workflow_runs": "workflow runs"}[key], err)
+	}
 	if err != nil && !op.Is(err, op.NotFound) {
 		s.err = op.AsError(err).Within("%s", path)
 	}
@@ -124,6 +129,9 @@ func (s *scan) issues(ctx context.Context) {
 		if p.Issue = e.Issue; e.Issue.Pull == nil {
 			s.add(ctx, e.CreatedAt, "issues", fmt.Sprint(e.ID), p)
 		} else if among(triage+" ready_for_review", e.Event) {
+			if e.Event == "ready_for_review" {
+				s.readied = append(s.readied, e.Issue.Number)
+			}
 			s.addOn(ctx, e.CreatedAt, "pull_request", fmt.Sprint(e.ID), strconv.Itoa(e.Issue.Number), p)
 		}
 	}
@@ -143,15 +151,15 @@ func (s *scan) comments(ctx context.Context) {
 func (s *scan) pulls(ctx context.Context, now time.Time) map[int]string {
 	heads, watched := map[int]string{}, 0
 	for _, p := range recent(ctx, s, "/pulls?state=all&sort=updated&direction=desc", "", func(p pull) time.Time { return p.UpdatedAt }) {
-		s.add(ctx, p.CreatedAt, "pull_request", fmt.Sprint(p.Number, " opened"), payload{Action: "opened", Sender: p.User, Pull: p})
+		opened := p
+		opened.Draft = p.Draft || slices.Contains(s.readied, p.Number)
+		s.add(ctx, p.CreatedAt, "pull_request", fmt.Sprint(p.Number, " opened"), payload{Action: "opened", Sender: p.User, Pull: opened})
 		head := fmt.Sprintf("%.10s", p.Head.SHA)
 		if was, known := s.Heads[p.Number]; known && was != head {
 			s.add(ctx, p.UpdatedAt, "pull_request", fmt.Sprint(p.Number, " ", was, " ", head), payload{Action: "synchronize", Sender: p.User, Pull: p})
 		}
 		if !p.UpdatedAt.Before(s.From) {
-			for _, review := range recent(ctx, s, fmt.Sprintf("/pulls/%d/reviews", p.Number), "", func(remark) time.Time { return now }) {
-				s.add(ctx, review.SubmittedAt, "pull_request_review", fmt.Sprint(review.ID), payload{Action: "submitted", Review: review, Pull: p})
-			}
+			s.reviews(ctx, p)
 		}
 		if p.State != "open" {
 			continue
@@ -164,6 +172,24 @@ func (s *scan) pulls(ctx context.Context, now time.Time) map[int]string {
 		}
 	}
 	return heads
+}
+
+// reviews also finds each one's comments that are dated before the position, from when they were drafted.
+func (s *scan) reviews(ctx context.Context, p pull) {
+	all := func(format string, args ...any) []remark {
+		return recent(ctx, s, fmt.Sprintf(format, args...), "", func(remark) time.Time { return s.From })
+	}
+	for _, review := range all("/pulls/%d/reviews", p.Number) {
+		if review.SubmittedAt.Before(s.From) || !s.trusts(review.User.Login, review.Association) {
+			continue
+		}
+		s.add(ctx, review.SubmittedAt, "pull_request_review", fmt.Sprint(review.ID), payload{Action: "submitted", Review: review, Pull: p})
+		for _, c := range all("/pulls/%d/reviews/%d/comments", p.Number, review.ID) {
+			if c.CreatedAt.Before(s.From) {
+				s.add(ctx, review.SubmittedAt, "pull_request_review_comment", fmt.Sprint(c.ID), payload{Action: "created", Comment: c, Pull: p})
+			}
+		}
+	}
 }
 
 func (s *scan) checks(ctx context.Context, branch, commit string) {

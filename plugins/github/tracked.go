@@ -76,7 +76,7 @@ func (r repository) track(ctx context.Context, s op.Session, byOperator bool, me
 	if err != nil {
 		return t, err
 	}
-	if t.Session, t.Repository, t.Branch, t.Head, t.Since = s.ID, r.fullName, s.Branch, pushed.Commit, time.Now(); byOperator {
+	if t.Session, t.Repository, t.Branch, t.Head, t.Since = s.ID, r.fullName, pushed.Branch, pushed.Commit, time.Now(); byOperator {
 		t.PushedTurn, t.Fixes = "none", nil // a person has looked
 		if s.Turn != nil && s.Turn.State.Ended() {
 			t.PushedTurn = s.Turn.ID

@@ -3,11 +3,11 @@ package github
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"net/http"
 	"net/url"
 	"path"
+	"time"
 
 	"github.com/maiaos/maia/sdk/extension"
 	"github.com/maiaos/maia/sdk/op"
@@ -25,14 +25,17 @@ type newComment struct {
 	Body string `json:"body"`
 }
 
+// repeatWithin is how long the operator's same words count as a second try.
+const repeatWithin = 15 * time.Minute
+
 // comment posts the same words once in a turn, however often it is called.
 func (r repository) comment(ctx context.Context, call op.ToolCall, in newComment) (written, error) {
 	path := fmt.Sprintf("/issues/%d/comments", in.Number)
-	marker := mark(cmp.Or(call.Turn, rand.Text()), in.Body)
+	marker := mark(call.Turn, in.Body)
 	posted, err := once(ctx, func() (remark, bool, error) {
 		comments, err := list[remark](ctx, r, path, "", nil)
 		for _, c := range comments {
-			if hasMark(c.Body, marker) {
+			if hasMark(c.Body, marker) && (call.Turn != "" || time.Since(c.CreatedAt) < repeatWithin) {
 				return c, true, nil
 			}
 		}
@@ -82,7 +85,7 @@ type pullOrder struct {
 
 // findPull returns a branch's open pull request, or the one that its Session opened. Another may have had the name before.
 func (r repository) findPull(ctx context.Context, s op.Session) (pull, bool, error) {
-	pulls, err := list[pull](ctx, r, "/pulls?state=all&head="+url.QueryEscape(path.Dir(r.fullName)+":"+s.Branch), "", nil)
+	pulls, err := list[pull](ctx, r, "/pulls?state=all&head="+url.QueryEscape(path.Dir(r.fullName)+":"+op.PushedBranch(s.ID, s.Branch)), "", nil)
 	for _, p := range pulls {
 		if p.State == "open" || hasMark(p.Body, mark(s.ID)) {
 			return p, true, nil
@@ -135,7 +138,7 @@ func (r repository) createPull(ctx context.Context, s op.Session, fields pullFie
 	if byOperator && s.Turn != nil {
 		fields.Body = cmp.Or(fields.Body, cut(s.Turn.Reply, bodyBytes))
 	}
-	fields.Title, fields.Base, fields.Head = cmp.Or(fields.Title, s.Title, s.Branch), cmp.Or(fields.Base, s.Target, info.DefaultBranch), s.Branch
+	fields.Title, fields.Base, fields.Head = cmp.Or(fields.Title, s.Title, s.Branch), cmp.Or(fields.Base, s.Target, info.DefaultBranch), op.PushedBranch(s.ID, s.Branch)
 	fields.Body += mark(s.ID)
 	return once(ctx, func() (pull, bool, error) { return r.findPull(ctx, s) }, func() (pull, error) {
 		return write[pull](ctx, r, http.MethodPost, r.url("/pulls"), fields)

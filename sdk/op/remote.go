@@ -39,6 +39,9 @@ type SessionPushInput struct {
 	Resource string `json:"resource,omitzero" jsonschema:"the repository's name, for policies"`
 }
 
+// PushedBranch is a Session's branch on a server, which may have its local name from another machine or from long ago.
+func PushedBranch(session, branch string) string { return branch + "-" + ShortID(session) }
+
 // Pushed is the result of session.push.
 type Pushed struct {
 	Branch string `json:"branch"`
