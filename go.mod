@@ -29,7 +29,25 @@ require (
 
 require github.com/expr-lang/expr v1.17.8
 
-require github.com/a2aproject/a2a-go/v2 v2.7.0
+require (
+	charm.land/bubbletea/v2 v2.2.0
+	github.com/a2aproject/a2a-go/v2 v2.7.0
+	github.com/charmbracelet/colorprofile v0.4.3
+)
+
+require (
+	github.com/charmbracelet/ultraviolet v0.0.0-20261008173134-6b8d4baf91b4 // indirect
+	github.com/charmbracelet/x/ansi v0.12.0 // indirect
+	github.com/charmbracelet/x/term v0.2.2 // indirect
+	github.com/charmbracelet/x/termios v0.1.1 // indirect
+	github.com/charmbracelet/x/windows v0.2.2 // indirect
+	github.com/clipperhouse/displaywidth v0.11.0 // indirect
+	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
+	github.com/lucasb-eyer/go-colorful v1.4.1 // indirect
+	github.com/mattn/go-runewidth v0.0.30 // indirect
+	github.com/muesli/cancelreader v0.2.2 // indirect
+	github.com/xo/terminfo v1.0.0 // indirect
+)
 
 require (
 	github.com/modelcontextprotocol/go-sdk v1.8.0

@@ -22,6 +22,8 @@ const (
 	Red    Style = "31"
 	Green  Style = "32"
 	Yellow Style = "33"
+	Blue   Style = "34"
+	Purple Style = "35"
 	Cyan   Style = "36"
 )
 
@@ -43,7 +45,8 @@ type Screen struct {
 	colour  bool
 	size    func() (columns, rows int) // nil unless it is a terminal
 	midLine bool
-	drawn   int // the lines that the next Redraw replaces
+	drawn   int   // the lines that the next Redraw replaces
+	kept    []Row // what Capture has taken so far, or nil
 }
 
 // New returns a screen with no colour and no edges, as for a pipe.
@@ -159,6 +162,10 @@ func (s *Screen) Redraw(draw func()) {
 }
 
 func (s *Screen) paint(escaped string, style Style) {
+	if s.kept != nil {
+		s.keep(style.Of(escaped))
+		return
+	}
 	if !s.colour || style == Plain || escaped == "" {
 		s.write(escaped)
 		return
@@ -168,7 +175,9 @@ func (s *Screen) paint(escaped string, style Style) {
 }
 
 func (s *Screen) write(text string) {
-	if text != "" {
+	if s.kept != nil {
+		s.keep(Plain.Of(text))
+	} else if text != "" {
 		_, _ = s.out.WriteString(text) // Flush reports it
 		s.midLine = !strings.HasSuffix(text, "\n")
 	}
