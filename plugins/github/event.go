@@ -51,7 +51,7 @@ type event struct {
 const triage = "labeled unlabeled assigned unassigned closed reopened"
 
 // membersRuns lists what runs a workflow on the repository's own commits only for someone with a role. A comment runs one for anyone.
-const membersRuns = "push pull_request workflow_dispatch schedule merge_group release"
+const membersRuns = "push pull_request workflow_dispatch repository_dispatch schedule merge_group release"
 
 // taken returns the type that one of GitHub's events becomes, and its actions that do. Polling can see all of them.
 func taken(name string) (eventType, actions string) {
