@@ -30,6 +30,7 @@ var measurements = []struct {
 	{"memory", bench.memory}, {"adopt", bench.adopt}, {"gate", bench.gate}, {"ingest", bench.ingest},
 	{"message", bench.message}, {"plan", bench.plan}, {"schedule", bench.schedule}, {"routines", bench.routines},
 	{"idle", bench.idleRoutines}, {"webhooks", bench.webhooks},
+	{"cockpit", bench.cockpit},
 }
 
 func main() {

@@ -27,7 +27,7 @@ func (c *Command) Words() string { return strings.ReplaceAll(c.Name, ".", " ") }
 // An operation needs no entry here. One that has none gets the generic command.
 func Commands() []*Command {
 	commands := []*Command{
-		runCommand(), setupCommand(), statusCommand(), dashboardCommand(), shortcut(viewed(op.NodeQueue, view.Queue)), shortcut(viewed(op.NodeUsage, view.Usage)),
+		runCommand(), setupCommand(), statusCommand(), dashboardCommand(), monitorCommand(), shortcut(viewed(op.NodeQueue, view.Queue)), shortcut(viewed(op.NodeUsage, view.Usage)),
 		doctorCommand(), gcCommand(), mcpCommand(), callCommand(), completionCommand(), versionCommand(),
 	}
 	verbs := slices.Concat(nodeCommands(), turnCommands(), sessionCommands(), journalCommands(), extensionCommands(), authoringCommands(), sourceCommands(),

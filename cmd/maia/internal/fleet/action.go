@@ -101,7 +101,11 @@ func (a Action) plan(shell op.Surroundings) (plan, error) {
 	case Stop:
 		return planOf(op.SessionStop, session, says[op.Accepted]("Stopped."), short), nil
 	case Resume:
-		return planOf(op.SessionResume, op.SessionResumeInput{SessionTarget: session}, says[op.Accepted]("Resumed."), short), nil
+		arguments := []string{short}
+		if a.Text != "" {
+			arguments = append(arguments, "--", a.Text)
+		}
+		return planOf(op.SessionResume, op.SessionResumeInput{SessionTarget: session, Prompt: a.Text}, says[op.Accepted]("Resumed."), arguments...), nil
 	case Review:
 		return planOf(op.SessionReview, session, says[op.Accepted]("Marked as seen."), short), nil
 	case Merge:
