@@ -31,6 +31,7 @@ var measurements = []struct {
 	{"message", bench.message}, {"plan", bench.plan}, {"schedule", bench.schedule}, {"routines", bench.routines},
 	{"idle", bench.idleRoutines}, {"webhooks", bench.webhooks},
 	{"cockpit", bench.cockpit},
+	{"dashboard", bench.dashboard},
 }
 
 func main() {

@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 
 	"github.com/maiaos/maia/cmd/maia/internal/fleet"
+	"github.com/maiaos/maia/cmd/maia/internal/view"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -154,6 +155,8 @@ func (m *model) readOverview() {
 		m.overview, m.loaded, m.lost = overview, true, nil
 		if m.list.fill(overview); m.wanted != "" && m.list.reveal(overview, m.wanted) {
 			m.wanted, m.inPane = "", true
+		} else if m.wanted != "" && !m.reading.again {
+			m.wanted, m.notice = "", notice{yellow.Of("Its Project is not in the tree."), view.SessionCommand("show", m.wanted)}
 		}
 	})
 }

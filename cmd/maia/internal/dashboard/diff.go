@@ -126,7 +126,7 @@ func (l diffLine) layOut(t theme, width int, selected bool) []row {
 		mark, background = red.Of("- "), t.removed
 	}
 	number := fmt.Sprintf("%4d ", either(l.New > 0, l.New, l.Old))
-	rows := hang(mark, mark, text, width-1-len(number))
+	rows := hang(mark, dim.Of("↳ "), text, width-1-len(number))
 	for i := range rows {
 		line := slices.Concat(row{dim.Of(either(i == 0, number, strings.Repeat(" ", len(number))))}, rows[i])
 		rows[i] = t.cursor(line, width, selected).Fill(width).With(when(!selected, background))

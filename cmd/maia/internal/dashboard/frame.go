@@ -58,8 +58,7 @@ func (m *model) draw() []row {
 			body[i] = slices.Concat(left, body[i])
 		}
 	}
-	header := spread(slices.Concat(row{bold.With(blue).Of(" ◆ maia   ")}, counts(m.overview)), when(m.loaded, m.load()), m.width)
-	return slices.Concat([]row{header}, body, []row{m.status().Cut(m.width), m.hints()})
+	return slices.Concat([]row{m.header()}, body, []row{m.status().Cut(m.width), m.hints()})
 }
 
 func counts(o fleet.Overview) row {
@@ -77,12 +76,19 @@ func spentToday(o fleet.Overview) string {
 	return when(view.Spent(o.Today.Usage) != "", view.Spent(o.Today.Usage)+" today")
 }
 
-func (m *model) load() row {
+// header gives up the load before it cuts the counts.
+func (m *model) header() row {
+	left, today := append(row{bold.With(blue).Of(" ◆ maia   ")}, counts(m.overview)...), spentToday(m.overview)
 	if m.lost != nil {
-		return row{bold.With(red).Of("reconnecting… ")}
+		return spread(left, row{bold.With(red).Of("reconnecting… ")}, m.width)
 	}
-	slots := strconv.Itoa(m.overview.Node.Live) + "/" + view.Count(m.overview.Node.Slots, "slot")
-	return row{dim.Of(view.Dotted(when(m.width >= sideBySide, slots), spentToday(m.overview)) + " ")}
+	slots := when(m.loaded, strconv.Itoa(m.overview.Node.Live)+"/"+view.Count(m.overview.Node.Slots, "slot"))
+	for _, load := range []string{view.Dotted(slots, today), today} {
+		if right := (row{dim.Of(load + " ")}); left.Width()+right.Width()+2 <= m.width {
+			return spread(left, right, m.width)
+		}
+	}
+	return left.Cut(m.width)
 }
 
 // notice is what came of the last action. It stays until the next key.

@@ -8,7 +8,7 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
-// Spent is usage in few columns, and empty when there is none.
+// Spent is usage in few columns, and empty when there is none. A plus says that some of it has no price.
 func Spent(u op.Usage) string {
 	tokens := when(u.Tokens() > 0, Count(u.Tokens(), "token"))
 	if n := float64(u.Tokens()); n >= 1e6 {
@@ -16,7 +16,7 @@ func Spent(u op.Usage) string {
 	} else if n >= 1e4 {
 		tokens = fmt.Sprintf("%.0fk tokens", n/1e3)
 	}
-	return Dotted(tokens, when(u.Cost > 0, cost(u)))
+	return Dotted(tokens, when(u.Cost > 0, dollars(u.Cost)+when(u.Unpriced > 0, "+")))
 }
 
 // Clock is a time in few columns. Unlike "5m ago", it stays true on a screen that is not drawn again.
