@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -73,28 +72,16 @@ func (b bench) dashboardPaint() {
 	report("Dashboard, in 10 idle seconds", "wake-ups", wakeUps, "one new Session", busyWakeUps, atMost(0))
 }
 
-// longSession returns a dashboard whose only Session has this many messages, and has written a file of this many lines.
-func (b bench) longSession(items, lines int) (*rig.World, window, string) {
-	w, c, ids := b.scriptedWorld(1)
-	var steps strings.Builder
-	for i := range items {
-		fmt.Fprintf(&steps, " ;; say Message %d has `code` and **bold** words", i+1)
-		if (i+1)%50 == 0 {
-			b.turn(c, ids[0], "Talk"+steps.String())
-			steps.Reset()
-		}
-	}
-	b.turn(c, ids[0], fmt.Sprintf(`Write ;; run seq -f 'var line%%g = "text" // a comment' %d > long.go ;; say The last words`, lines))
-	return w, newWindow(w), ids[0]
-}
-
 func (b bench) dashboardScroll() {
-	const items, lines, lastWords = 5000, 20_000, `│   The last words`
-	small, short, _ := b.longSession(items/100, lines/100)
+	const items, lines, lastWords = 5000, 20_000, `Turn 1 completed`
+	small, c, _ := b.scriptedWorld(0)
 	defer small.Close()
-	defer short.Close()
-	large, long, id := b.longSession(items, lines)
+	b.longSession(small, c, items/100, lines/100)
+	large, c, _ := b.scriptedWorld(0)
 	defer large.Close()
+	id := b.longSession(large, c, items, lines)
+	short, long := newWindow(small), newWindow(large)
+	defer short.Close()
 	defer long.Close()
 	jumps := func(w window, start, end string) func() float64 {
 		return func() float64 { return (w.press("G", end) + w.press("g", start)) / 2 }
@@ -109,9 +96,9 @@ func (b bench) dashboardScroll() {
 	took = medians(51, jumps(long, " 1 of ", lastWords), jumps(short, " 1 of ", lastWords))
 	report("Dashboard, a key in a 5,000-item timeline", "ms", took[0], "50 items", took[1], atMost(1.5))
 
-	const heading = `long.go  added`
+	const heading, lastLine = `sum1.go  added`, ` 200 \+ total`
 	long.press("d", heading)
 	short.press("d", heading)
-	took = medians(51, jumps(long, heading, "line20000 "), jumps(short, heading, "line200 "))
+	took = medians(51, jumps(long, heading, lastLine), jumps(short, heading, lastLine))
 	report("Dashboard, a key in a 20,000-line diff", "ms", took[0], "200 lines", took[1], atMost(1.5))
 }
