@@ -8,7 +8,7 @@ import { lazyBlocks } from './lazy.js';
 import { changeCounts, empty, pill } from './parts.js';
 import { reader } from './reading.js';
 
-const blockSize = 60, lineHeight = 20, longestLine = 5000;
+const blockSize = 30, lineHeight = 20, longestLine = 5000;
 const kinds = { '+': 'added', '-': 'removed' };
 
 export const fileLink = (file, attributes) => h('a.file-link', { title: file.path, ...attributes }, h('span.title', h('bdi', file.path)), changeCounts(file));
