@@ -56,6 +56,11 @@ func (m *model) compose(title string, a fleet.Action, about func(width int) []ro
 	return c
 }
 
+// prompting is the action that gives a Session a prompt. A stopped one takes it only as it resumes.
+func prompting(s op.Session) fleet.Action {
+	return fleet.Action{Kind: either(s.State == op.Stopped, fleet.Resume, fleet.Send), Target: s.ID}
+}
+
 func (m *model) comment(s op.Session) {
 	line, ok := m.pane.diff.selected()
 	if !ok {
@@ -63,7 +68,7 @@ func (m *model) comment(s op.Session) {
 		return
 	}
 	about := func(width int) []row { return line.layOut(m.theme, width, false) }
-	m.compose("Comment on "+line.file.Path, fleet.Action{Kind: fleet.Send, Target: s.ID}, about).phrase = func(words string) string {
+	m.compose("Comment on "+line.file.Path, prompting(s), about).phrase = func(words string) string {
 		return fleet.Comment(line.file.Path, *line.Line, words)
 	}
 }

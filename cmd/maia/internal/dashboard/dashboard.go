@@ -65,6 +65,7 @@ type model struct {
 	inPane bool
 	dialog dialog
 	drafts map[string]*draft
+	task   *taskForm
 	notice notice
 	quit   bool
 }

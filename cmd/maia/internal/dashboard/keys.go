@@ -120,9 +120,8 @@ func (m *model) needCommands(need fleet.Need) []command {
 	}
 	answer := m.writing("r", "answer", "Answer "+need.Title, action(fleet.Answer), request)
 	all := []command{answer, deciding("D", "decline", "Decline to answer "+need.Title, action(fleet.Deny))}
-	for i := range min(len(r.Options), 9) {
-		number := strconv.Itoa(i + 1)
-		all = append(all, command{key: number, run: func() { m.compose(answer.label, action(fleet.Answer), request).set(number) }})
+	for i, option := range r.Options[:min(len(r.Options), 9)] { // by its words, since another option may be its number
+		all = append(all, command{key: strconv.Itoa(i + 1), run: func() { m.compose(answer.label, action(fleet.Answer), request).set(option) }})
 	}
 	return all
 }
@@ -132,8 +131,8 @@ func (m *model) sessionCommands(s op.Session, asks bool) (all []command) {
 	action := func(kind fleet.ActionKind) fleet.Action { return fleet.Action{Kind: kind, Target: s.ID} }
 	add := func(applies bool, c command) { all = append(all, when(applies, []command{c})...) }
 	working, archived := s.State == op.Running || s.State == op.Parked, s.State == op.Archived
-	add(p.onDiff && !archived, command{"c", "comment", "Comment on this line", action(fleet.Send).Command(), func() { m.comment(s) }})
-	add(!archived, m.writing("r", when(!asks, "reply"), "Write to "+title, action(fleet.Send), nil))
+	add(p.onDiff && !archived, command{"c", "comment", "Comment on this line", prompting(s).Command(), func() { m.comment(s) }})
+	add(!archived, m.writing("r", when(!asks, "reply"), "Write to "+title, prompting(s), nil))
 	add(true, command{"d", either(p.onDiff, "timeline", "diff"), either(p.onDiff, "Show the timeline", "Show the diff"), view.SessionCommand(either(p.onDiff, "attach", "diff"), s.ID), func() {
 		p.onDiff, p.diff.version, m.inPane = !p.onDiff, "", true
 	}})

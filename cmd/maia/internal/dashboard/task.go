@@ -14,7 +14,7 @@ import (
 type taskForm struct {
 	prompt              *draft
 	project, connection choice
-	check               *draft
+	check               editor
 	field               int
 }
 
@@ -40,8 +40,13 @@ func (c *choice) press(k key) {
 }
 
 // newTask offers the Project that is selected, or else the one of the current folder, which need not be known yet.
+// A prompt that has not been sent comes back with all that was chosen for it.
 func (m *model) newTask() {
-	f := &taskForm{prompt: m.draft("task"), check: m.draft("check"), connection: choice{options: []string{""}}}
+	if m.task != nil && m.task.prompt.text() != "" {
+		m.dialog, m.task.field = m.task, promptField
+		return
+	}
+	f := &taskForm{prompt: m.draft("task"), connection: choice{options: []string{""}}}
 	here := m.here
 	for _, p := range m.overview.Projects {
 		f.project.options = append(f.project.options, p.Name)
@@ -57,7 +62,7 @@ func (m *model) newTask() {
 	for _, c := range m.overview.Connections {
 		f.connection.options = append(f.connection.options, c.Name)
 	}
-	m.dialog = f
+	m.dialog, m.task = f, f
 }
 
 func (f *taskForm) action() fleet.Action {
