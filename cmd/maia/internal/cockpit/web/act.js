@@ -33,12 +33,19 @@ export async function perform(action, route = 'do') {
 // confirm shows what the Node says that an Action would do, and does it at a second press.
 async function confirm(label, action) {
   const preview = await call('preview', action);
+  const cancel = h('button', { type: 'button', onclick: () => dialog.close() }, 'Cancel');
+  // A letter of words that were meant for a field may have opened this, and their next space or Enter must not confirm it.
+  const disarm = event => {
+    if (event.key.length > 1 || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    cancel.focus();
+  };
   const dialog = openDialog(label, form(async () => {
     await perform({ ...action, confirmation: preview.confirmation });
     dialog.close();
   },
   h('h2', label), h('p', quoted(preview.summary)), preview.body && h('pre.exact', preview.body), facts(preview.details.map(({ label, value }) => [label, value])),
-  h('.buttons', h('button', { type: 'button', onclick: () => dialog.close() }, 'Cancel'), h('button.primary', { autofocus: true }, label))));
+  h('.buttons', cancel, h('button.primary', { autofocus: true, onkeydown: disarm }, label, h('kbd', { 'aria-hidden': 'true' }, '↵')))));
 }
 
 const consequential = ['approve', 'merge', 'archive'];

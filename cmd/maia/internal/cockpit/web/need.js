@@ -7,9 +7,14 @@ import { command, pill, tone } from './parts.js';
 export const placeOf = need => need.session ? `/sessions/${need.session}` : need.step ? `/runs/${need.step.run}`
   : { routine: `/routines/${need.key}`, extension: '/extensions' }[need.kind] ?? '/';
 
+// begun has the field of each answer that has been started. It moves to each new drawing of its question, words and caret too.
+const begun = new Map();
+
 function answerForm(action, refusal) {
-  const input = h('input', { required: true, 'aria-label': 'Answer', placeholder: 'Write an answer', 'data-key': 'r' });
-  return form(() => perform({ ...action, text: input.value }), h('.controls', input, h('button', 'Answer'), refusal));
+  const key = JSON.stringify(action);
+  const input = begun.get(key) ?? h('input', { required: true, 'aria-label': 'Answer', placeholder: 'Write an answer', 'data-key': 'r', onfocus: () => begun.set(key, input) });
+  if (input === document.activeElement) queueMicrotask(() => input.focus({ preventScroll: true })); // or the next letters would be commands
+  return form(() => perform({ ...action, text: input.value }).then(() => begun.delete(key)), h('.controls', input, h('button', 'Answer'), refusal));
 }
 
 // requestBody shows a request exactly, never as Markdown, since it is what the person agrees to.
