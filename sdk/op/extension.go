@@ -18,7 +18,7 @@ var (
 	})
 	ExtensionShow = declare[ExtensionRef, Extension](Spec{
 		Name: "extension.show", Summary: "Show an extension's grants, health and last errors",
-		Kind: Query, Risk: Read, Cockpit: true, Example: "maia extension show hook",
+		Kind: Query, Risk: Read, Example: "maia extension show hook",
 	})
 	ExtensionLogs = declare[ExtensionLogsInput, LogLine](Spec{
 		Name: "extension.logs", Summary: "Print what an extension has logged",

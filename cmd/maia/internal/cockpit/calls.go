@@ -13,7 +13,7 @@ import (
 func (c *Cockpit) ask(w http.ResponseWriter, r *http.Request) {
 	answering(func(ctx context.Context, in op.JSON) (op.JSON, error) {
 		spec := op.Named(r.PathValue("operation"))
-		if spec == nil || !spec.Cockpit || spec.Kind != op.Query {
+		if spec == nil || !spec.Cockpit || spec.Kind != op.Query || spec == op.EventList.Spec { // that only places the stream
 			return nil, op.Errorf(op.Denied, "the cockpit does not ask %.60q", r.PathValue("operation")).Next("use the command line")
 		}
 		return fleet.Ask(ctx, c.fleet, client.Untyped(spec), in)
