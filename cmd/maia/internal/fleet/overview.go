@@ -41,7 +41,7 @@ func (f Fleet) Overview(ctx context.Context) (o Overview, err error) {
 	var waiting pending
 	var reads errgroup.Group
 	some, many := op.Paging{Limit: shown}, op.Paging{Limit: op.MaxPageSize}
-	filters := []op.SessionListInput{{}, {Attention: true}, {State: op.Running}, {State: op.Parked}, {State: op.Checking}, {State: op.InMergeQueue}}
+	filters := []op.SessionListInput{{}, {Attention: true}, {State: op.Running}, {State: op.Queued}, {State: op.Parked}, {State: op.Checking}, {State: op.InMergeQueue}}
 	lists := make([][]op.Session, len(filters))
 	for i, filter := range filters {
 		filter.Paging = some
