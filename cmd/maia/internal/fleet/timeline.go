@@ -46,18 +46,22 @@ const (
 type timeline struct {
 	mu      sync.Mutex
 	pending Revision
-	// places has the position of each key in pending, and live the items that have not finished.
+	// places has the position of each key in pending, and live the rows that have not finished, by their turn and item.
 	places map[string]int
-	live   map[string]op.Item
+	live   map[string]Entry
 	cursor int64
+	// begun numbers the live rows, since an executor need not give each item an ID of its own.
+	begun int
 }
+
+func newTimeline() *timeline { return &timeline{places: map[string]int{}, live: map[string]Entry{}} }
 
 // Timeline yields a Session's past and then its live work, until the context ends. It outlasts restarts of the Node.
 func (f Fleet) Timeline(ctx context.Context, session string) iter.Seq[Revision] {
 	return func(yield func(Revision) bool) {
 		ctx, leave := context.WithCancel(ctx)
 		defer leave()
-		t, ready := &timeline{places: map[string]int{}, live: map[string]op.Item{}}, make(chan struct{}, 1)
+		t, ready := newTimeline(), make(chan struct{}, 1)
 		edit := func(change func()) {
 			t.mu.Lock()
 			defer t.mu.Unlock()
@@ -116,38 +120,37 @@ func (t *timeline) apply(r op.Record) {
 	case r.Approval != nil:
 		t.put(Entry{Key: r.Approval.ID, At: r.At, Request: r.Approval})
 	case r.Ended != nil:
-		for key, item := range t.live { // it was cut off
-			t.put(Entry{Key: key, Item: &item})
+		for _, e := range t.live { // it was cut off
+			t.put(Entry{Key: e.Key, Item: e.Item})
 		}
 		clear(t.live)
 		t.put(Entry{Key: key + strconv.FormatInt(r.Cursor, 10), At: r.At, Ended: r.Ended})
 	case r.Item != nil && r.Item.Kind != op.UsageItem:
-		if _, wasLive := t.live[key+r.Item.ID]; wasLive {
-			key += r.Item.ID
-		} else { // an executor need not give each item an ID of its own
-			key += strconv.FormatInt(r.Cursor, 10)
-		}
-		delete(t.live, key)
+		row := cmp.Or(t.live[key+r.Item.ID].Key, key+strconv.FormatInt(r.Cursor, 10))
+		delete(t.live, key+r.Item.ID)
 		item := *r.Item
 		if item.Text = cmp.Or(r.Content, item.Text); len(item.Text) > itemBytes {
 			item.Text, item.Truncated = strings.ToValidUTF8(item.Text[:itemBytes/2]+"\n…\n"+item.Text[len(item.Text)-itemBytes/2:], ""), true
 		}
-		t.put(Entry{Key: key, At: r.At, Item: &item})
+		t.put(Entry{Key: row, At: r.At, Item: &item})
 	case r.Began != nil:
 		t.grow(key+r.Began.ID, *r.Began, "")
 	case r.Delta != nil:
-		item, began := t.live[key+r.Delta.Item]
-		if !began {
-			item = op.Item{ID: r.Delta.Item, Kind: r.Delta.Kind}
-		}
-		t.grow(key+r.Delta.Item, item, r.Delta.Text)
+		item := cmp.Or(t.live[key+r.Delta.Item].Item, &op.Item{ID: r.Delta.Item, Kind: r.Delta.Kind})
+		t.grow(key+r.Delta.Item, *item, r.Delta.Text)
 	}
 }
 
-func (t *timeline) grow(key string, item op.Item, more string) {
+func (t *timeline) grow(name string, item op.Item, more string) {
 	if item.Text += more; len(item.Text) > liveBytes {
 		item.Text, item.Truncated = strings.ToValidUTF8(item.Text[len(item.Text)-liveBytes/2:], ""), true
 	}
-	t.live[key] = item
-	t.put(Entry{Key: key, Item: &item, Live: true})
+	e, began := t.live[name]
+	if !began {
+		t.begun++
+		e = Entry{Key: "live " + strconv.Itoa(t.begun), Live: true}
+	}
+	e.Item = &item
+	t.live[name] = e
+	t.put(e)
 }
