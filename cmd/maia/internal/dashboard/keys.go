@@ -46,11 +46,12 @@ func (m *model) press(k key) {
 		m.inPane = m.inPane && m.pane.onDiff
 		m.pane.onDiff = false
 	default:
-		if m.inPane {
+		switch {
+		case m.inPane:
 			m.pane.press(m, k)
-		} else if k.name == "space" {
+		case k.name == "space":
 			m.list.fold(m.overview)
-		} else {
+		default:
 			m.list.move(step(k, m.list.tree.height))
 		}
 	}
