@@ -119,6 +119,9 @@ func (i Instance) dutiesAndDenials() (rights []op.Detail) {
 	if i.Manifest.Is(op.ExecutorKind) {
 		add("as executor", "for each Session that you start with it: the worktree, the prompts, the Connection's key,\na worker's operations, and the whole network")
 	}
+	if i.Manifest.Is(op.PlacementKind) {
+		add("as placement", "for each Session that you place with it, it chooses the machine that gets the repository,\nthe prompts and the Connection's key")
+	}
 	if agent := i.Manifest.Executor.Agent; agent != "" {
 		add("drives", agent+", once you have approved that")
 	}

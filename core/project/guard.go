@@ -18,7 +18,7 @@ import (
 func defaultGuard() op.Guard {
 	return op.Guard{
 		MaxDepth: 1, MaxChildren: 8, MaxDescendants: 64, StartsPerMinute: 30, MessagesPerMinute: 60, WakesPerMinute: 20, MaxHops: 24,
-		Weight: 1, Reach: op.ProjectReach, Coordinator: op.NoGrant, Routines: op.ProposeRoutines,
+		Weight: 1, Reach: op.ProjectReach, Coordinator: op.NoGrant, Routines: op.ProposeRoutines, Placement: op.LocalPlacement,
 	}
 }
 

@@ -121,6 +121,7 @@ func (s *Service) Deactivate(c *journal.Change, a Activation, exit Exit) error {
 		return err
 	}
 	deleteActivation.Exec(c.Tx, head.Seq)
+	setUnplaced.Exec(c.Tx, "", head.Seq)
 	admission.Revoke(c.Tx, head.ID)
 	proof := "unverified"
 	if exit.Verified {

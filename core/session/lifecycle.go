@@ -16,8 +16,8 @@ import (
 var (
 	insertSession = store.SQL(`
 		INSERT INTO sessions (id, title, project, connection, model, effort, read_only, containment, search_path, branch, base, dirty_tree,
-			target, created_at, updated_at, sources, inherited, agent, agent_name, home, role, parent, root, depth, children, max_children, starter)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, ?14, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?21)`)
+			target, created_at, updated_at, sources, inherited, agent, agent_name, home, role, parent, root, depth, children, max_children, starter, placement)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, ?14, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?21, ?)`)
 	branchTaken       = store.Scalar[bool](`SELECT 1 FROM sessions WHERE branch = ? AND project = ?`)
 	setTitle          = store.SQL(`UPDATE sessions SET title = ?, revision = revision + 1, updated_at = ? WHERE seq = ?`)
 	setHold           = store.SQL(`UPDATE sessions SET hold = ?, on_hold = ` + holdRule + ` WHERE seq = ?`)
@@ -36,6 +36,7 @@ type Origin struct {
 	Aim           Aim
 	op.Attachments
 	SearchPath      string
+	Placement       string
 	Containment     op.Containment
 	Model           string
 	Effort          op.Effort
@@ -86,7 +87,7 @@ func (s *Service) Create(c *journal.Change, o Origin) (accepted op.Accepted, bra
 	}
 	seq := insertSession.Exec(c.Tx, id, o.Title, o.Project, o.Connection, o.Model, o.Effort, o.ReadOnly, o.Containment, o.SearchPath, branch,
 		o.Base, o.DirtyTree, o.Target, c.Now.UnixMilli(), store.Encode(o.Sources), o.Inherited, o.Agent, o.AgentName, o.Home,
-		cmp.Or(o.Role, op.SessionRole(op.Worker)), o.Parent, above.Root, above.Depth+1, cmp.Or(o.Children, op.StopChildren), o.MaxChildren)
+		cmp.Or(o.Role, op.SessionRole(op.Worker)), o.Parent, above.Root, above.Depth+1, cmp.Or(o.Children, op.StopChildren), o.MaxChildren, o.Placement)
 	c.Emit("session.created", id, o.Project)
 	if len(o.Accounts) > 1 {
 		c.Emit("session.account_chosen", id, o.Connection)

@@ -13,7 +13,7 @@ import (
 
 var (
 	queueAfter = store.Select(viewFields+`FROM sessions s INDEXED BY sessions_waiting`+viewJoins+`
-		WHERE (next_turn OR phase <> '') AND s.seq > ? ORDER BY s.seq LIMIT ?`, viewColumns)
+		WHERE (next_turn OR phase <> '' OR unplaced <> '') AND s.seq > ? ORDER BY s.seq LIMIT ?`, viewColumns)
 	phaseSince  = store.Select(`SELECT phase_since FROM sessions WHERE seq = ?`, func(t *time.Time) store.Columns { return store.Columns{store.Time(t)} })
 	queueLength = store.Scalar[int](`SELECT turns FROM queue_lengths WHERE project = ?`)
 	anyWorking  = store.Select(headRow+`WHERE project = ? AND `+working+` LIMIT 1`, headColumns)
@@ -24,7 +24,9 @@ func (s *Service) listQueue(tx *store.Tx, _ admission.Principal, in op.Paging) (
 	return store.PageOf(in, queueAfter.All(tx, after, store.Fetch(in)), func(v view) (op.QueueEntry, int64) {
 		head, shown := headBySeq.One(tx, v.seq), s.present(tx, v)
 		e := op.QueueEntry{Session: v.ID, Title: v.Title, Project: v.Project, Turns: v.Queued, WaitsFor: cmp.Or(shown.Waiting, s.waitsFor(tx, head))}
-		if t, queued := turnBySeq.Find(tx, head.next); queued {
+		if v.Waiting != "" {
+			e.Work, e.Since = "worker", turnBySeq.One(tx, head.running).StartedAt
+		} else if t, queued := turnBySeq.Find(tx, head.next); queued {
 			e.Work, e.Class, e.Since = "turn", t.class.String(), t.QueuedAt
 		} else {
 			e.Work, e.Since = map[op.SessionState]string{op.Checking: "check", op.InMergeQueue: "merge"}[head.Phase], phaseSince.One(tx, v.seq)

@@ -26,7 +26,7 @@ const viewJoins = ` CROSS JOIN projects p ON p.id = project CROSS JOIN connectio
 
 const viewFields = `
 	SELECT s.seq, s.id, title, s.state, pursuit, p.name, c.executor, c.name, s.model, effort, read_only, branch, base, target,
-		merged, thread, containment, attention, usage, s.revision, s.created_at, updated_at, agent_name, role, parent, labels, on_hold,
+		merged, thread, containment, attention, usage, s.revision, s.created_at, updated_at, agent_name, role, parent, labels, on_hold, placement, unplaced,
 		EXISTS (SELECT 1 FROM activations WHERE session = s.seq),
 		iif(next_turn, (SELECT count(*) FROM turns WHERE session = s.seq AND state = 'queued'), 0),
 		iif(s.state = 'queued' OR NOT last_turn, next_turn, last_turn) `
@@ -35,7 +35,7 @@ func viewColumns(v *view) store.Columns {
 	return store.Columns{
 		&v.seq, &v.ID, &v.Title, &v.State, store.JSON(&v.pursuit), &v.Project, &v.Executor, &v.Connection, &v.Model, &v.Effort, &v.ReadOnly,
 		&v.Branch, &v.Base, &v.Target, &v.Merged, &v.Thread, &v.Containment, &v.urgency, store.JSON(&v.Usage), &v.Revision,
-		store.Time(&v.CreatedAt), store.Time(&v.UpdatedAt), &v.Agent, &v.Role, &v.Parent, store.JSON(&v.Labels), &v.OnHold, &v.Live, &v.Queued, &v.turn,
+		store.Time(&v.CreatedAt), store.Time(&v.UpdatedAt), &v.Agent, &v.Role, &v.Parent, store.JSON(&v.Labels), &v.OnHold, &v.Placement, &v.Waiting, &v.Live, &v.Queued, &v.turn,
 	}
 }
 

@@ -21,17 +21,19 @@ type Work struct {
 	Agent                   int64
 	Sources                 []string
 	Inherited               bool
+	// Placement is empty for the Node's own machine.
+	Placement string
 }
 
 var (
 	selectWork = store.Select(`
 		SELECT path, git_dir, branch, base, dirty_tree, target, connection, model, effort, read_only, thread, search_path,
-			agent, sources, inherited
+			agent, sources, inherited, placement
 		FROM sessions JOIN projects p ON p.id = project WHERE seq = ?`,
 		func(w *Work) store.Columns {
 			return store.Columns{
 				&w.Root, &w.GitDir, &w.Branch, &w.Base, &w.DirtyTree, &w.Target, &w.Connection, &w.Model, &w.Effort, &w.ReadOnly, &w.Thread,
-				&w.SearchPath, &w.Agent, store.JSON(&w.Sources), &w.Inherited,
+				&w.SearchPath, &w.Agent, store.JSON(&w.Sources), &w.Inherited, &w.Placement,
 			}
 		})
 	setBusy      = store.SQL(`UPDATE sessions SET busy = ? WHERE seq = ?`)

@@ -28,7 +28,11 @@ type Cell struct {
 }
 
 // Streams are the standard streams of the first program.
-type Streams struct{ In, Out, Err *os.File }
+type Streams struct {
+	In, Out, Err *os.File
+	// Tethered has the kernel end a cell when this process ends.
+	Tethered bool
+}
 
 // Start runs argv in a new process session. It shares the host's network.
 func Start(tier op.Tier, spec sandbox.Spec, streams Streams, argv ...string) (Cell, error) {
@@ -46,7 +50,7 @@ func Start(tier op.Tier, spec sandbox.Spec, streams Streams, argv ...string) (Ce
 	var pid int
 	var err error
 	if tier == op.Cell {
-		pid, err = startInNamespaces(spec, argv, start)
+		pid, err = startInNamespaces(spec, argv, start, map[bool][]string{true: {"--die-with-parent"}}[streams.Tethered]...)
 	} else {
 		pid, err = start(argv)
 	}

@@ -14,8 +14,8 @@ import (
 )
 
 // startInNamespaces returns the PID of the namespace's first process. Killing the outer bwrap would leave it running.
-func startInNamespaces(spec sandbox.Spec, argv []string, start func([]string, ...*os.File) (int, error)) (int, error) {
-	wrapper, err := sandbox.Bubblewrap(spec, "--info-fd", "3")
+func startInNamespaces(spec sandbox.Spec, argv []string, start func([]string, ...*os.File) (int, error), flags ...string) (int, error) {
+	wrapper, err := sandbox.Bubblewrap(spec, append(flags, "--info-fd", "3")...)
 	if err != nil {
 		return 0, err
 	}

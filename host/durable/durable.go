@@ -3,6 +3,7 @@ package durable
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,6 +11,14 @@ import (
 
 // WriteFile replaces a file with one that only its owner can read.
 func WriteFile(path string, data []byte) error {
+	return Fill(path, func(file io.Writer) error {
+		_, err := file.Write(data)
+		return err
+	})
+}
+
+// Fill is WriteFile for content that comes as a stream. The file is left as it was when that fails.
+func Fill(path string, write func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -18,8 +27,7 @@ func WriteFile(path string, data []byte) error {
 		return err
 	}
 	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	return Rename(file.Name(), path)

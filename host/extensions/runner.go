@@ -58,6 +58,7 @@ const (
 	polling
 	receiving
 	consuming
+	placing
 )
 
 type problem struct {

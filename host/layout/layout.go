@@ -152,6 +152,9 @@ func (s Session) Attachments() string { return filepath.Join(string(s), "attachm
 // Log takes the output of the Session's last plugin.
 func (s Session) Log() string { return filepath.Join(string(s), "executor.log") }
 
+// Conversation holds what its agent needs to resume on another machine.
+func (s Session) Conversation() string { return filepath.Join(string(s), "conversation") }
+
 // Activations holds a folder for each activation until that has ended.
 func (s Session) Activations() string { return filepath.Join(string(s), "run") }
 

@@ -27,19 +27,20 @@ func (l *Local) PutBlob(data []byte) (op.Blob, error) {
 		return blob, op.Errorf(op.Invalid, "it is %s, not an image that a model takes", blob.MediaType).
 			Next("attach a PNG, JPEG, GIF or WebP; put any other file in the repository")
 	}
-	return blob, durable.WriteFile(filepath.Join(l.Home.Blobs(), blobName(blob)), data)
+	return blob, durable.WriteFile(filepath.Join(l.Home.Blobs(), BlobName(blob)), data)
 }
 
-func blobName(blob op.Blob) string {
+// BlobName is that of its file.
+func BlobName(blob op.Blob) string {
 	return strings.TrimPrefix(blob.Digest, "sha256:") + "." + strings.TrimPrefix(blob.MediaType, "image/")
 }
 
 // Attach implements runner.Machine.
-func (l *Local) Attach(work session.Work, blobs []op.Blob) (images []executor.Image, err error) {
+func (l *Local) Attach(_ context.Context, work session.Work, blobs []op.Blob) (images []executor.Image, err error) {
 	folder := l.Home.Session(work.ID).Attachments()
 	for _, blob := range blobs {
-		path := filepath.Join(folder, blobName(blob))
-		err := errors.Join(os.MkdirAll(folder, 0o700), os.Link(filepath.Join(l.Home.Blobs(), blobName(blob)), path))
+		path := filepath.Join(folder, BlobName(blob))
+		err := errors.Join(os.MkdirAll(folder, 0o700), os.Link(filepath.Join(l.Home.Blobs(), BlobName(blob)), path))
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
@@ -55,8 +56,8 @@ func (l *Local) DropUnusedBlobs(ctx context.Context) (next time.Time, err error)
 		return next, err
 	}
 	for _, blob := range unused {
-		links, _ := filepath.Glob(filepath.Join(l.Home.Session("*").Attachments(), blobName(blob))) // an odd home matches none
-		for _, path := range append(links, filepath.Join(l.Home.Blobs(), blobName(blob))) {
+		links, _ := filepath.Glob(filepath.Join(l.Home.Session("*").Attachments(), BlobName(blob))) // an odd home matches none
+		for _, path := range append(links, filepath.Join(l.Home.Blobs(), BlobName(blob))) {
 			err = errors.Join(err, os.RemoveAll(path))
 		}
 	}

@@ -15,7 +15,7 @@ import (
 // Lane bounds one kind of command that the Node runs for Sessions: how many at once, and for how long each.
 type Lane struct {
 	slots chan struct{}
-	limit time.Duration
+	Limit time.Duration
 }
 
 // NewLane returns one with so many slots.
@@ -36,17 +36,22 @@ const notExecutable, notFound = 126, 127
 
 // Check runs a check in a Session's worktree, for a caller that has entered Checks. unstarted is why it could not start.
 func (l *Local) Check(ctx context.Context, work session.Work, command string) (run op.CheckRun, unstarted string) {
-	output := ends{half: op.MaxCheckOutputBytes / 2}
-	config, err := l.Config(ctx, work.Project)
-	var status *int
-	if err == nil {
-		status, err = l.runConfined(ctx, work, config, "check", command, l.Checks.limit, &output)
+	job, err := l.Job(ctx, work)
+	if err != nil {
+		return op.CheckRun{Command: command}, err.Error()
 	}
+	return l.CheckJob(ctx, job, command)
+}
+
+// CheckJob is Check, with no store.
+func (s *Site) CheckJob(ctx context.Context, job Job, command string) (run op.CheckRun, unstarted string) {
+	output := ends{half: op.MaxCheckOutputBytes / 2}
+	status, err := s.runConfined(ctx, job, "check", command, s.Checks.Limit, &output)
 	run = op.CheckRun{Command: command, ExitCode: status, Output: output.String()}
 	switch {
 	case status != nil && (*status == notExecutable || *status == notFound):
 		lines := strings.Split(strings.TrimSpace(run.Output), "\n")
-		unstarted = fmt.Sprintf("it exited %d: %.200s", *status, l.Mask.Apply(lines[len(lines)-1]))
+		unstarted = fmt.Sprintf("it exited %d: %.200s", *status, s.Mask.Apply(lines[len(lines)-1]))
 	case status == nil && !errors.Is(err, errEnded):
 		unstarted = err.Error()
 	}

@@ -8,9 +8,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/host/durable"
-	"github.com/maiaos/maia/host/projectconfig"
+	"github.com/maiaos/maia/sdk/executor"
 )
 
 // errEnded is for a command that started, and did not exit by itself.
@@ -25,10 +24,10 @@ type errand struct {
 }
 
 // runConfined runs a shell command in a Session's worktree.
-func (l *Local) runConfined(ctx context.Context, work session.Work, config projectconfig.Config, name, command string, limit time.Duration, output io.Writer) (status *int, err error) {
-	p := l.newPlan(work, 0)
+func (s *Site) runConfined(ctx context.Context, job Job, name, command string, limit time.Duration, output io.Writer) (status *int, err error) {
+	p := s.newPlan(job, executor.Launch{}, 0)
 	if err = p.addWorktree(ctx); err == nil {
-		status, err = p.runErrand(ctx, config, errand{name, command, limit, nil, output, output})
+		status, err = p.runErrand(ctx, errand{name, command, limit, nil, output, output})
 	}
 	if err != nil && status == nil {
 		fmt.Fprintf(output, "\n%v\n", err)
@@ -37,10 +36,10 @@ func (l *Local) runConfined(ctx context.Context, work session.Work, config proje
 }
 
 // runErrand gives a command what the model's commands get. It ends with the Node.
-func (p *plan) runErrand(ctx context.Context, config projectconfig.Config, e errand) (status *int, err error) {
-	p.folder = p.Home.Session(p.work.ID).Errand()      // the Session's agent may be live beside it
+func (p *plan) runErrand(ctx context.Context, e errand) (status *int, err error) {
+	p.folder = p.Home.Session(p.Work.ID).Errand()      // the Session's agent may be live beside it
 	defer func() { _ = durable.RemoveAll(p.folder) }() // the next one removes it too
-	if err := cmp.Or(durable.RemoveAll(p.folder), p.addGrants(ctx, config), p.addFolders()); err != nil {
+	if err := cmp.Or(durable.RemoveAll(p.folder), p.addGrants(), p.addFolders()); err != nil {
 		return nil, err
 	}
 	box, err := p.launch.Sandbox(false, p.gitView...)

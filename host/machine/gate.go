@@ -11,6 +11,7 @@ import (
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/worktree"
+	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -24,18 +25,18 @@ type CommandGate struct {
 
 // Gate runs a command in the sandbox, among the Project's committed files, with what it decides on as its input.
 func (l *Local) Gate(ctx context.Context, gate CommandGate, in op.GateInput) (op.Verdict, error) {
-	config, unparsed := l.Config(ctx, gate.Project.ID)
 	work := session.Work{Head: session.Head{ID: gate.Owner, Project: gate.Project.ID}, Root: gate.Project.Path, SearchPath: gate.SearchPath, ReadOnly: true}
+	job, unparsed := l.Job(ctx, work)
 	folders := l.Home.Session(gate.Owner)
 	commit, err := worktree.Repo{Root: gate.Project.Path, GitDir: gate.Project.GitDir}.Export(ctx, gate.Base, folders.Worktree(), folders.Git())
 	if err := cmp.Or(unparsed, err); err != nil {
 		return op.Verdict{}, err
 	}
-	p := l.newPlan(work, 0)
-	config.Env = maps.Collect(maps.All(config.Env))
-	config.Env["MAIA_COMMIT"] = commit
+	job.Config.Env = maps.Collect(maps.All(job.Config.Env))
+	job.Config.Env["MAIA_COMMIT"] = commit
+	p := l.newPlan(job, executor.Launch{}, 0)
 	output, complaints := ends{half: op.MaxGateOutputBytes / 2}, ends{half: 256}
-	status, err := p.runErrand(ctx, config, errand{"gate", gate.Command, op.MaxCallSeconds * time.Second, bytes.NewReader(store.Encode(in)), &output, &complaints})
+	status, err := p.runErrand(ctx, errand{"gate", gate.Command, op.MaxCallSeconds * time.Second, bytes.NewReader(store.Encode(in)), &output, &complaints})
 	switch {
 	case status != nil && *status != 0:
 		return op.Verdict{}, op.Errorf(op.Failed, "it exited %d: %s", *status, strings.TrimSpace(complaints.String()))

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/maiaos/maia/core/project"
+	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/projectconfig"
 	"github.com/maiaos/maia/host/toolchain"
@@ -24,25 +26,36 @@ func (l *Local) Config(ctx context.Context, projectID string) (projectconfig.Con
 	return projectconfig.Parse(text)
 }
 
+// Job is a Session, with the terms that its commands run under.
+type Job struct {
+	Work   session.Work
+	Config projectconfig.Config
+	Guard  Guard
+}
+
+// Job returns the terms as they now stand.
+func (l *Local) Job(ctx context.Context, work session.Work) (Job, error) {
+	config, unparsed := l.Config(ctx, work.Project)
+	guard, err := l.Guard(ctx)
+	return Job{work, config, guard}, cmp.Or(unparsed, err)
+}
+
 // addGrants gives the model's commands the user's toolchains, a cache, and what the Project's configuration admits.
-func (p *plan) addGrants(ctx context.Context, config projectconfig.Config) error {
-	guard, err := p.Guard(ctx)
-	if err != nil {
-		return err
-	}
-	admitted, _, err := guard.AdmittedPaths(config, p.work.Root)
+func (p *plan) addGrants() error {
+	config, guard := p.Config, p.Guard
+	admitted, _, err := guard.AdmittedPaths(config, p.Work.Root)
 	if err != nil {
 		return err
 	}
 	user, _ := os.UserHomeDir() // with no home, no toolchain is under it
-	tools, variables := toolchain.Find(searchPath(p.work.SearchPath), user)
+	tools, variables := toolchain.Find(searchPath(p.Work.SearchPath), user)
 	tools = slices.DeleteFunc(tools, func(path string) bool { return guard.reaches(path) != "" })
-	folders := p.Home.Session(p.work.ID)
+	folders := p.Home.Session(p.Work.ID)
 	grants := &p.launch.Grants
 	grants.Readable = slices.Concat(tools, certificates(), admitted, []string{folders.Attachments()})
 	grants.Writable, grants.Variables = []string{folders.Cache()}, slices.Concat(variables, []string{"XDG_CACHE_HOME=" + folders.Cache()})
 	for _, name := range config.Caches {
-		shared := p.Home.Cache(p.work.Project, name)
+		shared := p.Home.Cache(p.Work.Project, name)
 		grants.Writable, grants.Variables = append(grants.Writable, shared), append(grants.Variables, name+"="+shared)
 	}
 	grants.Variables = append(grants.Variables, projectconfig.Pairs(config.Env)...)

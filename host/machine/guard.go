@@ -20,10 +20,15 @@ type Guard struct {
 	secrets []string
 }
 
+// HomeGuard is the guard of a machine on which Maia knows of no login.
+func (s *Site) HomeGuard() Guard {
+	return Guard{home: string(s.Home.Dir), secrets: []string{string(s.Home.Dir)}}
+}
+
 // Guard returns the guard as the Connections now stand.
 func (l *Local) Guard(ctx context.Context) (Guard, error) {
 	accounts, err := store.Read(ctx, l.Store, func(tx *store.Tx) ([]connection.Connection, error) { return connection.WithLogins(tx), nil })
-	g := Guard{home: string(l.Home.Dir), secrets: []string{string(l.Home.Dir)}}
+	g := l.HomeGuard()
 	for _, manifest := range l.Executors.BuiltIn {
 		if manifest.Login == nil {
 			continue

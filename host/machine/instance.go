@@ -36,8 +36,8 @@ const (
 	lastWordsBytes = 1 << 10
 )
 
-// handle is what a later Node needs to find a plugin again. Core stores it unread.
-type handle struct {
+// Handle is what a later Node needs to find a plugin again. Core stores it unread.
+type Handle struct {
 	Protocol int       `json:"protocol"`
 	Cell     cell.Cell `json:"cell"`
 	Secret   string    `json:"secret"`
@@ -51,7 +51,7 @@ type handle struct {
 
 // instance implements runner.Instance.
 type instance struct {
-	handle                handle
+	handle                Handle
 	folder, log, worktree string
 	note                  string
 
@@ -60,14 +60,14 @@ type instance struct {
 	stdin, stdout *os.File
 }
 
-func (l *Local) instance(a session.Activation, h handle) *instance {
-	folders := l.Home.Session(a.Session)
+func (s *Site) instance(a session.Activation, h Handle) *instance {
+	folders := s.Home.Session(a.Session)
 	return &instance{handle: h, folder: folders.Activation(a.Epoch), log: folders.Log(), worktree: folders.Worktree(), note: folders.CellNote(a.Epoch)}
 }
 
 // Adopt implements runner.Machine.
 func (l *Local) Adopt(a session.Activation, stored []byte) (runner.Instance, error) {
-	h, err := wire.Unmarshal[handle](stored)
+	h, err := wire.Unmarshal[Handle](stored)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (l *Local) PrunePins(ctx context.Context, before time.Time) error {
 	inUse, err := store.Read(ctx, l.Store, func(tx *store.Tx) ([]string, error) {
 		inUse := append(admission.ApprovedDigests(tx), extension.Copies(tx)...)
 		for _, loaded := range session.AllLoaded(tx) {
-			h, err := wire.Unmarshal[handle](loaded.Handle)
+			h, err := wire.Unmarshal[Handle](loaded.Handle)
 			if err != nil {
 				return nil, err
 			}
@@ -100,6 +100,9 @@ func (l *Local) PrunePins(ctx context.Context, before time.Time) error {
 func (i *instance) Handle() []byte { return store.Encode(i.handle) }
 func (i *instance) Digest() string { return cmp.Or(i.handle.Package, i.handle.Plugin) }
 func (i *instance) Secret() string { return i.handle.Secret }
+
+func (i *instance) Checkpoint(context.Context) error { return nil }
+func (i *instance) Regain(context.Context) error     { return runner.ErrPluginGone }
 
 func (i *instance) SeesWorktree() bool { return inode(i.worktree) == i.handle.Worktree }
 

@@ -1,15 +1,11 @@
-// Package machine runs activations on the Node's own machine: a worktree, and a plugin in a cell.
+// Package machine runs activations on this machine: a worktree, and a plugin in a cell.
 package machine
 
 import (
 	"context"
-	"sync"
 
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
-	"github.com/maiaos/maia/host/cell"
-	"github.com/maiaos/maia/host/layout"
-	"github.com/maiaos/maia/host/pin"
 	"github.com/maiaos/maia/host/resources"
 	"github.com/maiaos/maia/host/secret"
 	"github.com/maiaos/maia/host/worktree"
@@ -18,36 +14,16 @@ import (
 
 // Local implements runner.Machine.
 type Local struct {
-	Home      layout.Home
+	Site
 	Store     *store.Store
-	Pins      *pin.Store
 	Secrets   secret.Store
-	Mask      secret.Mask
 	Executors Catalog
 	// FreeSpaceFloor is the free space, in bytes, below which no turn starts.
 	FreeSpaceFloor uint64
 	// HostAuthority allows Sessions with no containment. Only the way that the Node was started sets it.
-	HostAuthority  bool
-	Checks, Setups Lane
-
-	trees   keyedLock
-	probing sync.Mutex
-	support cell.Support
-}
-
-// Support returns what the machine can do. A machine with no sandbox is tried again, since it may have been mended.
-func (l *Local) Support() cell.Support { return l.probe(true) }
-
-// Tier is the tier that was last found.
-func (l *Local) Tier() op.Tier { return l.probe(false).Tier }
-
-func (l *Local) probe(retry bool) cell.Support {
-	l.probing.Lock()
-	defer l.probing.Unlock()
-	if l.support.Tier == "" || retry && l.support.NoSandbox != nil {
-		l.support = cell.Probe(context.Background())
-	}
-	return l.support
+	HostAuthority bool
+	// CatchUp brings in what an agent on another machine has written so far. It is called with the worktree held.
+	CatchUp func(context.Context, worktree.Tree)
 }
 
 // CheckHostAuthority refuses a Session with no containment on a Node that does not allow one.
@@ -60,22 +36,15 @@ func (l *Local) CheckHostAuthority() error {
 
 // Tree gives a Session's worktree to one user at a time.
 func (l *Local) Tree(ctx context.Context, work session.Work) (tree worktree.Tree, release func(), err error) {
-	if release, err = l.trees.lock(ctx, work.ID); err == nil && len(work.Sources) > 0 && work.DirtyTree == "" {
-		if work.DirtyTree, err = l.inherit(ctx, work); err != nil {
+	if tree, release, err = l.Hold(ctx, work); err == nil && len(work.Sources) > 0 && work.DirtyTree == "" {
+		if tree.DirtyTree, err = l.inherit(ctx, work); err != nil {
 			release()
 		}
 	}
-	return l.History(work), release, err
-}
-
-// History is a Session's Tree without its lock: for commits and refs, and not for the worktree's files.
-func (l *Local) History(work session.Work) worktree.Tree {
-	folder := l.Home.Session(work.ID)
-	return worktree.Tree{
-		Repo:    worktree.Repo{Root: work.Root, GitDir: work.GitDir},
-		Session: work.ID, Branch: work.Branch, Base: work.Base, DirtyTree: work.DirtyTree, Target: work.Target, Inherited: work.Inherited,
-		Path: folder.Worktree(), Private: folder.Git(),
+	if err == nil && work.Placement != "" {
+		l.CatchUp(ctx, tree)
 	}
+	return tree, release, err
 }
 
 // Prepare implements runner.Machine.
@@ -106,3 +75,6 @@ func (l *Local) HasRoom() bool {
 	disk, err := resources.Disk(l.Home.Work())
 	return err != nil || disk.Available >= l.FreeSpaceFloor
 }
+
+// Vacate implements runner.Machine.
+func (l *Local) Vacate(context.Context) {}

@@ -6,11 +6,9 @@ import (
 	"path/filepath"
 
 	"github.com/maiaos/maia/core/extension"
-	"github.com/maiaos/maia/host/bundle"
 	"github.com/maiaos/maia/host/pin"
 	"github.com/maiaos/maia/sdk/abi"
 	"github.com/maiaos/maia/sdk/op"
-	"github.com/maiaos/maia/sdk/sandbox"
 )
 
 // Plugin is a verified program, with the folder that its cell must be given.
@@ -89,20 +87,4 @@ func (l *Local) CheckPlugin(name string) error {
 		return cmp.Or(i.CheckReady(), l.CheckConfinable(i))
 	}
 	return nil
-}
-
-// addPlugin returns the program that serves an executor.
-func (p *plan) addPlugin(ctx context.Context, name string) (program string, err error) {
-	var plugin Plugin
-	if i, admitted := p.Executors.Admitted(name); !admitted {
-		plugin, err = p.Self()
-		p.handle.Plugin = plugin.Digest
-	} else if err = p.CheckPlugin(name); err == nil {
-		self, unintroduced := p.Introduce(ctx, i)
-		root, changed := p.StoredCopy(i)
-		plugin, err = Plugin{root, filepath.Join(root, bundle.ArtifactFile), i.Stored}, cmp.Or(changed, unintroduced)
-		p.handle.Plugin, p.handle.Package, p.launch.Config, p.launch.Secrets = i.Stored, i.Digest, self.Config, self.Secrets
-	}
-	p.mounts = append(p.mounts, sandbox.Mount{Path: plugin.Root})
-	return plugin.Program, err
 }

@@ -33,7 +33,7 @@ func (l *Local) Resources(loaded []session.Loaded) op.Resources {
 	table, tableErr := resources.Processes()
 	for _, s := range loaded {
 		entry := op.SessionResources{ID: s.ID, Title: s.Title, Containment: s.Containment}
-		if h, err := wire.Unmarshal[handle](s.Handle); measured("use of "+s.ID, cmp.Or(tableErr, err)) {
+		if h, err := wire.Unmarshal[Handle](s.Handle); measured("use of "+s.ID, cmp.Or(tableErr, err)) && h.Cell.Tier != "" { // or it is on another machine
 			entry.Use, err = table.Tree(h.Cell.First)
 			measured("use of "+s.ID, err)
 		}

@@ -16,11 +16,20 @@ const setupAttempts = 3
 
 // SetUp implements runner.Machine.
 func (l *Local) SetUp(ctx context.Context, work session.Work, progress runner.Progress) error {
-	config, err := l.Config(ctx, work.Project)
-	if err != nil || config.Setup == "" && config.Copy == nil {
+	job, err := l.Job(ctx, work)
+	if err != nil {
 		return err
 	}
-	tree, release, err := l.Tree(ctx, work)
+	return l.SetUpJob(ctx, job, progress)
+}
+
+// SetUpJob is SetUp, with no store.
+func (s *Site) SetUpJob(ctx context.Context, job Job, progress runner.Progress) error {
+	config := job.Config
+	if config.Setup == "" && config.Copy == nil {
+		return nil
+	}
+	tree, release, err := s.Hold(ctx, job.Work)
 	if err != nil {
 		return err
 	}
@@ -34,25 +43,25 @@ func (l *Local) SetUp(ctx context.Context, work session.Work, progress runner.Pr
 		return err
 	}
 	if config.Setup != "" {
-		if err := l.attemptSetup(ctx, work, config, progress); err != nil {
+		if err := s.attemptSetup(ctx, job, progress); err != nil {
 			return err
 		}
 	}
 	return tree.MarkPrepared(recipe)
 }
 
-func (l *Local) attemptSetup(ctx context.Context, work session.Work, config projectconfig.Config, progress runner.Progress) error {
-	leave, err := l.Setups.Enter(ctx)
+func (s *Site) attemptSetup(ctx context.Context, job Job, progress runner.Progress) error {
+	leave, err := s.Setups.Enter(ctx)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	work.ReadOnly = false
+	job.Work.ReadOnly = false
 	for range setupAttempts {
-		item := op.Item{ID: store.NewID("setup"), Kind: op.CommandItem, Command: config.Setup}
+		item := op.Item{ID: store.NewID("setup"), Kind: op.CommandItem, Command: job.Config.Setup}
 		progress.Began(item)
 		output := new(tail)
-		status, err := l.runConfined(ctx, work, config, "setup", config.Setup, l.Setups.limit, output)
+		status, err := s.runConfined(ctx, job, "setup", item.Command, s.Setups.Limit, output)
 		item.Text, item.Truncated, item.ExitCode, item.Failed = string(output.kept), output.cut, status, err != nil
 		if err := cmp.Or(progress.Item(item), ctx.Err()); err != nil {
 			return err
@@ -63,7 +72,7 @@ func (l *Local) attemptSetup(ctx context.Context, work session.Work, config proj
 	}
 	return &op.Failure{
 		Reason: op.SetupFailed, Message: fmt.Sprintf("the Project's setup failed %d times", setupAttempts),
-		Hint: fmt.Sprintf("read `maia session log %s --full`, correct %s, run `maia project admit`, and send the prompt again", work.Short(), projectconfig.File),
+		Hint: fmt.Sprintf("read `maia session log %s --full`, correct %s, run `maia project admit`, and send the prompt again", job.Work.Short(), projectconfig.File),
 	}
 }
 

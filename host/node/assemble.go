@@ -25,6 +25,7 @@ import (
 	"github.com/maiaos/maia/host/machine"
 	"github.com/maiaos/maia/host/operations"
 	"github.com/maiaos/maia/host/pin"
+	"github.com/maiaos/maia/host/placement"
 	"github.com/maiaos/maia/host/pursuit"
 	"github.com/maiaos/maia/host/retention"
 	"github.com/maiaos/maia/host/runner"
@@ -40,6 +41,7 @@ type node struct {
 	runner     *runner.Runner
 	extensions *extensions.Manager
 	worker     *pursuit.Worker
+	workers    *placement.Hub
 	fireTicks  func(context.Context)
 	keeper     *checkpoint.Keeper
 	janitor    *retention.Janitor
@@ -68,16 +70,19 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 		return nil, errors.Join(err, n.store.Close())
 	}
 	n.machine = &machine.Local{
-		Home: h, Store: n.store, Pins: pin.NewStore(h), Secrets: secrets,
+		Site: machine.Site{
+			Home: h, Pins: pin.NewStore(h),
+			Checks: machine.NewLane(settings.CheckSlots, seconds(settings.CheckSeconds)), Setups: machine.NewLane(settings.CheckSlots, seconds(settings.SetupSeconds)),
+		},
+		Store: n.store, Secrets: secrets,
 		Executors: machine.Catalog{BuiltIn: config.Executors}, HostAuthority: config.HostAuthority, FreeSpaceFloor: uint64(settings.FreeMebibytes) << 20,
-		Checks: machine.NewLane(settings.CheckSlots, seconds(settings.CheckSeconds)), Setups: machine.NewLane(settings.CheckSlots, seconds(settings.SetupSeconds)),
 	}
 	n.machine.Mask.Add(keys.Token, op.CoordinatorToken(keys.Token), op.CockpitToken(keys.Token), keys.Digest, keys.Signing)
 	sessions := session.New(n.store, session.Host{
 		Locate: n.locate, Mask: n.machine.Mask.Apply, Require: n.machine.Executors.Require, Key: admission.Key(keys.Digest), ApprovalLifetime: seconds(settings.ApprovalSeconds),
 	})
 	n.runner = &runner.Runner{
-		Store: n.store, Sessions: sessions, Machine: n.machine, Capacity: settings.capacity(), StallLimit: seconds(settings.StallSeconds),
+		Store: n.store, Sessions: sessions, HasRoom: n.machine.HasRoom, Capacity: settings.capacity(), StallLimit: seconds(settings.StallSeconds),
 	}
 	n.janitor = &retention.Janitor{
 		Store: n.store, Keeper: n.keeper, Policy: settings.Keep.policy(), Chores: []retention.Chore{n.machine.DropUnusedBlobs},
@@ -102,10 +107,12 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 	source.Register(n.registry, n.machine.Mask.Apply, routines.Match)
 	config.Extensions.Version = Version()
 	n.extensions = extensions.New(n.registry, n.machine, admission.Key(keys.Digest), config.Extensions)
+	n.workers = placement.New(n.machine, sessions, n.extensions.Place, admission.Key(keys.Digest), settings.Workers)
+	n.runner.Place, n.machine.CatchUp, n.worker.Away = n.workers.Place, n.workers.CatchUp, n.workers
 	unused := session.Unused{Merged: days(settings.Keep.Merged), Idle: days(settings.Keep.Idle)}
 	core := operations.Core{Sessions: sessions, Runs: runs, Goals: goals, Budgets: budgets, Routines: routines}
 	var chores []retention.Chore
-	chores, n.fireTicks = operations.Register(n.registry, n.machine, core, n.extensions, unused)
+	chores, n.fireTicks = operations.Register(n.registry, n.machine, core, n.extensions, unused, settings.Workers.Listen != "")
 	n.janitor.Chores = append(n.janitor.Chores, chores...)
 	n.register()
 

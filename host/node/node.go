@@ -69,6 +69,11 @@ func Run(ctx context.Context, config Config) (err error) {
 	}
 	defer func() { err = errors.Join(err, n.close()) }()
 
+	closeWorkers, err := n.workers.Listen(api.Handler(n.registry))
+	if err != nil {
+		return err
+	}
+	defer closeWorkers()
 	_ = os.Remove(h.Socket()) // a killed Node's; the lock proves that none serves it
 	listener, err := socket.Listen(h.Socket())
 	if err != nil {

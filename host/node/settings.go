@@ -11,6 +11,7 @@ import (
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/source"
+	"github.com/maiaos/maia/host/placement"
 	"github.com/maiaos/maia/host/retention"
 	"github.com/maiaos/maia/host/secret"
 	"github.com/maiaos/maia/sdk/jsonc"
@@ -35,7 +36,8 @@ type Settings struct {
 	FreeMebibytes   int  `json:"free_mebibytes,omitzero" jsonschema:"the free space below which no turn starts (default 512)"`
 	Keep            Keep `json:"keep,omitzero"`
 
-	Secrets secret.Kind `json:"secrets,omitzero" jsonschema:"the store that takes new keys (default files)"`
+	Workers placement.Settings `json:"workers,omitzero"`
+	Secrets secret.Kind        `json:"secrets,omitzero" jsonschema:"the store that takes new keys (default files)"`
 }
 
 // Keep says how long things are kept. Each is in days, and may have a fraction.
@@ -54,7 +56,8 @@ func ReadSettings(path string) (Settings, error) {
 	settings := Settings{
 		Slots: 16, IdleSeconds: 600, ApprovalSeconds: 600, StallSeconds: 600, FreeMebibytes: 512,
 		CheckSlots: max(2, runtime.NumCPU()), CheckSeconds: 1800, SetupSeconds: 900,
-		Keep: Keep{Receipts: 90, Events: 14, EventMebibytes: 1024, Content: 30, Trace: 90, Merged: 1, Idle: 14},
+		Workers: placement.Settings{LeaseSeconds: 300},
+		Keep:    Keep{Receipts: 90, Events: 14, EventMebibytes: 1024, Content: 30, Trace: 90, Merged: 1, Idle: 14},
 	}
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -72,12 +75,15 @@ func ReadSettings(path string) (Settings, error) {
 		{"slots", settings.Slots, 1, mostSlots}, {"idle_seconds", settings.IdleSeconds, 0, mostSeconds},
 		{"approval_seconds", settings.ApprovalSeconds, 1, mostSeconds}, {"stall_seconds", settings.StallSeconds, 1, mostSeconds},
 		{"check_slots", settings.CheckSlots, 1, mostSlots}, {"check_seconds", settings.CheckSeconds, 1, mostSeconds},
-		{"setup_seconds", settings.SetupSeconds, 1, mostSeconds},
+		{"setup_seconds", settings.SetupSeconds, 1, mostSeconds}, {"lease_seconds", settings.Workers.LeaseSeconds, 2, 1800},
 		{"free_mebibytes", settings.FreeMebibytes, 0, 1 << 30}, {"events_mebibytes", settings.Keep.EventMebibytes, 1, 1 << 30},
 	} {
 		if bound.value < bound.least || bound.value > bound.most {
 			return settings, op.Errorf(op.Invalid, "%s: %s must be from %d to %d", path, bound.key, bound.least, bound.most).Next("correct the value")
 		}
+	}
+	if err := settings.Workers.Check(); err != nil {
+		return settings, op.AsError(err).Within("%s", path)
 	}
 	keep := settings.Keep
 	if periods := []float64{keep.Receipts, keep.Events, keep.Content, keep.Trace, keep.Merged, keep.Idle}; slices.Min(periods) <= 0 || slices.Max(periods) > 36500 {

@@ -76,7 +76,8 @@ func (h handlers) prepareAdoption(ctx context.Context, caller admission.Principa
 	}
 	a.conversation = c
 	a.creation, err = h.prepareCreation(ctx, caller, op.SessionCreateInput{
-		Project: cmp.Or(in.Project, c.Folder), Title: cmp.Or(in.Title, c.Title), Executor: c.Executor, Connection: in.Connection, IncludeDirty: !in.Clean, Surroundings: in.Surroundings,
+		Project: cmp.Or(in.Project, c.Folder), Title: cmp.Or(in.Title, c.Title), Executor: c.Executor, Connection: in.Connection, IncludeDirty: !in.Clean,
+		Placement: op.LocalPlacement, Surroundings: in.Surroundings,
 	})
 	if err != nil {
 		return a, err

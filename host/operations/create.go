@@ -134,8 +134,9 @@ func (h handlers) chooseAgent(ctx context.Context, in op.SessionCreateInput, n *
 	if n.accounts, err = h.chooseAccounts(ctx, id, in, config.Executor); err != nil {
 		return err
 	}
+	unplaceable := h.choosePlacement(ctx, id, in, n)
 	agent, err := h.Executors.AgentOf(n.accounts[0])
-	if err != nil {
+	if err := cmp.Or(unplaceable, err); err != nil {
 		return err
 	}
 	for capability, wanted := range map[op.Capability]bool{

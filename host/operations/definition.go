@@ -10,6 +10,7 @@ import (
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/agent"
 	"github.com/maiaos/maia/core/connection"
+	"github.com/maiaos/maia/core/extension"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/session"
@@ -32,6 +33,7 @@ func (h handlers) applyAgent(ctx context.Context, in *op.SessionCreateInput, ori
 	fix("executor", &in.Executor, v.Executor)
 	fix("connection", &in.Connection, v.Connection)
 	fix("model", &in.Model, v.Model)
+	fix("placement", &in.Placement, v.Placement)
 	fix("effort", (*string)(&in.Effort), string(v.Effort))
 	fix("role", (*string)(&origin.Role), cmp.Or(string(v.Role), string(op.Worker)))
 	in.ReadOnly, in.Aim = in.ReadOnly || v.ReadOnly, in.Under(v.Aim)
@@ -47,6 +49,9 @@ func (h handlers) applyAgent(ctx context.Context, in *op.SessionCreateInput, ori
 
 // checkDefinition refuses an executor or a Connection that does not exist.
 func (h handlers) checkDefinition(tx *store.Tx, d op.AgentDefinition) error {
+	if _, err := extension.PlacementNamed(tx, d.Placement); err != nil {
+		return err
+	}
 	if d.Connection != "" {
 		if _, err := connection.Resolve(tx, op.ConnectionRef{Connection: d.Connection}); err != nil {
 			return err
@@ -64,8 +69,9 @@ func (h handlers) openHome(c *journal.Change, caller admission.Principal, home s
 	work := session.WorkOf(c.Tx, home)
 	for option, differs := range map[string]bool{
 		"read-only": origin.ReadOnly && !work.ReadOnly, "model": cmp.Or(asked.Model, work.Model) != work.Model, "effort": cmp.Or(asked.Effort, work.Effort) != work.Effort,
-		"account": asked.Executor+asked.Connection != "" && !slices.Contains(origin.Accounts, work.Connection),
-		"base":    asked.Base != "" && origin.Base != work.Base || asked.IncludeDirty,
+		"account":   asked.Executor+asked.Connection != "" && !slices.Contains(origin.Accounts, work.Connection),
+		"placement": asked.Placement != "" && origin.Placement != work.Placement,
+		"base":      asked.Base != "" && origin.Base != work.Base || asked.IncludeDirty,
 	} {
 		if differs {
 			return created, op.Errorf(op.Conflict, "the Agent's home Session %s has another %s setting", home.Short(), option).

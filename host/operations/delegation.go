@@ -145,6 +145,9 @@ func (h handlers) assigner(ctx context.Context, caller admission.Principal, comm
 
 func (h handlers) prepareKind(ctx context.Context, caller admission.Principal, in op.SessionCreateInput, a op.Assignment) (kind creation, err error) {
 	in.Agent, in.Executor, in.Connection, in.Model, in.Effort, in.ReadOnly = a.Agent, a.Executor, a.Connection, a.Model, a.Effort, a.ReadOnly
+	if in.Placement = a.Placement; a.Placement != "" && caller.Session() != "" {
+		return kind, op.Errorf(op.Denied, "a child runs where its Agent or its parent does").Next("leave out placement")
+	}
 	if in.Project = cmp.Or(in.Project, caller.Project); in.Project == "" {
 		return kind, op.Errorf(op.Invalid, "no Project is named").Next("give project")
 	}
@@ -153,7 +156,7 @@ func (h handlers) prepareKind(ctx context.Context, caller admission.Principal, i
 		parent, err = store.Read(ctx, h.Store, func(tx *store.Tx) (session.Work, error) {
 			return session.WorkOf(tx, session.Get(tx, caller.Session())), nil
 		})
-		in.Shell = []string{"PATH=" + parent.SearchPath}
+		in.Shell, h.parentPlacement = []string{"PATH=" + parent.SearchPath}, cmp.Or(parent.Placement, op.LocalPlacement)
 	}
 	if err == nil {
 		kind, err = h.prepareCreation(ctx, caller, in)

@@ -23,6 +23,10 @@ type handlers struct {
 	unused   session.Unused
 	// unwatched means that nobody sees the work start, so what only a person would be told is not looked for.
 	unwatched bool
+	// parentPlacement is that of the Session whose child is being prepared.
+	parentPlacement string
+	// takesWorkers says that the Node listens for them.
+	takesWorkers bool
 }
 
 // Core is the services that decide.
@@ -35,8 +39,8 @@ type Core struct {
 }
 
 // Register serves them, and returns the upkeep of worktrees and snapshots, and the loop that launches ticks.
-func Register(r *registry.Registry, local *machine.Local, core Core, manager *extensions.Manager, unused session.Unused) (chores []retention.Chore, fireTicks func(context.Context)) {
-	h := handlers{Local: local, sessions: core.Sessions, goals: core.Goals, unused: unused}
+func Register(r *registry.Registry, local *machine.Local, core Core, manager *extensions.Manager, unused session.Unused, takesWorkers bool) (chores []retention.Chore, fireTicks func(context.Context)) {
+	h := handlers{Local: local, sessions: core.Sessions, goals: core.Goals, unused: unused, takesWorkers: takesWorkers}
 	h.registerProjects(r)
 	h.registerConfig(r)
 	h.registerInventory(r)

@@ -10,6 +10,7 @@ import (
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/agent"
 	"github.com/maiaos/maia/core/connection"
+	"github.com/maiaos/maia/core/extension"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/registry"
@@ -79,7 +80,8 @@ func (h handlers) registerGuard(r *registry.Registry) {
 			return change{in.GuardChanges, wanted}, err
 		},
 		Propose: func(tx *store.Tx, _ admission.Principal, c change) (admission.Proposal, error) {
-			return project.ProposeGuard(tx, c.project, c.GuardChanges), nil
+			_, err := extension.PlacementNamed(tx, c.Placement)
+			return project.ProposeGuard(tx, c.project, c.GuardChanges), err
 		},
 		Apply: func(c *journal.Change, _ admission.Principal, wanted change) (op.Project, error) {
 			registered, err := addProject(c, wanted.project)

@@ -15,7 +15,9 @@ import (
 func (e errand) check(ctx context.Context) finding {
 	command := e.pursuit.Goal.Check
 	verdict := goal.Verdict{Run: op.CheckRun{Command: command}, Unchanged: e.changedNothing(ctx)}
-	if err := e.prepare(ctx); err != nil {
+	if away, ran := e.Away.Check(ctx, e.work.ID, command); ran {
+		verdict.Run, verdict.Unstarted = away.Run, away.Unstarted
+	} else if err := e.prepare(ctx); err != nil {
 		verdict.Unstarted = err.Error()
 	} else {
 		verdict.Run, verdict.Unstarted = e.runCheck(ctx, command)

@@ -12,6 +12,7 @@ import (
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/machine"
+	"github.com/maiaos/maia/host/placement"
 	"github.com/maiaos/maia/host/worktree"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -21,6 +22,7 @@ type Worker struct {
 	*machine.Local
 	Sessions *session.Service
 	Goals    *goal.Service
+	Away     *placement.Hub
 }
 
 // errand is one check or one try to merge.
@@ -101,7 +103,9 @@ func (e errand) run(alive context.Context) {
 		_, _ = store.Await(ctx, e.Store, session.Changed(e.work.ID), func(tx *store.Tx) (op.None, bool, error) { return op.None{}, !e.stands(tx), nil }) // any end of it ends the errand
 	}()
 	do := e.land
-	if e.work.Phase == op.Checking {
+	if e.work.Phase == op.Checking && e.Away.HasWorker(e.work.ID) {
+		do = e.check
+	} else if e.work.Phase == op.Checking {
 		leave, err := e.Checks.Enter(ctx)
 		if err != nil {
 			return

@@ -18,6 +18,7 @@ type driver struct {
 	*Runner
 	session.Activation
 	work     session.Work
+	machine  Machine
 	instance Instance
 	// launchedFor is the turn that this driver launched a plugin for. If that plugin cannot take it, no other is tried.
 	launchedFor string
@@ -47,20 +48,31 @@ func (d *driver) live(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if orders.Handle == nil {
+	if d.machine = d.Place(d.Activation, d.work); orders.Handle == nil {
 		d.launchedFor = orders.Turn
 		err = d.launch(ctx)
 	} else {
 		d.turn = orders.Turn
-		d.instance, err = d.Machine.Adopt(d.Activation, orders.Handle)
+		d.instance, err = d.machine.Adopt(d.Activation, orders.Handle)
 	}
+	for err == nil {
+		if err = d.attach(ctx, changed); !errors.Is(err, ErrPluginGone) {
+			break
+		}
+		err = d.instance.Regain(ctx)
+	}
+	return err
+}
+
+// attach drives the plugin for as long as one connection lasts.
+func (d *driver) attach(ctx context.Context, changed <-chan struct{}) error {
+	orders, err := d.readOrders(ctx, d.turn)
 	if err != nil {
 		return err
 	}
-
 	link, err := executor.Attach(ctx, d.instance.Dial, d.instance.Secret(), orders.Acked)
 	if err != nil {
-		return errPluginGone
+		return ErrPluginGone
 	}
 	d.attached.Add(1)
 	defer d.attached.Add(-1)
@@ -80,14 +92,14 @@ func (d *driver) launch(alive context.Context) (err error) {
 			return op.None{}, orders.Interrupt, nil
 		})
 	}()
-	if err := d.Machine.Prepare(ctx, d.work); err != nil {
+	if err := d.machine.Prepare(ctx, d.work); err != nil {
 		return err
 	}
 	if err := d.setUp(ctx); err != nil {
 		return err
 	}
 	token := rand.Text()
-	if d.instance, err = d.Machine.Launch(ctx, d.Activation, d.work, token); err != nil {
+	if d.instance, err = d.machine.Launch(ctx, d.Activation, d.work, token); err != nil {
 		return err
 	}
 	err = journal.Insist(ctx, d.Store, func(c *journal.Change) error {
@@ -102,7 +114,7 @@ func (d *driver) launch(alive context.Context) (err error) {
 // setUp records what the setup did, also when it is interrupted.
 func (d *driver) setUp(ctx context.Context) error {
 	alive := context.WithoutCancel(ctx)
-	return d.Machine.SetUp(ctx, d.work, Progress{
+	return d.machine.SetUp(ctx, d.work, Progress{
 		Began: func(item op.Item) { d.Sessions.Show(d.Session, op.Report{Turn: d.launchedFor, Began: &item}) },
 		Item: func(item op.Item) error {
 			return journal.Insist(alive, d.Store, func(c *journal.Change) error { return d.Sessions.Note(c, d.Activation, item) })
@@ -115,7 +127,7 @@ func (d *driver) snapshot(ctx context.Context, turn string) error {
 	if turn == "" {
 		return nil
 	}
-	commit, err := d.Machine.Snapshot(ctx, d.work, turn)
+	commit, err := d.machine.Snapshot(ctx, d.work, turn)
 	if ctx.Err() != nil {
 		return ctx.Err() // it is still owed, so the next Node takes it
 	} else if err != nil {
@@ -157,10 +169,14 @@ func (d *driver) settle(ctx context.Context, cause error) error {
 	err := journal.Insist(ctx, d.Store, func(c *journal.Change) error {
 		orders, _ := session.OrdersFor(c.Tx, d.Session)
 		exit.Retry = orders.Turn != d.launchedFor
+		exit.ReportsComplete = exit.ReportsComplete || orders.Turn != d.turn // no plugin was ever told of it
 		return d.Sessions.Deactivate(c, d.Activation, exit)
 	})
 	if err == nil && d.instance != nil {
 		d.instance.Discard()
+	}
+	if err == nil && d.machine != nil {
+		d.machine.Vacate(ctx)
 	}
 	return err
 }

@@ -91,11 +91,11 @@ func (d *driver) begin(ctx context.Context, link *executor.Link, o orders) error
 		if !d.instance.SeesWorktree() {
 			return errors.New("the worktree was deleted") // the prompt is unsent, so a new activation takes the turn
 		}
-		if err := d.Machine.Prepare(ctx, d.work); err != nil {
+		if err := d.machine.Prepare(ctx, d.work); err != nil {
 			return err
 		}
 	}
-	images, err := d.Machine.Attach(d.work, o.prompt.Images)
+	images, err := d.machine.Attach(ctx, d.work, o.prompt.Images)
 	if err == nil {
 		d.turn = o.Turn
 		link.Begin(executor.Turn{ID: o.Turn, Prompt: o.prompt.Text, Images: images})

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/sdk/executor"
@@ -12,7 +13,8 @@ import (
 // inFlight bounds the reports of one activation that are read and not yet committed.
 const inFlight = 16
 
-var errPluginGone = errors.New("the executor's process ended")
+// ErrPluginGone is the end of a connection to a plugin.
+var ErrPluginGone = errors.New("the executor's process ended")
 
 // pump moves a plugin's reports, in order, to the store and to viewers.
 type pump struct {
@@ -67,10 +69,15 @@ func (d *driver) forward(ctx context.Context, link *executor.Link, reports <-cha
 			d.Sessions.Show(d.Session, report)
 		}
 	}
-	return errPluginGone
+	return ErrPluginGone
 }
 
 func (d *driver) accept(ctx context.Context, reports []op.Report) (acked int64, err error) {
+	if slices.ContainsFunc(reports, func(report op.Report) bool { return report.Ended != nil }) {
+		if err := d.instance.Checkpoint(ctx); err != nil {
+			return 0, err
+		}
+	}
 	err = journal.Insist(ctx, d.Store, func(c *journal.Change) (err error) {
 		acked, err = d.Sessions.Accept(c, d.Activation, reports)
 		return err

@@ -24,15 +24,15 @@ type Machine interface {
 	// SetUp copies in the Project's ignored files and runs its setup command. It does so once for each checkout.
 	SetUp(ctx context.Context, work session.Work, progress Progress) error
 	// Attach puts images where the Session's agent can read them.
-	Attach(work session.Work, images []op.Blob) ([]executor.Image, error)
+	Attach(ctx context.Context, work session.Work, images []op.Blob) ([]executor.Image, error)
 	// Launch starts a plugin that does nothing until Release. token is the Session's credential.
 	Launch(ctx context.Context, a session.Activation, work session.Work, token string) (Instance, error)
 	// Adopt finds what an earlier Node launched. It may have ended since.
 	Adopt(a session.Activation, handle []byte) (Instance, error)
 	// Snapshot saves the worktree's files as a turn left them, and returns the commit.
 	Snapshot(ctx context.Context, work session.Work, turn string) (string, error)
-	// HasRoom reports whether there is enough free space to start work.
-	HasRoom() bool
+	// Vacate gives back what a settled activation had, whether or not it was ever launched.
+	Vacate(ctx context.Context)
 }
 
 // Progress shows a setup in the turn that waits for it.
@@ -54,6 +54,10 @@ type Instance interface {
 	// SeesWorktree is false once the worktree was deleted under it, even if it has been made again.
 	SeesWorktree() bool
 	Dial(ctx context.Context) (net.Conn, error)
+	// Regain follows a broken connection. It returns nil once another is worth trying, and otherwise why none is.
+	Regain(ctx context.Context) error
+	// Checkpoint returns once the Node has the files and the conversation. A turn's end is committed only after it.
+	Checkpoint(ctx context.Context) error
 	// End kills the processes, and returns when they are gone.
 	End(ctx context.Context) (verified bool, err error)
 	// Remains passes on the reports that an ended plugin had spooled, and says whether they can be trusted to be all.
@@ -73,7 +77,10 @@ const drainBegun store.Topic = "drain"
 type Runner struct {
 	Store    *store.Store
 	Sessions *session.Service
-	Machine  Machine
+	// Place returns the machine of an activation that is about to be driven.
+	Place func(session.Activation, session.Work) Machine
+	// HasRoom reports whether there is enough free space to start work.
+	HasRoom  func() bool
 	Capacity admission.Capacity
 	// StallLimit is how long a turn may report nothing before it asks for attention.
 	StallLimit time.Duration
@@ -149,7 +156,7 @@ type step struct {
 // place of any that is unread.
 func (r *Runner) dispatch(c *journal.Change, steps chan step) {
 	capacity := r.Capacity
-	capacity.Paused, capacity.Draining = !r.Machine.HasRoom(), r.Draining() // the disk is the one that the batch is written to
+	capacity.Paused, capacity.Draining = !r.HasRoom(), r.Draining() // the disk is the one that the batch is written to
 	r.paused.Store(capacity.Paused)
 	s := step{r.Sessions.Dispatch(c, capacity), capacity.Draining}
 	if s.Waiting { // nothing announces free space

@@ -16,18 +16,29 @@ import (
 // they match. It keeps a file that the worktree has.
 func (t Tree) CopyIgnored(ctx context.Context, globs []string) (err error) {
 	defer typed(&err)
+	names, err := t.Repo.IgnoredFiles(ctx, globs)
+	if err != nil || len(globs) == 0 {
+		return err
+	}
+	return t.CopyFrom(t.Repo.Root, names)
+}
+
+// IgnoredFiles lists those that CopyIgnored would copy.
+func (r Repo) IgnoredFiles(ctx context.Context, globs []string) ([]string, error) {
 	if len(globs) == 0 {
-		return nil
+		return nil, nil
 	}
-	listed, err := Checkout{t.Repo, t.Repo.Root}.git().run(ctx, slices.Concat(strings.Fields(listIgnored), []string{"--"}, pathspecs(globs))...)
-	if err != nil {
+	listed, err := Checkout{r, r.Root}.git().run(ctx, slices.Concat(strings.Fields(listIgnored), []string{"--"}, pathspecs(globs))...)
+	return records(listed), err
+}
+
+// CopyFrom copies files into the worktree, and keeps them out of every snapshot.
+func (t Tree) CopyFrom(folder string, names []string) error {
+	all := slices.Compact(slices.Sorted(slices.Values(append(t.copied(), names...))))
+	if err := durable.WriteFile(t.private(copiedNote), []byte(joinRecords(all))); err != nil {
 		return err
 	}
-	names := slices.Compact(slices.Sorted(slices.Values(append(t.copied(), records(listed)...))))
-	if err := durable.WriteFile(t.private(copiedNote), []byte(joinRecords(names))); err != nil {
-		return err
-	}
-	_, err = t.copyIn(t.Repo.Root, records(listed))
+	_, err := t.copyIn(folder, names)
 	return err
 }
 

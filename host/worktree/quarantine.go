@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -44,22 +45,28 @@ func (j jail) writeTree(ctx context.Context, changes staging) (string, error) {
 	start := make([]byte, 128)
 	n, _ := export.ReadAt(start, 0)
 	tree, pack, _ := bytes.Cut(start[:n], []byte("\n"))
-	if !objectID().Match(tree) || len(pack) < 12 {
+	if !objectID().Match(tree) || len(pack) < packHeaderBytes {
 		return "", j.tampered("its output is not a tree and a pack")
 	}
-	g := j.tree.Repo.git()
-	g.stdin = export
-	receive := []string{"unpack-objects", "-q", "--strict"}
-	if binary.BigEndian.Uint32(pack[8:12]) >= looseObjectLimit {
-		receive = []string{"index-pack", "--stdin", "--strict"}
-	}
-	if _, err := export.Seek(int64(len(tree)+1), io.SeekStart); err != nil {
-		return "", err
-	}
-	if err := g.do(ctx, receive...); err != nil {
+	if err := j.tree.Repo.git().receivePack(ctx, export, int64(len(tree)+1)); err != nil {
 		return "", err
 	}
 	return string(tree), j.importLargeFiles()
+}
+
+const packHeaderBytes = 12
+
+// receivePack checks and stores the objects of an untrusted pack, which starts at an offset in a file.
+func (g git) receivePack(ctx context.Context, file *os.File, offset int64) error {
+	var header [packHeaderBytes]byte
+	_, short := file.ReadAt(header[:], offset)
+	if _, err := file.Seek(offset, io.SeekStart); cmp.Or(short, err) != nil {
+		return cmp.Or(short, err)
+	}
+	if g.stdin = file; binary.BigEndian.Uint32(header[8:]) >= looseObjectLimit {
+		return g.do(ctx, "index-pack", "--stdin", "--strict")
+	}
+	return g.do(ctx, "unpack-objects", "-q", "--strict")
 }
 
 var lfsObjectName = pattern(`^[0-9a-f]{64}$`)

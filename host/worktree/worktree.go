@@ -46,6 +46,9 @@ const (
 	undoRef     = "undo"      // the files as the last revert found them
 	revertRefs  = "reverts/"  // the same for every revert, each under its commit
 	fetchedRef  = "fetched"   // the last commit that came from a git server
+	offeredRef  = "offered"   // the files that were last bundled for another machine
+	sharedRef   = "shared"    // the files that both machines last had
+	returnedRef = "returned"  // the files that the other machine last sent
 	rescuedRef  = "rescued"   // the files as a new Node found them, after an update or a revert was cut off
 )
 

@@ -3,6 +3,9 @@ package rig
 
 import (
 	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -54,4 +57,14 @@ func ProcessesUnder(dir string) map[int]string {
 		}
 	}
 	return found
+}
+
+// FreeAddress returns one on loopback. Its port is below the ephemeral range, so that it stays free while a server restarts.
+func FreeAddress() string {
+	for {
+		if listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(8000))); err == nil {
+			listener.Close()
+			return listener.Addr().String()
+		}
+	}
 }

@@ -15,7 +15,8 @@ func (claude) Manifest() executor.Manifest {
 		Agent: &executor.Agent{
 			Command: "claude", Install: "npm install -g @anthropic-ai/claude-code", Layouts: layouts(runtime.GOOS, runtime.GOARCH),
 		},
-		Needs: []string{"socat"},
+		Conversation: []string{"projects"},
+		Needs:        []string{"socat"},
 		Capabilities: []op.Capability{
 			op.CanResume, op.CanSteer, op.CanAsk, op.CanEscalate, op.CanSeeImages, op.CanSetEffort, op.CanReportUsage,
 			op.CanPrice, op.CanUseMCP, op.CanSearchWeb, op.CanRunUnconfined,

@@ -11,9 +11,10 @@ import (
 // Manifest implements executor.Executor.
 func (codex) Manifest() executor.Manifest {
 	return executor.Manifest{
-		Name:  "codex",
-		Title: title,
-		Agent: &executor.Agent{Command: "codex", Install: "npm install -g @openai/codex", Layouts: layouts(runtime.GOOS, runtime.GOARCH)},
+		Name:         "codex",
+		Title:        title,
+		Agent:        &executor.Agent{Command: "codex", Install: "npm install -g @openai/codex", Layouts: layouts(runtime.GOOS, runtime.GOARCH)},
+		Conversation: []string{"sessions"},
 		Capabilities: []op.Capability{
 			op.CanResume, op.CanSteer, op.CanAsk, op.CanEscalate, op.CanSeeImages, op.CanSetEffort, op.CanReportUsage,
 			op.CanUseMCP, op.CanSearchWeb, op.CanRunUnconfined,

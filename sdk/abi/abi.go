@@ -31,11 +31,12 @@ type Request struct {
 	Instance Instance  `json:"instance"`
 	Deadline time.Time `json:"deadline"`
 
-	Gate    *op.GateInput   `json:"gate,omitzero"`
-	Poll    *Poll           `json:"poll,omitzero"`
-	Receive *op.HTTPRequest `json:"receive,omitzero"`
-	Consume []op.Event      `json:"consume,omitzero"`
-	Tool    *op.ToolCall    `json:"tool,omitzero"`
+	Gate    *op.GateInput      `json:"gate,omitzero"`
+	Poll    *Poll              `json:"poll,omitzero"`
+	Receive *op.HTTPRequest    `json:"receive,omitzero"`
+	Consume []op.Event         `json:"consume,omitzero"`
+	Tool    *op.ToolCall       `json:"tool,omitzero"`
+	Place   *op.PlacementOrder `json:"place,omitzero"`
 }
 
 // Poll asks a connector for what is new.
@@ -51,6 +52,7 @@ type Reply struct {
 	Poll    *Polled        `json:"poll,omitzero"`
 	Receive *Received      `json:"receive,omitzero"`
 	Tool    *op.ToolResult `json:"tool,omitzero"`
+	Place   *op.Placed     `json:"place,omitzero"`
 }
 
 // Polled is what a poll found. The Node commits the events, and then the cursor.

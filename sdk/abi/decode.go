@@ -27,9 +27,9 @@ func DecodeReply(request Request, data []byte) (Reply, error) {
 	case err != nil:
 		return Reply{}, err
 	case r.Error != nil:
-		return Reply{}, ownError(r.Error, request.Tool != nil)
+		return Reply{}, ownError(r.Error, request.Tool != nil || request.Place != nil)
 	case (r.Gate != nil) != (request.Gate != nil), (r.Poll != nil) != (request.Poll != nil), (r.Receive != nil) != (request.Receive != nil),
-		(r.Tool != nil) != (request.Tool != nil):
+		(r.Tool != nil) != (request.Tool != nil), (r.Place != nil) != (request.Place != nil):
 		return Reply{}, malformed("it does not answer the call that was made")
 	}
 	if err := r.check(); err != nil {
@@ -46,6 +46,8 @@ func (r Reply) check() error {
 		return op.Errorf(op.TooLarge, "the tool's answer is over the limit of 256 KiB")
 	case r.Tool != nil && r.Tool.Result == nil:
 		return malformed("the tool has no result")
+	case r.Place != nil && !slices.Contains(r.Place.State.Values(), string(r.Place.State)):
+		return malformed("the worker's state is none of %v", r.Place.State.Values())
 	case r.Poll != nil && len(r.Poll.Cursor) > op.MaxStateValueBytes:
 		return op.Errorf(op.TooLarge, "the cursor is over the limit of 64 KiB")
 	case r.Poll != nil && len(r.Poll.Events) > op.MaxEventsPerCall, r.Receive != nil && len(r.Receive.Events) > op.MaxEventsPerCall:
@@ -58,14 +60,14 @@ func (r Reply) check() error {
 	return nil
 }
 
-func ownError(own *op.Error, ofTool bool) error {
+func ownError(own *op.Error, actedOn bool) error {
 	code := op.Failed
 	// These say which limit or grant it met.
 	if slices.Contains([]op.Code{op.Denied, op.Timeout, op.TooLarge, op.Malformed}, own.Code) {
 		code = own.Code
 	}
-	// A tool's caller acts on these.
-	if ofTool && slices.Contains([]op.Code{op.Invalid, op.NotFound, op.Conflict, op.Full, op.Unavailable, op.OutcomeUnknown}, own.Code) {
+	// The caller of a tool or a placement acts on these.
+	if actedOn && slices.Contains([]op.Code{op.Invalid, op.NotFound, op.Conflict, op.Full, op.Unavailable, op.OutcomeUnknown}, own.Code) {
 		code = own.Code
 	}
 	return op.Errorf(code, "%.2000s", cmp.Or(own.Message, "it gave no reason")).Next("%.500s", own.Hint)

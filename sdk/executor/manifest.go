@@ -13,6 +13,8 @@ type Manifest struct {
 	Capabilities      []op.Capability `json:"capabilities"`
 	// Needs are the programs that it cannot run without on Linux, each named as its package is.
 	Needs []string `json:"needs,omitzero"`
+	// Conversation lists what a resume on another machine needs of the agent's own folder. With none, all of it goes.
+	Conversation []string `json:"conversation,omitzero"`
 	// Extras are where the agent would find MCP servers and Skills by itself, so that a user learns what is left off.
 	Extras []Extra `json:"extras,omitzero"`
 	// Login is where that CLI keeps its own login. It is nil when the executor needs no account.

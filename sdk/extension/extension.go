@@ -43,8 +43,8 @@ type (
 type Part func(*parts)
 
 type parts struct {
-	gate, poll, receive, consume func(context.Context, abi.Request) (abi.Reply, error)
-	tools                        map[string]func(context.Context, abi.Request) (abi.Reply, error)
+	gate, poll, receive, consume, place func(context.Context, abi.Request) (abi.Reply, error)
+	tools                               map[string]func(context.Context, abi.Request) (abi.Reply, error)
 	processParts
 }
 
@@ -109,6 +109,16 @@ func Tool[Config, In, Out any](name string, run func(context.Context, Self[Confi
 			out, err := run(ctx, self, *request.Tool, in)
 			result, unencoded := wire.Marshal(out)
 			return abi.Reply{Tool: &op.ToolResult{Result: result}}, cmp.Or(err, unencoded)
+		})
+	}
+}
+
+// Placement starts, observes and stops workers. Any order may come again. An op.Unavailable error has it tried again.
+func Placement[Config any](carryOut func(context.Context, Self[Config], op.PlacementOrder) (op.Placed, error)) Part {
+	return func(p *parts) {
+		p.place = typed(func(ctx context.Context, self Self[Config], request abi.Request) (abi.Reply, error) {
+			placed, err := carryOut(ctx, self, *request.Place)
+			return abi.Reply{Place: &placed}, err
 		})
 	}
 }
@@ -186,6 +196,8 @@ func (p *parts) handle(ctx context.Context, encoded []byte) (reply abi.Reply, er
 		handler, part = p.poll, "Poll"
 	case request.Receive != nil:
 		handler, part = p.receive, "Receive"
+	case request.Place != nil:
+		handler, part = p.place, "Placement"
 	case request.Tool != nil:
 		handler, part = p.tools[request.Tool.Tool], "Tool for "+request.Tool.Tool
 	}

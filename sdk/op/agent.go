@@ -61,6 +61,8 @@ type AgentDefinition struct {
 	Home         bool        `json:"home,omitzero" jsonschema:"keep one Session for each Project, and give it every prompt"`
 	Children     ChildPolicy `json:"children,omitzero" jsonschema:"what becomes of its children when it ends (default stop)"`
 	MaxChildren  int         `json:"max_children,omitzero" jsonschema:"fewer working children than the Project allows"`
+	Placement    string      `json:"placement,omitzero" jsonschema:"where it runs: local, or a placement extension (default: the Project's)"`
+	Needs
 	Aim
 }
 
@@ -72,7 +74,7 @@ func (d AgentDefinition) Validate() error {
 	case Role(d.Role) != Orchestrator && (d.Children != "" || d.MaxChildren != 0):
 		return Errorf(Invalid, "only an orchestrator has children").Next("add --role orchestrator, or leave out children and max_children")
 	}
-	return cmp.Or(d.validate(), validateLine("description", d.Description), validateLine("model", d.Model))
+	return cmp.Or(d.validate(), d.Needs.check(), validateLine("description", d.Description), validateLine("model", d.Model))
 }
 
 // AgentSummary is an Agent in a list.

@@ -47,6 +47,7 @@ type Guard struct {
 	Reach             Reach         `json:"reach"`
 	Coordinator       Grant         `json:"coordinator"`
 	Routines          RoutineAccess `json:"routines"`
+	Placement         string        `json:"placement"`
 	Revision          int64         `json:"revision"`
 }
 
@@ -57,6 +58,7 @@ func (g Guard) Details() []Detail {
 		{"starts-per-minute", strconv.Itoa(g.StartsPerMinute)}, {"messages-per-minute", strconv.Itoa(g.MessagesPerMinute)},
 		{"wakes-per-minute", strconv.Itoa(g.WakesPerMinute)}, {"max-hops", strconv.Itoa(g.MaxHops)},
 		{"weight", strconv.Itoa(g.Weight)}, {"reach", string(g.Reach)}, {"coordinator", string(g.Coordinator)}, {"routines", string(g.Routines)},
+		{"placement", g.Placement},
 	}
 }
 
@@ -73,6 +75,7 @@ type GuardChanges struct {
 	Reach             Reach         `json:"reach,omitzero" jsonschema:"whom its Sessions see and message (default project)"`
 	Coordinator       Grant         `json:"coordinator,omitzero" jsonschema:"what the coordinator may do by itself (default none)"`
 	Routines          RoutineAccess `json:"routines,omitzero" jsonschema:"what agents may do with Routines (default propose)"`
+	Placement         string        `json:"placement,omitzero" jsonschema:"where its new Sessions run: local, or a placement extension (default local)"`
 }
 
 // ProjectGuardInput is the input of project.guard.

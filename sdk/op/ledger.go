@@ -78,6 +78,7 @@ func (p Plan) Default(all Assignment) {
 			task.Agent, task.Executor, task.Connection = all.Agent, all.Executor, all.Connection
 			task.Model, task.Effort = cmp.Or(task.Model, all.Model), cmp.Or(task.Effort, all.Effort)
 		}
+		task.Placement = cmp.Or(task.Placement, all.Placement)
 		task.ReadOnly, task.Aim = task.ReadOnly || all.ReadOnly, task.Under(all.Aim)
 	}
 }

@@ -29,10 +29,13 @@ const (
 	ConnectorKind ExtensionKind = "connector"
 	ExecutorKind  ExtensionKind = "executor"
 	ToolsKind     ExtensionKind = "tools"
+	PlacementKind ExtensionKind = "placement"
 )
 
 // Values implements Enum.
-func (ExtensionKind) Values() []string { return []string{"gate", "connector", "executor", "tools"} }
+func (ExtensionKind) Values() []string {
+	return []string{"gate", "connector", "executor", "tools", "placement"}
+}
 
 // Manifest says what a package is, and everything that it asks for.
 type Manifest struct {
@@ -60,7 +63,9 @@ type Manifest struct {
 func (m Manifest) Is(kind ExtensionKind) bool { return slices.Contains(m.Kinds, kind) }
 
 // TakesCalls reports whether the Node keeps the package running. An executor runs only with a Session.
-func (m Manifest) TakesCalls() bool { return m.Is(GateKind) || m.Is(ConnectorKind) || len(m.Tools) > 0 }
+func (m Manifest) TakesCalls() bool {
+	return m.Is(GateKind) || m.Is(ConnectorKind) || m.Is(PlacementKind) || len(m.Tools) > 0
+}
 
 // SecretUse says who gets to see a secret.
 type SecretUse string

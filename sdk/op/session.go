@@ -114,6 +114,7 @@ type Session struct {
 	Model       string       `json:"model,omitzero"`
 	Effort      Effort       `json:"effort,omitzero"`
 	ReadOnly    bool         `json:"read_only"`
+	Placement   string       `json:"placement,omitzero" jsonschema:"the extension that finds its machines; absent for the Node's own"`
 	Branch      string       `json:"branch"`
 	Base        string       `json:"base" jsonschema:"the commit that it started from"`
 	Target      string       `json:"target,omitzero" jsonschema:"the branch that a merge goes into by default"`
@@ -165,6 +166,7 @@ type SessionCreateInput struct {
 	Model        string      `json:"model,omitzero" jsonschema:"the model (default: the Connection's, or the agent's own)"`
 	Effort       Effort      `json:"effort,omitzero" jsonschema:"how hard the model should reason"`
 	ReadOnly     bool        `json:"read_only,omitzero" jsonschema:"let the agent read the worktree but not change it"`
+	Placement    string      `json:"placement,omitzero" jsonschema:"where it runs: local, or a placement extension (default: the Project's)"`
 	Base         string      `json:"base,omitzero" jsonschema:"the commit, branch or tag to start from (default: HEAD)"`
 	IncludeDirty bool        `json:"include_dirty,omitzero" jsonschema:"carry the checkout's uncommitted changes into the worktree"`
 	Aim
@@ -178,6 +180,8 @@ func (in SessionCreateInput) validate() error {
 	switch {
 	case in.HostAuthority && in.ReadOnly:
 		return Errorf(Invalid, "a Session with host authority cannot be read-only").Next("leave out one of the two")
+	case in.HostAuthority && cmp.Or(in.Placement, LocalPlacement) != LocalPlacement:
+		return Errorf(Invalid, "host authority is for the Node's own machine").Next("leave out one of the two")
 	case in.HostAuthority && in.Role != "":
 		return Errorf(Invalid, "a Session with host authority has no credential, and so no role").Next("leave out one of the two")
 	case in.Prompt == "" && len(in.Attach) > 0:

@@ -71,6 +71,7 @@ type Assignment struct {
 	Model      string `json:"model,omitzero"`
 	Effort     Effort `json:"effort,omitzero" tool:"-"`
 	ReadOnly   bool   `json:"read_only,omitzero"`
+	Placement  string `json:"placement,omitzero" tool:"-"`
 	Aim
 }
 

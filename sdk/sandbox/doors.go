@@ -110,6 +110,9 @@ func acceptUntil(ctx context.Context, listener net.Listener, serve func(net.Conn
 	}
 }
 
+// Splice joins two connections until both have ended, or the context has.
+func Splice(ctx context.Context, a, b net.Conn) { splice(ctx, a, a, b) }
+
 // splice copies both ways until both have ended, or the context has. fromInside reads inside, perhaps through a buffer.
 func splice(ctx context.Context, inside net.Conn, fromInside io.Reader, outside net.Conn) {
 	cut := func() { inside.Close(); outside.Close() }

@@ -127,6 +127,8 @@ CREATE TABLE sessions (
     effort       TEXT    NOT NULL,
     read_only    INTEGER NOT NULL,
     containment  TEXT    NOT NULL CHECK (containment IN ('sandbox', 'none')),
+    placement    TEXT    NOT NULL, -- the extension that finds its machines; empty for the Node's own
+    unplaced     TEXT    NOT NULL DEFAULT '', -- why its activation has no machine yet
     search_path  TEXT    NOT NULL, -- the PATH of the shell that created it, which its toolchains come from
     branch       TEXT    NOT NULL,
     base         TEXT    NOT NULL,
@@ -194,7 +196,7 @@ CREATE INDEX sessions_open_by_connection ON sessions (connection) WHERE state <>
 CREATE INDEX sessions_by_connection ON sessions (connection, project);
 CREATE INDEX sessions_ready ON sessions (project, lane, next_rank) WHERE state = 'queued' AND busy = '' AND NOT on_hold AND NOT resting AND NOT granted;
 CREATE INDEX sessions_granted ON sessions (granted) WHERE granted;
-CREATE INDEX sessions_waiting ON sessions (seq) WHERE next_turn OR phase <> '';
+CREATE INDEX sessions_waiting ON sessions (seq) WHERE next_turn OR phase <> '' OR unplaced <> '';
 CREATE INDEX sessions_owed ON sessions (phase_order) WHERE phase <> '';
 CREATE INDEX sessions_working ON sessions (connection) WHERE state IN ('queued', 'running', 'parked', 'checking', 'merging');
 CREATE INDEX sessions_by_starter ON sessions (starter) WHERE starter <> '';

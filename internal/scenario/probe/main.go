@@ -15,6 +15,7 @@ import (
 
 	"github.com/maiaos/maia/sdk/extension"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/wire"
 )
 
 type config struct {
@@ -22,6 +23,8 @@ type config struct {
 	// Pages is how many polls find something, and Stumble makes the next consumption fail once.
 	Pages   int  `json:"pages"`
 	Stumble bool `json:"stumble"`
+	// Cluster is the URL that carries out its orders as a placement.
+	Cluster string `json:"cluster"`
 }
 
 // order is the data of the event that the gate is asked about.
@@ -37,7 +40,7 @@ var (
 )
 
 func main() {
-	extension.Serve(append(ownParts(), extension.Gate(obey), extension.Poll(poll), extension.Receive(receive), extension.Consume(consume))...)
+	extension.Serve(append(ownParts(), extension.Gate(obey), extension.Poll(poll), extension.Receive(receive), extension.Consume(consume), extension.Placement(place))...)
 }
 
 func obey(ctx context.Context, self extension.Self[config], in op.GateInput) (op.Verdict, error) {
@@ -117,4 +120,13 @@ func consume(ctx context.Context, self extension.Self[config], events []op.Event
 		}
 	}
 	return nil
+}
+
+func place(ctx context.Context, self extension.Self[config], order op.PlacementOrder) (op.Placed, error) {
+	body, _ := wire.Marshal(order) // it was decoded
+	response, err := extension.Call(ctx, op.HTTPFetch, op.HTTPRequest{Method: "POST", URL: self.Config.Cluster, Body: body})
+	if err != nil {
+		return op.Placed{}, err
+	}
+	return wire.Unmarshal[op.Placed](response.Body)
 }

@@ -28,7 +28,7 @@ func (c *Command) Words() string { return strings.ReplaceAll(c.Name, ".", " ") }
 func Commands() []*Command {
 	commands := []*Command{
 		runCommand(), setupCommand(), statusCommand(), dashboardCommand(), monitorCommand(), shortcut(viewed(op.NodeQueue, view.Queue)), shortcut(viewed(op.NodeUsage, view.Usage)),
-		doctorCommand(), gcCommand(), mcpCommand(), callCommand(), completionCommand(), versionCommand(),
+		doctorCommand(), gcCommand(), mcpCommand(), workerCommand(), callCommand(), completionCommand(), versionCommand(),
 	}
 	verbs := slices.Concat(nodeCommands(), turnCommands(), sessionCommands(), journalCommands(), extensionCommands(), authoringCommands(), sourceCommands(),
 		swarmCommands(), ledgerCommands(), unattendedCommands(), routineCommands(), toolCommands(), adoptionCommands(), peerCommands(), viewedCommands())

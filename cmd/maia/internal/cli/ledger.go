@@ -38,7 +38,7 @@ func runPlan(ctx context.Context, inv *invocation, in runInput) error {
 		return err
 	}
 	file.Title, file.Base = cmp.Or(in.Title, file.Title, filepath.Base(in.Plan)), cmp.Or(in.Base, file.Base)
-	file.Default(op.Assignment{Agent: in.Agent, Executor: in.Executor, Connection: in.Connection, Model: in.Model, Effort: in.Effort, ReadOnly: in.ReadOnly, Aim: in.Aim})
+	file.Default(op.Assignment{Agent: in.Agent, Executor: in.Executor, Connection: in.Connection, Model: in.Model, Effort: in.Effort, ReadOnly: in.ReadOnly, Placement: in.Placement, Aim: in.Aim})
 	inv.trapInterrupts()
 	start := op.LedgerStartInput{InProject: op.InProject{Project: in.Project}, Plan: file.Plan, Surroundings: in.Surroundings}
 	started, err := callApproving(ctx, inv, op.LedgerStart, start, inv.commandID)

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"reflect"
 
 	"github.com/go-json-experiment/json"
 
@@ -75,7 +76,7 @@ func (f definitionFile) readUnder(flags *op.AgentDefinition) error {
 	if err := readJSONC(f.File, &file); err != nil {
 		return err
 	}
-	if file.AgentDefinition == (op.AgentDefinition{}) {
+	if reflect.ValueOf(file.AgentDefinition).IsZero() {
 		return op.Errorf(op.Invalid, "%s defines nothing", f.File).Next("write the definition in it, or leave out --file")
 	}
 	set, err := wire.Marshal(*flags)

@@ -69,6 +69,7 @@ func Session(s *screen.Screen, session op.Session) {
 		fact("Merge", landing(session.Landing)),
 		fact("Project", session.Project),
 		fact("Agent", joined(", ", session.Agent, when(op.Role(session.Role) == op.Orchestrator, "orchestrator"), session.Executor, session.Model, when(session.Effort != "", string(session.Effort)+" effort"), when(session.ReadOnly, "read-only"))),
+		fact("Placement", session.Placement),
 		fact("Parent", Short(session.Parent)),
 		fact("Labels", strings.Join(session.Labels, ", ")),
 		fact("Connection", session.Connection),
