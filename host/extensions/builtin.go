@@ -1,6 +1,7 @@
 package extensions
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -28,17 +29,19 @@ func (m *Manager) BuiltInPackage(name string) (extension.Package, error) {
 // builtIn lists the executors, and the connectors that have no instance under their own name.
 func (m *Manager) builtIn() (described []op.Extension, err error) {
 	digest, err := m.machine.OwnDigest()
-	add := func(name string, kind op.ExtensionKind, health op.Health) {
+	add := func(name string, health op.Health, kinds ...op.ExtensionKind) {
 		described = append(described, op.Extension{
-			Name: name, Package: "maia", Version: m.Version, Digest: digest, BuiltIn: true, Runtime: op.Process, Kinds: []op.ExtensionKind{kind}, Health: health,
+			Name: name, Package: "maia", Version: m.Version, Digest: digest, BuiltIn: true, Runtime: op.Process, Kinds: kinds, Health: health,
 		})
 	}
 	for _, name := range m.Service.BuiltIn {
-		add(name, op.ExecutorKind, op.Healthy)
+		add(name, op.Healthy, op.ExecutorKind)
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.BuiltIn)) {
 		if !slices.ContainsFunc(m.all(), func(r *runner) bool { return strings.EqualFold(r.Name, name) }) {
-			add(name, op.ConnectorKind, op.Available)
+			manifest, unread := m.manifestOf(name)
+			err = cmp.Or(err, unread)
+			add(name, op.Available, manifest.Kinds...)
 		}
 	}
 	return described, err

@@ -20,9 +20,14 @@ type Binaries struct {
 	Scripted string
 }
 
+// Built is where Build puts them.
+func Built(dir string) Binaries {
+	return Binaries{Released: filepath.Join(dir, "released"), Scripted: filepath.Join(dir, "scripted")}
+}
+
 // Build compiles both binaries into dir.
 func Build(dir string) (Binaries, error) {
-	b := Binaries{Released: filepath.Join(dir, "released"), Scripted: filepath.Join(dir, "scripted")}
+	b := Built(dir)
 	for folder, source := range map[string]string{b.Released: "", b.Scripted: "/internal/scriptedmaia"} {
 		build := exec.Command("go", "build", "-o", filepath.Join(folder, "maia"), "github.com/maiaos/maia/cmd/maia"+source)
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")

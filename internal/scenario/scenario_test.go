@@ -20,7 +20,14 @@ import (
 
 var binaries rig.Binaries
 
+// builtVariable gives the folder of the binaries to a test that runs itself again.
+const builtVariable = "MAIA_TEST_BINARIES"
+
 func TestMain(m *testing.M) {
+	if built := os.Getenv(builtVariable); built != "" {
+		binaries = rig.Built(built)
+		os.Exit(m.Run())
+	}
 	dir, err := os.MkdirTemp("", "maia-binaries")
 	if err == nil {
 		err = os.Chmod(dir, 0o755) // one test runs them as another user

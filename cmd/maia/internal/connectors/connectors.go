@@ -8,13 +8,14 @@ import (
 
 	"github.com/maiaos/maia/plugins/a2a"
 	"github.com/maiaos/maia/plugins/github"
+	"github.com/maiaos/maia/plugins/nomad"
 	"github.com/maiaos/maia/plugins/notify"
 	"github.com/maiaos/maia/sdk/extension"
 )
 
 // All returns them. Each is off until it is admitted.
 func All() []extension.BuiltIn {
-	return []extension.BuiltIn{github.New(), a2a.New(), notify.New()}
+	return []extension.BuiltIn{github.New(), a2a.New(), notify.New(), nomad.New()}
 }
 
 // Templates returns the Routines that they ship, by name.
