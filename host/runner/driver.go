@@ -141,7 +141,7 @@ func (d *driver) snapshot(ctx context.Context, turn string) error {
 
 // settle ends the processes, takes what they left in the spool, and only then frees the slot.
 func (d *driver) settle(ctx context.Context, cause error) error {
-	exit := session.Exit{Failure: d.failure(cause), Verified: true}
+	exit := session.Exit{Verified: true}
 	if d.instance != nil {
 		var err error
 		if exit.Verified, err = d.instance.End(ctx); err != nil {
@@ -163,7 +163,7 @@ func (d *driver) settle(ctx context.Context, cause error) error {
 			return err
 		}
 	}
-	if cause != nil {
+	if exit.Failure = d.failure(cause); cause != nil { // a worker's last words come with its end
 		slog.Warn("an activation ended", "session", d.Session, "epoch", d.Epoch, "reason", exit.Failure.Reason)
 	}
 	err := journal.Insist(ctx, d.Store, func(c *journal.Change) error {
