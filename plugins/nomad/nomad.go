@@ -65,7 +65,8 @@ func start(jobs *api.Jobs, c config, order op.PlacementOrder) (op.Placed, error)
 	}
 	// Nomad answers a bad job as it does a fault of its own.
 	if verdict, _, unasked := jobs.Validate(job, nil); unasked == nil && len(verdict.ValidationErrors) > 0 {
-		err = op.Errorf(op.Invalid, "Nomad refuses the job: %s", oneLine(strings.Join(verdict.ValidationErrors, "; "))).Next("correct the Agent's needs, or the placement's settings")
+		causes := strings.Split(verdict.ValidationErrors[0], "* ") // it nests lists, and the last item has the cause
+		err = op.Errorf(op.Invalid, "Nomad refuses the job: %s", oneLine(causes[len(causes)-1])).Next("correct the Agent's needs, or the placement's settings")
 	}
 	return op.Placed{}, err
 }
