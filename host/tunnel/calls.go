@@ -1,6 +1,8 @@
 package tunnel
 
 import (
+	"os"
+	"runtime"
 	"time"
 
 	"github.com/maiaos/maia/host/machine"
@@ -54,6 +56,12 @@ type Greeting struct {
 	Machine  string `json:"machine"`
 	// Unfit says why it can run no agent.
 	Unfit string `json:"unfit,omitzero"`
+}
+
+// NewGreeting is that of a worker on this machine.
+func NewGreeting(e Enrolment) Greeting {
+	name, _ := os.Hostname() // it is only shown
+	return Greeting{Protocol: Protocol, Session: e.Session, Epoch: e.Epoch, Token: e.Token, Platform: runtime.GOOS + "/" + runtime.GOARCH, Machine: name}
 }
 
 // Lease is how long an agent may run on, from when the worker asked for it.

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"os"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -154,8 +153,7 @@ func (w *worker) converse(ctx context.Context, identity *tls.Config) (heard bool
 }
 
 func (w *worker) greeting() tunnel.Greeting {
-	name, _ := os.Hostname() // it is only shown
-	greeting := tunnel.Greeting{Protocol: tunnel.Protocol, Session: w.Session, Epoch: w.Epoch, Token: w.Token, Platform: runtime.GOOS + "/" + runtime.GOARCH, Machine: name}
+	greeting := tunnel.NewGreeting(w.Enrolment)
 	if support := w.Support(); support.Tier != op.Cell {
 		greeting.Unfit = support.WhyNoCell.Error()
 	}

@@ -3,6 +3,7 @@ package worktree
 import (
 	"bytes"
 	"flag"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -109,6 +110,43 @@ func TestAnyOrderOfMergesAndUpdates(t *testing.T) {
 			} else {
 				equal(w, hunks, "-"+landed+"\n+"+mine+"\n 2\n 3\n 4\n")
 			}
+		}
+	})
+}
+
+// Either machine edits, and each exchange leaves both with the same files.
+func TestAReplicaAndItsMirrorStayTheSame(t *testing.T) {
+	quickAndSeeded()
+	w := newWorld(t)
+	cache := Cache(filepath.Join(w.home, "cache"))
+	rapid.Check(t, func(t *rapid.T) {
+		w.failer = t
+		mirror := w.session()
+		away := filepath.Join(w.home, "away", mirror.Session)
+		repository := filepath.Join(away, "repository")
+		replica := Tree{
+			Repo: Repo{repository, repository}, Session: mirror.Session, Branch: mirror.Branch, Base: mirror.Base,
+			Path: filepath.Join(away, "worktree"), Private: filepath.Join(away, "git"),
+		}
+		for _, onWorker := range append([]bool{false}, rapid.SliceOfN(rapid.Bool(), 1, 3).Draw(t, "sides")...) {
+			edited := map[bool]string{false: mirror.Path, true: replica.Path}[onWorker]
+			root := must(os.OpenRoot(edited))
+			for range rapid.IntRange(0, 4).Draw(t, "edits") {
+				randomEdit(t, w, root)
+			}
+			root.Close()
+			want := w.files(edited)
+			if onWorker {
+				w.ok(mirror.TakeBack(ctx, func(shared string, pack io.Writer) (string, error) { return replica.SendBack(ctx, shared, pack) }))
+			} else {
+				offer, _, err := mirror.Offer(ctx)
+				w.ok(err)
+				w.ok(cache.Stock(ctx, offer, func(has []string, bundle io.Writer) error { return mirror.Bundle(ctx, has, bundle) }))
+				w.ok(replica.Replicate(ctx, cache, offer))
+				w.ok(mirror.Share(ctx, offer))
+			}
+			equal(w, w.files(mirror.Path), want)
+			equal(w, w.files(replica.Path), want)
 		}
 	})
 }

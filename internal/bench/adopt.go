@@ -18,7 +18,7 @@ func (b bench) adopt() {
 	defer busy.Close()
 	for _, id := range ids {
 		b.turn(c, id, "Load ;; say Ready")
-		must(client.Call(b.ctx, c, op.SessionSend, op.SessionSendInput{SessionTarget: op.SessionTarget{SessionRef: op.SessionRef{Session: id}}, Prompt: ";; stall"}))
+		b.send(c, id, ";; stall")
 	}
 	empty, _, _ := b.scriptedWorld(0)
 	defer empty.Close()

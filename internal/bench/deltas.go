@@ -34,7 +34,9 @@ func (b bench) deltas() {
 	delays := make([][]float64, len(ids))
 	var viewers sync.WaitGroup
 	for i, id := range ids {
-		viewers.Go(func() { delays[i] = b.watchDeltas(c, id) })
+		viewers.Go(func() {
+			delays[i] = b.watchDeltas(c, id, func() { b.send(c, id, fmt.Sprintf(";; stream %d 10ms", deltasEach)) })
+		})
 	}
 	viewers.Wait()
 	all := slices.Concat(delays...)
@@ -45,14 +47,13 @@ func (b bench) deltas() {
 }
 
 // watchDeltas attaches, starts a turn, and returns how long each of its deltas took to arrive.
-func (b bench) watchDeltas(c *client.Client, id string) (delays []float64) {
+func (b bench) watchDeltas(c *client.Client, id string, start func()) (delays []float64) {
 	ref, live := op.SessionRef{Session: id}, false
 	for record, err := range client.Stream(b.ctx, c, op.SessionAttach, op.SessionAttachInput{SessionRef: ref, Stay: true}) {
 		switch check(err); {
 		case record.CaughtUp:
 			live = true
-			in := op.SessionSendInput{SessionTarget: op.SessionTarget{SessionRef: ref}, Prompt: fmt.Sprintf(";; stream %d 10ms", deltasEach)}
-			must(client.Call(b.ctx, c, op.SessionSend, in))
+			start()
 		case record.Delta != nil:
 			delays = append(delays, milliseconds(time.Since(time.Unix(0, must(strconv.ParseInt(record.Delta.Text, 10, 64))))))
 		case record.Ended != nil && live:

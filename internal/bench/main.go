@@ -29,7 +29,7 @@ var measurements = []struct {
 	{"list", bench.list}, {"start", bench.start}, {"commands", bench.commands}, {"turns", bench.turns}, {"deltas", bench.deltas},
 	{"memory", bench.memory}, {"adopt", bench.adopt}, {"gate", bench.gate}, {"ingest", bench.ingest},
 	{"message", bench.message}, {"plan", bench.plan}, {"schedule", bench.schedule}, {"routines", bench.routines},
-	{"idle", bench.idleRoutines}, {"webhooks", bench.webhooks},
+	{"idle", bench.idleRoutines}, {"webhooks", bench.webhooks}, {"workers", bench.workers},
 	{"cockpit", bench.cockpit},
 	{"dashboard", bench.dashboard},
 }

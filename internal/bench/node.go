@@ -51,10 +51,12 @@ func (b bench) stocked() (w *rig.World, maia func(...string) *exec.Cmd, p *peer)
 	return w, func(args ...string) *exec.Cmd { return w.Command(b.Released+"/maia", args...) }, p
 }
 
-func (b bench) turn(c *client.Client, session, prompt string) {
+func (b bench) send(c *client.Client, session, prompt string) op.Accepted {
 	target := op.SessionTarget{SessionRef: op.SessionRef{Session: session}}
-	b.await(c, must(client.Call(b.ctx, c, op.SessionSend, op.SessionSendInput{SessionTarget: target, Prompt: prompt})))
+	return must(client.Call(b.ctx, c, op.SessionSend, op.SessionSendInput{SessionTarget: target, Prompt: prompt}))
 }
+
+func (b bench) turn(c *client.Client, session, prompt string) { b.await(c, b.send(c, session, prompt)) }
 
 func (b bench) await(c *client.Client, accepted op.Accepted) {
 	in := op.SessionWaitInput{SessionRef: op.SessionRef{Session: accepted.ID}, Turn: accepted.Turn}

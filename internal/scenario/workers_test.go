@@ -37,9 +37,10 @@ func TestEveryAgentMoves(t *testing.T) {
 	}
 }
 
-// cluster starts each worker on the next of two machines, which are folders, and stands between them and the Node.
+// cluster starts each worker on the next of its machines, which are folders, and stands between them and the Node.
 type cluster struct {
 	program, work string
+	machines      int
 
 	mu      sync.Mutex
 	changed *sync.Cond
@@ -70,7 +71,7 @@ func init() { //nolint:gochecknoinits // its commands call others
 
 // cluster VERB:
 //
-//	start LEASE    sets the Node up to take workers, and admits the placement "probe"
+//	start LEASE N  sets the Node up to take workers on N machines, and admits the placement "probe"
 //	full REASON    places nothing until it is given none
 //	cut, heal      the network between the Node and the workers
 //	kill, drain    SIGKILL or SIGTERM, to the last worker
@@ -79,7 +80,7 @@ func init() { //nolint:gochecknoinits // its commands call others
 //	replay         runs the last worker's enrolment again
 func clusterCommand(ts *testscript.TestScript, _ bool, args []string) {
 	if args[0] == "start" {
-		startCluster(ts, args[1])
+		startCluster(ts, args[1], number(ts, args[2]))
 		return
 	}
 	found, _ := clusters.Load(ts)
@@ -110,8 +111,8 @@ func clusterCommand(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-func startCluster(ts *testscript.TestScript, lease string) {
-	c := &cluster{program: filepath.Join(ts.Getenv("BIN"), "maia"), work: ts.Getenv("WORK"), workers: map[string]*exec.Cmd{}}
+func startCluster(ts *testscript.TestScript, lease string, machines int) {
+	c := &cluster{machines: machines, program: filepath.Join(ts.Getenv("BIN"), "maia"), work: ts.Getenv("WORK"), workers: map[string]*exec.Cmd{}}
 	c.changed = sync.NewCond(&c.mu)
 	clusters.Store(ts, c)
 	relay, err := net.Listen("tcp", "127.0.0.1:0")
@@ -169,7 +170,7 @@ func (c *cluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if order.Action == op.StartWorker && c.workers[order.ID] == nil {
-		c.last = exec.Command(c.program, "worker", "--home", filepath.Join(c.work, "machines", strconv.Itoa(len(c.workers)%2)))
+		c.last = exec.Command(c.program, "worker", "--home", filepath.Join(c.work, "machines", strconv.Itoa(len(c.workers)%c.machines)))
 		c.last.Env, c.last.Stderr = []string{"PATH=" + rig.SystemPath, op.EnrolmentVariable + "=" + order.Enrolment}, os.Stderr
 		c.workers[order.ID], c.needs = c.last, order.Needs
 	}

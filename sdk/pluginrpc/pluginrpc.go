@@ -45,7 +45,7 @@ func Env() []string {
 
 // Serve prints the handshake, and serves one service.
 func Serve(description *grpc.ServiceDesc) {
-	encoding.RegisterCodec(jsonCodec{})
+	AcceptJSON()
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: handshake(),
 		Plugins:         plugin.PluginSet{pluginName: service{description: description}},
@@ -55,6 +55,9 @@ func Serve(description *grpc.ServiceDesc) {
 		Logger: hclog.NewNullLogger(),
 	})
 }
+
+// AcceptJSON lets this process's gRPC servers read what JSON sends.
+func AcceptJSON() { encoding.RegisterCodec(jsonCodec{}) }
 
 // CheckHandshake reads the line that a plugin prints when it is ready.
 func CheckHandshake(line string) error {
