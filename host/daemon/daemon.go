@@ -52,7 +52,10 @@ func Replace(ctx context.Context, dir home.Dir, retire func() (flags []string, e
 	if managed := service.Of(dir); flags == nil && managed.Installed() && managed.Start(ctx) == nil && comesUp(ctx, dir) {
 		return true, nil
 	}
-	err = spawn(ctx, h, flags)
+	self, err := os.Executable()
+	if err == nil {
+		_, err = spawn(ctx, h, self, flags)
+	}
 	if op.Is(err, op.Conflict) && Answers(ctx, dir) { // one that was started by hand won
 		return false, nil
 	}
@@ -86,30 +89,27 @@ func nodeEnv() []string {
 	return append(os.Environ(), "PATH="+strings.TrimPrefix(os.Getenv("PATH")+":/usr/local/bin:/usr/bin:/bin", ":"))
 }
 
-func spawn(ctx context.Context, h layout.Home, flags []string) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
+// spawn returns the process if there was one, whether or not it became ready.
+func spawn(ctx context.Context, h layout.Home, program string, flags []string) (*os.Process, error) {
 	log, err := os.OpenFile(h.Log(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer log.Close()
 	report, reportWriter, err := os.Pipe()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer report.Close()
 
-	node := exec.Command(self, append([]string{"node", "start", "--foreground"}, flags...)...)
+	node := exec.Command(program, append([]string{"node", "start", "--foreground"}, flags...)...)
 	node.Dir, node.Env = "/", append(nodeEnv(), "MAIA_HOME="+string(h.Dir), reportVariable+"=1")
 	node.Stdout, node.Stderr, node.ExtraFiles = log, log, []*os.File{reportWriter}
 	node.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err = node.Start()
 	reportWriter.Close()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	go func() { _ = node.Wait() }() // a long-lived client must not keep a zombie
 
@@ -118,13 +118,13 @@ func spawn(ctx context.Context, h layout.Home, flags []string) error {
 	answer, err := wire.Unmarshal[wire.Envelope[op.None]](said)
 	switch {
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return node.Process, ctx.Err()
 	case err != nil:
-		return op.Errorf(op.Unavailable, "the Node exited while it was starting").Next("read %s", h.Log())
+		return node.Process, op.Errorf(op.Unavailable, "the Node exited while it was starting").Next("read %s", h.Log())
 	case answer.Error != nil:
-		return answer.Error
+		return node.Process, answer.Error
 	}
-	return nil
+	return node.Process, nil
 }
 
 // Starter is whoever waits for this Node to start.

@@ -44,25 +44,41 @@ func OpenAsCoordinator(dir home.Dir) (*Client, error) { return open(dir, op.Coor
 func OpenAsCockpit(dir home.Dir) (*Client, error) { return open(dir, op.CockpitToken) }
 
 func open(dir home.Dir, derive func(operatorToken string) string) (*Client, error) {
+	token, err := OperatorToken(dir)
+	if err != nil {
+		return nil, err
+	}
+	return New(dir.Socket(), derive(token)), nil
+}
+
+// OperatorToken reads the operator's credential.
+func OperatorToken(dir home.Dir) (string, error) {
 	token, err := os.ReadFile(dir.Token())
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, noNode()
+		return "", noNode()
 	} else if err != nil {
-		return nil, op.Errorf(op.Denied, "cannot read the operator's token: %v", err).Next("run maia as the user who owns %s", dir)
+		return "", op.Errorf(op.Denied, "cannot read the operator's token: %v", err).Next("run maia as the user who owns %s", dir)
 	}
-	return New(dir.Socket(), derive(strings.TrimSpace(string(token)))), nil
+	return strings.TrimSpace(string(token)), nil
 }
 
 // New returns a client for the Node at a socket. It connects at the first call.
 func New(socketPath, token string) *Client {
-	return &Client{authorization: "Bearer " + token, transport: &http.Transport{
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			conn, err := socket.Dial(ctx, socketPath)
-			if err != nil {
-				return nil, noNode()
-			}
-			return conn, nil
-		},
+	c := Over(func(ctx context.Context) (net.Conn, error) {
+		conn, err := socket.Dial(ctx, socketPath)
+		if err != nil {
+			return nil, noNode()
+		}
+		return conn, nil
+	})
+	c.authorization = "Bearer " + token
+	return c
+}
+
+// Over returns a client with no credential, for connections whose other end adds one.
+func Over(dial func(context.Context) (net.Conn, error)) *Client {
+	return &Client{transport: &http.Transport{
+		DialContext:         func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) },
 		MaxIdleConnsPerHost: 64,
 		DisableCompression:  true,
 	}}

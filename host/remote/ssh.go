@@ -1,0 +1,146 @@
+package remote
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/wire"
+)
+
+// sshFailed is the status of ssh itself, where any other is the remote command's.
+const sshFailed = 255
+
+// command prepares ssh to run a line on the Host. An option given here wins over the user's configuration.
+func (h Host) command(ctx context.Context, terminal bool, line string) *exec.Cmd {
+	args := []string{"-T", "-e", "none", "-S", controlPath()}
+	if terminal {
+		args[0] = "-t"
+	}
+	for _, option := range []string{
+		"BatchMode=yes", "StrictHostKeyChecking=yes", "ControlMaster=auto", "ControlPersist=10m",
+		"ConnectTimeout=10", "ServerAliveInterval=5", "ServerAliveCountMax=3", "LogLevel=ERROR",
+		"ForwardAgent=no", "ForwardX11=no", "ClearAllForwardings=yes", "PermitLocalCommand=no", "RemoteCommand=none",
+	} {
+		args = append(args, "-o", option)
+	}
+	ssh := exec.CommandContext(ctx, "ssh", append(args, "--", h.Destination, line)...)
+	ssh.WaitDelay = 100 * time.Millisecond // the shared connection, or its proxy, can keep a pipe open
+	return ssh
+}
+
+// controlPath is the socket of the shared connection. It is Maia's own, since another may have been opened with laxer
+// options. The home will not do: its path may be too long for a socket, and cells see its run folder.
+func controlPath() string {
+	const longestBase = 24 // which leaves room for the digest, and for the suffix that ssh adds at first
+	base := os.Getenv("XDG_RUNTIME_DIR")
+	if !filepath.IsAbs(base) || len(base) > longestBase || op.Quote(base) != base {
+		base = "/tmp"
+	}
+	dir := filepath.Join(base, "maia-ssh-"+strconv.Itoa(os.Getuid()))
+	_ = os.Mkdir(dir, 0o700) // what is there is checked below
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || info.Mode().Perm() != 0o700 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
+		return "none"
+	}
+	return filepath.Join(dir, "%C")
+}
+
+// shellLine makes each text one word. Backslashes stay outside the quotes, where fish reads them as other shells do.
+func shellLine(argv ...string) string {
+	words := make([]string, len(argv))
+	for i, text := range argv {
+		parts := strings.Split(text, `\`)
+		for j := range parts {
+			parts[j] = op.Quote(parts[j])
+		}
+		words[i] = strings.Join(parts, `\\`)
+	}
+	return "exec " + strings.Join(words, " ")
+}
+
+// loggedIn gives a line the PATH that the user has on that machine, where their agent CLIs are.
+func loggedIn(line string) string {
+	return `exec "$SHELL" -l -c ` + strings.TrimPrefix(shellLine(line), "exec ")
+}
+
+func (h Host) maia(args ...string) string {
+	return shellLine(append([]string{"env", "MAIA_HOME=" + h.Home, h.Program}, args...)...)
+}
+
+// tail keeps the end of what a program prints.
+type tail struct{ text []byte }
+
+func (t *tail) Write(more []byte) (int, error) {
+	const kept = 16 << 10
+	t.text = append(t.text, more...)
+	t.text = t.text[max(len(t.text)-kept, 0):]
+	return len(more), nil
+}
+
+// lastLine leaves out whatever the user's profile has printed before it.
+func (t *tail) lastLine() []byte {
+	text := bytes.TrimSpace(t.text)
+	return text[bytes.LastIndexByte(text, '\n')+1:]
+}
+
+// output runs a line in a login shell, and returns the last line that it prints.
+func (h Host) output(ctx context.Context, stdin io.Reader, line string) ([]byte, error) {
+	var printed, complaints tail
+	ssh := h.command(ctx, false, loggedIn(line))
+	ssh.Stdin, ssh.Stdout, ssh.Stderr = stdin, &printed, &complaints
+	if err := ssh.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return nil, cmp.Or(ctx.Err(), error(h.explain(err, &complaints)))
+	}
+	return printed.lastLine(), nil
+}
+
+// explain says why ssh, or what it ran, has failed.
+func (h Host) explain(err error, complaints *tail) *op.Error {
+	said, exit := strings.ToValidUTF8(string(complaints.lastLine()), "?"), new(exec.ExitError)
+	if answer, _ := wire.Unmarshal[wire.Envelope[op.None]]([]byte(said)); answer.Error != nil { // anything else is no answer
+		return answer.Error
+	}
+	mentions := func(text string) bool { return bytes.Contains(complaints.text, []byte(text)) }
+	switch {
+	case errors.Is(err, exec.ErrNotFound):
+		return op.Errorf(op.NotInstalled, "ssh is not on PATH").Next("install the OpenSSH client")
+	case !errors.As(err, &exit) || exit.Exited() && exit.ExitCode() != sshFailed:
+		return op.Errorf(op.Failed, "maia did not run on %s: %.300s", h.Destination, cmp.Or(said, fmt.Sprint(err))).Next("put it there with `maia node install %s`", h.Name)
+	case mentions("IDENTIFICATION HAS CHANGED"):
+		return op.Errorf(op.Denied, "the host key of %s has changed", h.Destination).Next("ask its owner why; `ssh %s` shows the new key, and where the old one is kept", h.Destination)
+	case mentions("Host key verification failed"):
+		return op.Errorf(op.Denied, "the host key of %s is not known", h.Destination).Next("run `ssh %s` once, and check the fingerprint before you accept it", h.Destination)
+	case mentions("Permission denied"):
+		return op.Errorf(op.Denied, "%s did not accept a key: %.300s", h.Destination, said).Next("Maia cannot ask for a password, so load a key with `ssh-add`")
+	}
+	return op.Errorf(op.Unavailable, "%s cannot be reached: %.300s", h.Destination, cmp.Or(said, "the connection ended")).Next("check that `ssh %s` works", h.Destination)
+}
+
+// Run runs maia on the Host, with this process's streams, and returns its exit status.
+func (h Host) Run(ctx context.Context, terminal bool, args ...string) (int, error) {
+	var complaints tail
+	// This opens the shared connection, so that its failure is told apart from the command's.
+	first := h.command(ctx, false, shellLine("test", "-x", h.Program))
+	first.Stderr = &complaints
+	if err := first.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return 0, h.explain(err, &complaints)
+	}
+	ssh := h.command(ctx, terminal, loggedIn(h.maia(args...)))
+	ssh.Stdin, ssh.Stdout, ssh.Stderr = os.Stdin, os.Stdout, os.Stderr
+	err := ssh.Run()
+	if status := ssh.ProcessState.ExitCode(); status >= 0 && status != sshFailed {
+		return status, nil
+	}
+	return 0, op.Errorf(op.OutcomeUnknown, "the connection to %s ended before the command did: %v", h.Destination, err).Next("see how things stand with `maia status`")
+}
