@@ -13,7 +13,7 @@ var (
 	})
 	ApprovalShow = declare[ApprovalRef, Approval](Spec{
 		Name: "approval.show", Summary: "Show one approval or question in full",
-		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia approval show 7c1e",
+		Kind: Query, Risk: Read, Cockpit: true, Callers: coordinator, Example: "maia approval show 7c1e",
 	})
 	ApprovalApprove = declare[ApprovalRef, Decided](Spec{
 		Name: "approval.approve", Summary: "Let an agent do the one thing that it asked to",

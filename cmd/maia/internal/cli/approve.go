@@ -49,8 +49,11 @@ func (inv *invocation) approve(ctx context.Context, executor string) error {
 	return err
 }
 
-// surroundings is the part of this shell's environment that the Node needs.
+// surroundings is the part of this shell's environment that the Node needs. One on another machine has only its own.
 func (inv *invocation) surroundings() (s op.Surroundings) {
+	if inv.node.remote != nil {
+		return s
+	}
 	names := slices.Concat([]string{"PATH"}, op.UserVariables, op.SourceVariables)
 	for _, manifest := range inv.manifests() {
 		if manifest.Login != nil {

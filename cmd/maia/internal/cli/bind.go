@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	urfave "github.com/urfave/cli/v3"
 
+	"github.com/maiaos/maia/cmd/maia/internal/fleet"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -87,7 +88,7 @@ func (inv *invocation) fieldList(ctx context.Context, field op.Field, parsed *ur
 				Next("put a program and its arguments after --")
 		}
 		var err error
-		if strings.Contains(rest[0], "/") {
+		if strings.Contains(rest[0], "/") && inv.node.remote == nil {
 			rest[0], err = filepath.Abs(rest[0])
 		}
 		return rest, err
@@ -123,10 +124,32 @@ func (inv *invocation) fieldText(c *Command, field op.Field, parsed *urfave.Comm
 		}
 		text = parsed.String(name)
 	}
-	if namesFolder(field) {
-		return folder(field, text)
+	text, err := inv.target().Own(fleet.Ref{Field: field.Name, Value: text})
+	switch {
+	case err != nil || !namesFolder(field):
+		return text, err
+	case inv.node.remote != nil:
+		return text, checkRemoteFolder(field, text, inv.node.remote.Name)
 	}
-	return text, nil
+	return folder(field, text)
+}
+
+// checkRemoteFolder refuses whatever depends on the current folder, which another machine does not have.
+func checkRemoteFolder(field op.Field, text, node string) error {
+	if text == "" && !field.Required || filepath.IsAbs(text) || text != "" && !isPath(field, text) {
+		return nil
+	}
+	refusal := op.Errorf(op.BadUsage, "the current folder is on this machine, and the Node %s is not", node)
+	if field.Name == "path" {
+		return refusal.Next("give an absolute path on %s", node)
+	} else if field.Source == op.FromFolderArg {
+		return refusal.Next("give an absolute path on %s, or a name from `maia project list`", node)
+	}
+	return refusal.Next("give --project, with an absolute path on %s or a name from `maia project list`", node)
+}
+
+func isPath(field op.Field, text string) bool {
+	return field.Name == "path" || text == "." || text == ".." || strings.Contains(text, "/")
 }
 
 // namesFolder reports whether a field can hold a path, which the Node needs in absolute form.
@@ -138,7 +161,7 @@ func folder(field op.Field, text string) (string, error) {
 	if field.Source == op.FromFolder || field.Source == op.FromFolderArg {
 		text = cmp.Or(text, ".")
 	}
-	if text == "" || field.Name != "path" && text != "." && text != ".." && !strings.Contains(text, "/") {
+	if text == "" || !isPath(field, text) {
 		return text, nil
 	}
 	path, err := filepath.Abs(text)

@@ -30,7 +30,7 @@ func Commands() []*Command {
 		runCommand(), setupCommand(), statusCommand(), dashboardCommand(), monitorCommand(), shortcut(viewed(op.NodeQueue, view.Queue)), shortcut(viewed(op.NodeUsage, view.Usage)),
 		doctorCommand(), gcCommand(), mcpCommand(), workerCommand(), callCommand(), completionCommand(), versionCommand(),
 	}
-	verbs := slices.Concat(nodeCommands(), turnCommands(), sessionCommands(), journalCommands(), extensionCommands(), authoringCommands(), sourceCommands(),
+	verbs := slices.Concat(nodeCommands(), remoteCommands(), turnCommands(), sessionCommands(), journalCommands(), extensionCommands(), authoringCommands(), sourceCommands(),
 		swarmCommands(), ledgerCommands(), unattendedCommands(), routineCommands(), toolCommands(), adoptionCommands(), peerCommands(), viewedCommands())
 	checkOutAfter(find(verbs, op.SessionResume.Name))
 	for _, spec := range op.All() {
@@ -76,7 +76,7 @@ func viewedCommands() []*Command {
 		viewed(op.SessionArchive, view.Kept),
 		viewed(op.ReceiptList, view.Receipts),
 		viewed(op.EventList, view.Events),
-		viewed(op.EventWatch, view.Event),
+		watchCommand(),
 	}
 }
 
@@ -106,6 +106,9 @@ func viewed[In, Out any](o op.Op[In, Out], render func(*screen.Screen, Out)) *Co
 func relay[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out], in In, render func(*screen.Screen, Out)) error {
 	if o.Kind == op.Stream {
 		return stream(ctx, inv, o, in, func(record Out) error { return show(inv, record, render) })
+	}
+	if inv.allNodes {
+		return listEveryNode(ctx, inv, o, in, render)
 	}
 	result, err := perform(ctx, inv, o, in)
 	if err != nil {

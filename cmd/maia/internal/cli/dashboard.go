@@ -2,10 +2,10 @@ package cli
 
 import (
 	"context"
-	"os"
 
 	"github.com/maiaos/maia/cmd/maia/internal/dashboard"
 	"github.com/maiaos/maia/cmd/maia/internal/fleet"
+	"github.com/maiaos/maia/host/remote"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -22,13 +22,15 @@ func dashboardCommand() *Command {
 func runDashboard(ctx context.Context, inv *invocation, in dashboardInput) error {
 	interactive := !in.Plain && !inv.json && inv.stdin.terminal && inv.out.Redraws()
 	inv.node.mayStart = interactive
-	if _, err := query(ctx, inv, op.NodeStatus, op.None{}); err != nil {
+	work, err := inv.shownFleet(remote.Operator)
+	if err != nil {
 		return err
 	}
-	work := fleet.Fleet{Client: inv.node.open, Shell: inv.surroundings()}
+	if _, err := query(ctx, inv, op.NodeStatus, op.None{}); err != nil && inv.bridges == nil { // among several, it is shown as down
+		return err
+	}
 	if interactive {
-		here, _ := os.Getwd() // without one, a new task goes to a Project that the Node knows
-		return dashboard.Run(ctx, work, here)
+		return dashboard.Run(ctx, work, inv.here())
 	}
 	overview, err := work.Overview(ctx)
 	if err != nil {

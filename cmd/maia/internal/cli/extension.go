@@ -44,7 +44,7 @@ func extensionCommands() []*Command {
 }
 
 func admitExtension(ctx context.Context, inv *invocation, in admitInput) (err error) {
-	admission := admissionHere(in.AdmissionTerms)
+	admission := inv.admissionHere(in.AdmissionTerms)
 	switch {
 	case in.Digest != "":
 		admission.Digest = in.Digest
@@ -60,9 +60,8 @@ func admitExtension(ctx context.Context, inv *invocation, in admitInput) (err er
 	return relay(ctx, inv, op.ExtensionAdmit, admission, view.ExtensionChanged("Admitted"))
 }
 
-func admissionHere(terms op.AdmissionTerms) op.ExtensionAdmitInput {
-	here, _ := os.Getwd() // without one, a package that needs a Project asks for it
-	return op.ExtensionAdmitInput{AdmissionTerms: terms, Folder: here}
+func (inv *invocation) admissionHere(terms op.AdmissionTerms) op.ExtensionAdmitInput {
+	return op.ExtensionAdmitInput{AdmissionTerms: terms, Folder: inv.here()}
 }
 
 // admitBuiltIn admits a built-in connector that a command is about to use, unless that was done before.
@@ -71,7 +70,7 @@ func (inv *invocation) admitBuiltIn(ctx context.Context, name string) error {
 	if !op.Is(err, op.NotFound) || op.AsError(err).Subject == "" || inv.dryRun || inv.confirmStdin {
 		return err
 	}
-	admission := admissionHere(op.AdmissionTerms{})
+	admission := inv.admissionHere(op.AdmissionTerms{})
 	admission.BuiltIn = name
 	confirmation, err := inv.confirmation(op.ExtensionAdmit.Spec, previewer(ctx, inv, op.ExtensionAdmit, admission))
 	if op.Is(err, op.ConfirmationRequired) {

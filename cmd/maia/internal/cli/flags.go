@@ -26,6 +26,7 @@ func GlobalFlags() []Flag {
 	return []Flag{
 		{Name: "json", Help: "print the result, or the error, as JSON"},
 		{Name: "yes", Short: "y", Help: "confirm without asking"},
+		{Name: "node", Value: "NAME", Help: "run it on a registered Node, over SSH"},
 		{Name: "schema", Help: "print the JSON Schemas of the input and the result"},
 		{Name: "help", Short: "h", Help: "show how to use the command"},
 	}
@@ -56,7 +57,7 @@ func (c *Command) Flags() []Flag {
 	return flags
 }
 
-// OwnFlags lists the flags that come from the command's input.
+// OwnFlags lists the flags that come from the command's input, and --all-nodes.
 func (c *Command) OwnFlags() []Flag {
 	var flags []Flag
 	for _, field := range c.Fields() {
@@ -73,6 +74,9 @@ func (c *Command) OwnFlags() []Flag {
 			continue
 		}
 		flags = append(flags, flag)
+	}
+	if c.mergesNodes() {
+		flags = append(flags, Flag{Name: "all-nodes", Help: "merge this machine's Node with every registered one"})
 	}
 	return flags
 }

@@ -8,9 +8,7 @@ import (
 	"time"
 
 	"github.com/maiaos/maia/cmd/maia/internal/view"
-	"github.com/maiaos/maia/host/daemon"
 	"github.com/maiaos/maia/sdk/client"
-	"github.com/maiaos/maia/sdk/home"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -154,7 +152,7 @@ func (t ownTurn) outlast(ctx context.Context, try func() error) error {
 	return t.reconnecting(ctx, try)
 }
 
-// reconnecting calls again when the Node goes away. It starts another only for one that left its executors running.
+// reconnecting calls again when the Node goes away.
 func (inv *invocation) reconnecting(ctx context.Context, try func() error) error {
 	const mostQuickLosses = 5
 	for quickLosses := 0; ; quickLosses++ {
@@ -163,11 +161,11 @@ func (inv *invocation) reconnecting(ctx context.Context, try func() error) error
 		if time.Since(began) > time.Second {
 			quickLosses = 0
 		}
-		if dir, _ := home.Locate(); !op.Is(err, op.NoNode) || quickLosses == mostQuickLosses || !daemon.WasKilled(dir) {
+		if !op.Is(err, op.NoNode) || quickLosses == mostQuickLosses {
 			return err
 		}
 		time.Sleep(time.Duration(quickLosses) * 100 * time.Millisecond) // a Node that is going takes a moment to go
-		if _, err := inv.node.ensure(ctx); err != nil {
+		if err := inv.node.recover(ctx, err); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/maiaos/maia/host/daemon"
+	"github.com/maiaos/maia/host/remote"
 	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/home"
 	"github.com/maiaos/maia/sdk/op"
@@ -19,6 +20,8 @@ type link struct {
 	mayStart bool
 	// coordinator calls with that credential, and not the operator's.
 	coordinator bool
+	// remote is set when the Node is on another machine.
+	remote *remote.Bridge
 
 	mu     sync.Mutex
 	client *client.Client
@@ -27,14 +30,20 @@ type link struct {
 // startsNode reports whether a command is worth starting a Node for.
 func startsNode(spec *op.Spec) bool { return spec.Writes() && spec.Name != op.NodeStop.Name }
 
+// ownToken is the credential that the caller has in place of the operator's, if any.
+func ownToken() string { return strings.TrimSpace(os.Getenv("MAIA_TOKEN")) }
+
 func (l *link) open() (*client.Client, error) {
+	if l.remote != nil {
+		return l.remote.Client, nil
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.client != nil {
 		return l.client, nil
 	}
 	dir, err := home.Locate()
-	if token := strings.TrimSpace(os.Getenv("MAIA_TOKEN")); err == nil && token != "" {
+	if token := ownToken(); err == nil && token != "" {
 		l.client = client.New(dir.Socket(), token)
 	} else if err == nil && l.coordinator {
 		l.client, err = client.OpenAsCoordinator(dir)
@@ -46,6 +55,9 @@ func (l *link) open() (*client.Client, error) {
 
 // ensure returns once a Node is ready, and reports whether it had to start one.
 func (l *link) ensure(ctx context.Context, flags ...string) (started bool, err error) {
+	if l.remote != nil {
+		return false, l.remote.Ensure(ctx)
+	}
 	dir, err := home.Locate()
 	if err != nil {
 		return false, err
@@ -54,6 +66,17 @@ func (l *link) ensure(ctx context.Context, flags ...string) (started bool, err e
 	defer l.mu.Unlock()
 	l.client = nil // the new Node may have a new token
 	return daemon.Ensure(ctx, dir, flags...)
+}
+
+// recover makes a call that has lost its Node worth another try. It starts one only in place of one that left its executors running.
+func (l *link) recover(ctx context.Context, lost error) error {
+	if l.remote != nil {
+		return l.remote.Recover(ctx, lost)
+	} else if dir, _ := home.Locate(); !daemon.WasKilled(dir) { // the call has located it already
+		return lost
+	}
+	_, err := l.ensure(ctx)
+	return err
 }
 
 // attempt makes one call, to whatever Node there is.

@@ -15,6 +15,7 @@ import (
 	"github.com/maiaos/maia/cmd/maia/internal/connectors"
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/cmd/maia/internal/view"
+	"github.com/maiaos/maia/host/remote"
 	"github.com/maiaos/maia/host/wasm"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/extension"
@@ -75,6 +76,9 @@ type invocation struct {
 	commandID                       string
 
 	node link
+	// chosen means that --node was given. bridges lead to the registered Nodes, once a command needs them all.
+	chosen, allNodes bool
+	bridges          map[string]*remote.Bridge
 	// interrupted is closed at the first Ctrl-C. It is nil, and Ctrl-C ends the process, until trapInterrupts.
 	interrupted chan struct{}
 }
@@ -91,7 +95,9 @@ func (inv *invocation) execute(ctx context.Context, args []string) int {
 		err = op.Errorf(op.Failed, "the output could not be written: %v", unwritten).Next("send it somewhere else")
 	}
 	status := 0
-	if err != nil && !errors.Is(err, errPreviewed) {
+	if exit, ranThere := errors.AsType[remoteExit](err); ranThere {
+		status = int(exit)
+	} else if err != nil && !errors.Is(err, errPreviewed) {
 		status = inv.report(err)
 	}
 	if inv.wasInterrupted() {
@@ -101,7 +107,7 @@ func (inv *invocation) execute(ctx context.Context, args []string) int {
 }
 
 func (inv *invocation) report(err error) int {
-	failure := op.AsError(err)
+	failure := inv.target().Place(err)
 	inv.notes.Lock()
 	defer inv.notes.Unlock()
 	if inv.json {

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/maiaos/maia/cmd/maia/internal/cockpit"
-	"github.com/maiaos/maia/cmd/maia/internal/fleet"
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
+	"github.com/maiaos/maia/host/remote"
 	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/home"
 	"github.com/maiaos/maia/sdk/op"
@@ -49,10 +49,14 @@ func serveCockpit(ctx context.Context, inv *invocation, in monitorInput) error {
 		return op.Errorf(op.Invalid, "cannot serve on port %d: %v", in.Port, err).Next("choose another --port, or leave it out for a free one")
 	}
 	defer listener.Close()
-	if _, err := inv.node.ensure(ctx); err != nil {
+	work, err := inv.shownFleet(remote.Cockpit)
+	if err != nil {
 		return err
 	}
-	pages, err := cockpit.New(fleet.Fleet{Client: cockpitClient(dir), Shell: inv.surroundings()}, listener.Addr().(*net.TCPAddr).Port)
+	if _, err := inv.node.ensure(ctx); err != nil && inv.bridges == nil { // among several, it is shown as down
+		return err
+	}
+	pages, err := cockpit.New(work, listener.Addr().(*net.TCPAddr).Port)
 	if err != nil {
 		return err
 	}

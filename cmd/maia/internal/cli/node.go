@@ -69,17 +69,20 @@ func nodeFlags(hostAuthority bool) []string {
 
 // replaceNode starts a new Node under the running turns.
 func (inv *invocation) replaceNode(ctx context.Context, dir home.Dir) error {
-	inv.node.mayStart = false // Replace holds the lock that a start would wait for
-	_, err := daemon.Replace(ctx, dir, func() ([]string, error) {
-		leaving, err := call(ctx, inv, op.NodeRestart, op.None{}, "")
-		if op.Is(err, op.NoNode) {
-			return nil, nil
-		} else if err != nil {
-			return nil, err
-		}
-		return nodeFlags(leaving.HostAuthority), daemon.AwaitExit(ctx, leaving.PID)
-	})
+	_, err := daemon.Replace(ctx, dir, func() ([]string, error) { return inv.retireNode(ctx) })
 	return err
+}
+
+// retireNode ends the Node, and not its turns, and returns the flags for the next.
+func (inv *invocation) retireNode(ctx context.Context) ([]string, error) {
+	inv.node.mayStart = false // the caller holds the lock that a start would wait for
+	leaving, err := call(ctx, inv, op.NodeRestart, op.None{}, "")
+	if op.Is(err, op.NoNode) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return nodeFlags(leaving.HostAuthority), daemon.AwaitExit(ctx, leaving.PID)
 }
 
 func restartNode(ctx context.Context, inv *invocation, _ op.None) error {

@@ -92,6 +92,11 @@ func (inv *invocation) leaf(name string, c *Command) *urfave.Command {
 			case parsed.Bool("schema"):
 				return inv.printSchemas(c, parsed.Args().First(), parsed.Bool("json"))
 			}
+			if err := inv.route(ctx, c, parsed); err != nil {
+				return err
+			} else if inv.node.remote != nil && slices.Contains(machineCommands, c.Name) {
+				return inv.runOnHost(ctx, c, parsed)
+			}
 			input, err := inv.bind(ctx, c, parsed)
 			if err = cmp.Or(err, checkCommandID(inv.commandID)); err != nil {
 				return err

@@ -69,7 +69,7 @@ func run(ctx context.Context, inv *invocation, in runInput) error {
 // offerInit proposes a configuration to a person who runs in a repository for the first time. --yes does not accept
 // it: nothing is written to a checkout unseen.
 func (inv *invocation) offerInit(ctx context.Context, project string) error {
-	if inv.json || inv.yes || !inv.canAsk() {
+	if inv.json || inv.yes || !inv.canAsk() || inv.node.remote != nil {
 		return nil
 	}
 	ref := op.ProjectRef{Project: project}

@@ -3,9 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
-	"os"
 
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
+	"github.com/maiaos/maia/host/daemon"
 	"github.com/maiaos/maia/host/layout"
 	"github.com/maiaos/maia/host/service"
 	"github.com/maiaos/maia/sdk/home"
@@ -30,7 +30,7 @@ func serviceCommand() *Command {
 // manageService hands running turns from the old Node to the new.
 func manageService(ctx context.Context, inv *invocation, in serviceInput) error {
 	dir, unlocated := home.Locate()
-	self, unfound := os.Executable()
+	self, unfound := daemon.Program(dir)
 	if err := cmp.Or(unlocated, unfound); err != nil {
 		return err
 	}

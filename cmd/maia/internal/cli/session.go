@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
 	"reflect"
 	"strings"
 
@@ -67,7 +66,7 @@ func listSessions(ctx context.Context, inv *invocation, in listInput) error {
 	if in.All && in.Project != "" {
 		return usageError("session list", "give --all or --project, not both")
 	}
-	if here, err := os.Getwd(); err == nil && !in.All && in.Project == "" {
+	if here := inv.here(); here != "" && !in.All && !inv.allNodes && in.Project == "" {
 		local := in.SessionListInput
 		local.Project = here
 		switch page, err := query(ctx, inv, op.SessionList, local); {

@@ -34,7 +34,7 @@ func statusCommand() *Command {
 
 func printStatus(ctx context.Context, inv *invocation, _ op.None) error {
 	running, err := query(ctx, inv, op.NodeStatus, op.None{})
-	if dir, _ := home.Locate(); op.Is(err, op.NoNode) && !inv.json { // the query has located it already
+	if dir, _ := home.Locate(); op.Is(err, op.NoNode) && !inv.json && inv.node.remote == nil { // the query has located it already
 		view.NoNode(inv.out, node.Version(), string(dir), daemon.WasKilled(dir))
 	}
 	if err != nil {

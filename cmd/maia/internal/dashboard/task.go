@@ -54,7 +54,7 @@ func (m *model) newTask() {
 			here = p.Name
 		}
 	}
-	if !slices.Contains(f.project.options, here) {
+	if !slices.Contains(f.project.options, here) && (here != "" || f.project.options == nil) {
 		f.project.options = append(f.project.options, here)
 	}
 	selected := cmp.Or(cmp.Or(m.list.selected().Project, &op.Project{}).Name, cmp.Or(m.session(), &op.Session{}).Project, here)

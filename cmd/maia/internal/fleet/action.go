@@ -175,11 +175,21 @@ func (a Action) Consequential() bool {
 	return err == nil && p.spec.Risk == op.Consequential
 }
 
-// Preview says what a consequential Action would do, and has the confirmation for it.
-func (f Fleet) Preview(ctx context.Context, a Action) (op.Preview, error) {
+// prepare returns an Action's call, and the Node to make it to.
+func (f Fleet) prepare(ctx context.Context, a Action) (plan, *client.Client, error) {
+	f, a, err := f.place(ctx, a)
+	if err != nil {
+		return plan{}, nil, err
+	}
 	p, unknown := a.plan(f.Shell)
 	node, err := f.Client()
-	if err := cmp.Or(unknown, err); err != nil {
+	return p, node, cmp.Or(unknown, err)
+}
+
+// Preview says what a consequential Action would do, and has the confirmation for it.
+func (f Fleet) Preview(ctx context.Context, a Action) (op.Preview, error) {
+	p, node, err := f.prepare(ctx, a)
+	if err != nil {
 		return op.Preview{}, err
 	}
 	return p.preview(ctx, node)
@@ -187,9 +197,8 @@ func (f Fleet) Preview(ctx context.Context, a Action) (op.Preview, error) {
 
 // Do carries an Action out. An approval of a request with a Digest needs no Preview, since the request is all that it shows.
 func (f Fleet) Do(ctx context.Context, a Action) (Done, error) {
-	p, unknown := a.plan(f.Shell)
-	node, err := f.Client()
-	if err = cmp.Or(unknown, err); err == nil && a.Kind == Approve && a.Digest != "" && a.Confirmation == "" {
+	p, node, err := f.prepare(ctx, a)
+	if err == nil && a.Kind == Approve && a.Digest != "" && a.Confirmation == "" {
 		var preview op.Preview
 		preview, err = p.preview(ctx, node)
 		a.Confirmation = preview.Confirmation

@@ -12,7 +12,8 @@ import (
 
 // Change says that what is shown may be out of date.
 type Change struct {
-	// Lost is why the Node cannot be reached. The first Change after that has All.
+	// Lost is why the Node cannot be reached. The first Change after that has All. A merged Fleet is never lost: its inbox
+	// has each Node that is down.
 	Lost *op.Error `json:"lost,omitzero"`
 	// All means that anything may have changed. Otherwise Subjects has the IDs of what did.
 	All      bool     `json:"all,omitzero"`
@@ -60,26 +61,25 @@ func (f Fleet) Changes(ctx context.Context) iter.Seq[Change] {
 }
 
 func (f Fleet) watch(ctx context.Context, note func(edit func(*Change))) {
-	var said string
-	persist(ctx, func() error {
-		newest, err := Ask(ctx, f, op.EventList, op.JournalQuery{Paging: op.Paging{Limit: 1}})
-		if err != nil {
-			return err
-		}
-		said = ""
-		note(func(c *Change) { *c = Change{All: true} })
-		return stream(ctx, f, op.EventWatch, op.EventWatchInput{From: append(newest.Items, op.Event{})[0].Seq + 1}, func(event op.Event) {
-			note(func(c *Change) {
-				if c.All = c.All || event.Type == op.GapEvent || len(c.Subjects) == maxSubjects; !c.Touches(event.Subject) {
-					c.Subjects = append(c.Subjects, event.Subject)
-				}
-			})
+	event := func(event op.Event) {
+		note(func(c *Change) {
+			if c.All = c.All || event.Type == op.GapEvent || len(c.Subjects) == maxSubjects; !c.Touches(event.Subject) {
+				c.Subjects = append(c.Subjects, event.Subject)
+			}
 		})
-	}, func(err error) bool {
-		if lost := op.AsError(err); lost.Message != said {
-			said = lost.Message
-			note(func(c *Change) { *c = Change{Lost: lost} })
+	}
+	all := func() { note(func(c *Change) { *c = Change{All: true} }) }
+	if f.members == nil {
+		f.follow(ctx, 0, observer{all, event, func(lost *op.Error) { note(func(c *Change) { *c = Change{Lost: lost} }) }})
+	}
+	for _, member := range f.members {
+		member.reach.CompareAndSwap(nil, connecting)
+	}
+	for _, member := range f.members {
+		saw := func(lost *op.Error) {
+			member.reach.Store(&reach{lost})
+			all()
 		}
-		return true
-	})
+		go member.follow(ctx, 0, observer{func() { saw(nil) }, event, saw})
+	}
 }

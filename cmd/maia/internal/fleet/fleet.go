@@ -4,22 +4,34 @@ package fleet
 
 import (
 	"context"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
 )
 
-// Fleet is one Node's work, as a client sees it. It is safe for concurrent use.
+// Fleet is the work of one Node, or of several that are Merged, as a client sees it. It is safe for concurrent use.
 type Fleet struct {
 	// Client returns the way to the Node. It is asked for each call, since a new Node may have a new credential.
 	Client func() (*client.Client, error)
 	// Shell is that of the person who started the surface.
 	Shell op.Surroundings
+	// Name is that of a Node among several.
+	Name string
+
+	reach *atomic.Pointer[reach]
+	// A merged Fleet has only these: its Nodes, and the one that each ID was found on.
+	members []Fleet
+	holders *sync.Map
 }
 
 // Ask runs a query.
 func Ask[In, Out any](ctx context.Context, f Fleet, o op.Op[In, Out], in In) (out Out, _ error) {
+	if f.members != nil || f.isRemote() {
+		return askMembers[Out](ctx, f, o.Spec, in)
+	}
 	node, err := f.Client()
 	if err != nil {
 		return out, err
@@ -28,6 +40,15 @@ func Ask[In, Out any](ctx context.Context, f Fleet, o op.Op[In, Out], in In) (ou
 }
 
 func stream[In, Out any](ctx context.Context, f Fleet, o op.Op[In, Out], in In, each func(Out)) error {
+	if f.members != nil {
+		fields, err := recast[object](in)
+		if err == nil {
+			f, err = f.Holder(ctx, fields.refs()...)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	node, err := f.Client()
 	if err != nil {
 		return err

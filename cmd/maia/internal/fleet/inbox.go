@@ -17,6 +17,7 @@ const (
 	AccountNeed   NeedKind = "account"
 	RoutineNeed   NeedKind = "routine"
 	ExtensionNeed NeedKind = "extension"
+	NodeNeed      NeedKind = "node"
 )
 
 // Need is one thing that waits for a person.

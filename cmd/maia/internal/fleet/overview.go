@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,7 +13,7 @@ import (
 // shown bounds each list of an Overview, so that its cost is the same for any number of Sessions. A search finds the rest.
 const shown = 100
 
-// Overview is a Node at a glance.
+// Overview is a Node at a glance. Of a merged Fleet it has the first Node that answered, with the load of them all.
 type Overview struct {
 	Node op.Node `json:"node"`
 	// Inbox is what needs a person, the most pressing first.
@@ -38,6 +39,9 @@ func items[In, Item any](ctx context.Context, f Fleet, o op.Op[In, op.Page[Item]
 
 // Overview reads one.
 func (f Fleet) Overview(ctx context.Context) (o Overview, err error) {
+	if f.members != nil {
+		return f.mergedOverview(ctx), nil
+	}
 	var waiting pending
 	var reads errgroup.Group
 	some, many := op.Paging{Limit: shown}, op.Paging{Limit: op.MaxPageSize}
@@ -69,8 +73,38 @@ func (f Fleet) Overview(ctx context.Context) (o Overview, err error) {
 		seen, listed[s.ID] = listed[s.ID], true
 		return seen
 	})
-	slices.SortStableFunc(o.Sessions, func(a, b op.Session) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	slices.SortStableFunc(o.Sessions, newerSession)
 	waiting.sessions, waiting.accounts, o.More = lists[1], o.Connections, len(lists[0]) == shown
 	o.Inbox = waiting.inbox()
+	for i, need := range o.Inbox {
+		o.Inbox[i].Command = f.placeCommands(need.Command)
+	}
 	return o, nil
+}
+
+func newerSession(a, b op.Session) int { return b.CreatedAt.Compare(a.CreatedAt) }
+
+func (f Fleet) mergedOverview(ctx context.Context) (sum Overview) {
+	var down []Need
+	for i, answer := range Each(ctx, f, func(ctx context.Context, member Fleet) (Overview, error) { return member.Overview(ctx) }) {
+		if why := answer.Error; why != nil && why != connecting.lost {
+			down = append(down, Need{
+				Key: "node " + answer.Node, Kind: NodeNeed, Word: "down", Title: answer.Node, Text: why.Message, Command: f.members[i].placeCommands("maia node start"),
+			})
+		}
+		o, load := answer.Result, sum.Node.Load
+		sum = Overview{
+			Node: cmp.Or(sum.Node, o.Node), More: sum.More || o.More, Today: plus(sum.Today, o.Today),
+			Inbox: append(sum.Inbox, o.Inbox...), Sessions: append(sum.Sessions, o.Sessions...), Projects: append(sum.Projects, o.Projects...),
+			Routines: append(sum.Routines, o.Routines...), Connections: append(sum.Connections, o.Connections...), Queue: append(sum.Queue, o.Queue...),
+		}
+		sum.Node.Load = op.Load{
+			Slots: load.Slots + o.Node.Slots, Live: load.Live + o.Node.Live, Attached: load.Attached + o.Node.Attached,
+			Running: load.Running + o.Node.Running, Queued: load.Queued + o.Node.Queued,
+		}
+	}
+	blocking := slices.DeleteFunc(slices.Clone(sum.Inbox), func(n Need) bool { return !n.Blocks })
+	sum.Inbox = slices.Concat(blocking, down, slices.DeleteFunc(sum.Inbox, func(n Need) bool { return n.Blocks }))
+	slices.SortStableFunc(sum.Sessions, newerSession)
+	return sum
 }

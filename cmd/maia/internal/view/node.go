@@ -64,8 +64,10 @@ func Events(s *screen.Screen, page op.Page[op.Event]) {
 }
 
 // Event is one line of a stream of events.
-func Event(s *screen.Screen, e op.Event) {
-	s.Line(bold.F("%-5d ", e.Seq), dim.Of(timestamp(e.At)), plain.F("  %-20s  %s", e.Type, joined("  ", e.Subject, e.Detail)))
+func Event(s *screen.Screen, e op.Event) { s.Line(eventCells(e)...) }
+
+func eventCells(e op.Event) row {
+	return row{bold.F("%-5d ", e.Seq), dim.Of(timestamp(e.At)), plain.F("  %-20s  %s", e.Type, joined("  ", e.Subject, e.Detail))}
 }
 
 // Preview shows what a consequential operation would do.

@@ -7,7 +7,7 @@ const tones = {
   busy: 'running checking merging starting pending',
   wait: 'approve answer approval question asking parked looping loop stalled proposed unconfigured intended draining sign-in',
   good: 'done completed ready applied active met landed approved answered added',
-  bad: 'failed turn_failed failing crashed unmet goal unmerged merge outcome_unknown denied deleted budget_limited needs_person',
+  bad: 'down failed turn_failed failing crashed unmet goal unmerged merge outcome_unknown denied deleted budget_limited needs_person',
   new: 'review finished',
 };
 
