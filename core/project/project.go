@@ -116,7 +116,9 @@ func Config(tx *store.Tx, id string) string { return selectConfig.One(tx, id) }
 // Resolve finds a Project by its name, the start of its ID, or the path of its main checkout.
 func Resolve(tx *store.Tx, caller admission.Principal, ref string) (op.Project, error) {
 	var matches []op.Project
-	if filepath.IsAbs(ref) {
+	if ref == "" {
+		return op.Project{}, op.Errorf(op.NotFound, "no Project is named").Next("give --project, with one of `maia project list`")
+	} else if filepath.IsAbs(ref) {
 		matches = byPath.All(tx, ref)
 	} else if matches = byName.All(tx, ref); matches == nil {
 		from, below := store.IDRange("project", ref)

@@ -77,7 +77,7 @@ func (b *Bridge) open() error {
 	session, err := b.launch()
 	if err == nil {
 		b.session.Store(session)
-	} else if former != nil && op.Is(err, op.Unavailable) { // a Host that has answered is worth waiting for
+	} else if former != nil && op.AsError(err).Subject == unreached { // a Host that has answered is worth waiting for
 		return op.Errorf(op.NoNode, "%v", err).Next("its work goes on; once it is back, `maia receipt list` shows which commands it got")
 	}
 	return err
@@ -141,11 +141,17 @@ func (h Host) mismatch(protocol int) error {
 	return mismatch.Next("upgrade maia on this machine")
 }
 
-// await returns once the bridge is open. It waits out the loss of a connection, but not a failure to make the first.
-func (b *Bridge) await(ctx context.Context) error {
+// once does something when the bridge is open. It waits out the loss of a connection, but not a failure to make the first.
+func (b *Bridge) once(ctx context.Context, do func() error) error {
 	deadline := time.Now().Add(patience)
 	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
-		if err := b.connect(ctx); !op.Is(err, op.NoNode) || time.Now().After(deadline) {
+		err := b.connect(ctx)
+		lost := op.Is(err, op.NoNode)
+		if err == nil {
+			err = do()
+			lost = err != nil && op.AsError(err).Subject == unreached
+		}
+		if !lost || time.Now().After(deadline) {
 			return err
 		}
 		time.Sleep(pause)
@@ -154,11 +160,10 @@ func (b *Bridge) await(ctx context.Context) error {
 
 // Ensure starts the Node unless one runs. A login shell does that, so that the Node has the user's PATH.
 func (b *Bridge) Ensure(ctx context.Context) error {
-	err := b.await(ctx)
-	if err == nil {
-		_, err = b.output(ctx, nil, b.maia("node", "start", "--json"))
-	}
-	return err
+	return b.once(ctx, func() error {
+		_, err := b.output(ctx, nil, b.maia("node", "start", "--json"))
+		return err
+	})
 }
 
 // Recover makes a call that met no Node worth another try. It starts one only in place of one that left its executors running.
@@ -169,5 +174,5 @@ func (b *Bridge) Recover(ctx context.Context, lost error) error {
 	case killed:
 		return b.Ensure(ctx)
 	}
-	return b.await(ctx)
+	return b.once(ctx, func() error { return nil })
 }

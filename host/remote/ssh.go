@@ -22,6 +22,9 @@ import (
 // sshFailed is the status of ssh itself, where any other is the remote command's.
 const sshFailed = 255
 
+// unreached is the subject of an error that the network may mend.
+const unreached = "ssh"
+
 // command prepares ssh to run a line on the Host. An option given here wins over the user's configuration.
 func (h Host) command(ctx context.Context, terminal bool, line string) *exec.Cmd {
 	args := []string{"-T", "-e", "none", "-S", controlPath()}
@@ -124,7 +127,7 @@ func (h Host) explain(err error, complaints *tail) *op.Error {
 	case mentions("Permission denied"):
 		return op.Errorf(op.Denied, "%s did not accept a key: %.300s", h.Destination, said).Next("Maia cannot ask for a password, so load a key with `ssh-add`")
 	}
-	return op.Errorf(op.Unavailable, "%s cannot be reached: %.300s", h.Destination, cmp.Or(said, "the connection ended")).Next("check that `ssh %s` works", h.Destination)
+	return op.Errorf(op.Unavailable, "%s cannot be reached: %.300s", h.Destination, cmp.Or(said, "the connection ended")).About(unreached).Next("check that `ssh %s` works", h.Destination)
 }
 
 // Run runs maia on the Host, with this process's streams, and returns its exit status.

@@ -26,8 +26,10 @@ func (b bench) bridge() {
 	defer server.Close(filepath.Join(b.Scripted, "maia"))
 	slow := delaying(server.Address)
 	defer slow.Close()
-	defer os.Setenv("PATH", os.Getenv("PATH"))
-	check(os.Setenv("PATH", filepath.Join(dir, "bin")+":"+os.Getenv("PATH")))
+	for name, value := range map[string]string{"PATH": filepath.Join(dir, "bin") + ":" + os.Getenv("PATH"), "XDG_RUNTIME_DIR": w.Dir} {
+		defer os.Setenv(name, os.Getenv(name))
+		check(os.Setenv(name, value))
+	}
 
 	// over returns a client on an open bridge, and a bare round trip over the same ssh and sshd.
 	over := func(address string) (*client.Client, func() float64) {

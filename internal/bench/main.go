@@ -30,7 +30,6 @@ var measurements = []struct {
 	{"memory", bench.memory}, {"adopt", bench.adopt}, {"gate", bench.gate}, {"ingest", bench.ingest},
 	{"message", bench.message}, {"plan", bench.plan}, {"schedule", bench.schedule}, {"routines", bench.routines},
 	{"idle", bench.idleRoutines}, {"webhooks", bench.webhooks}, {"workers", bench.workers},
-	{"idle", bench.idleRoutines}, {"webhooks", bench.webhooks},
 	{"bridge", bench.bridge},
 	{"cockpit", bench.cockpit},
 	{"dashboard", bench.dashboard},

@@ -165,6 +165,9 @@ func (inv *invocation) reconnecting(ctx context.Context, try func() error) error
 			return err
 		}
 		time.Sleep(time.Duration(quickLosses) * 100 * time.Millisecond) // a Node that is going takes a moment to go
+		if inv.node.remote != nil && quickLosses == 0 && op.AsError(err).Subject == "" {
+			inv.note("Lost the Node %s; its work goes on. Reconnecting.", inv.node.remote.Name)
+		}
 		if err := inv.node.recover(ctx, err); err != nil {
 			return err
 		}

@@ -46,8 +46,10 @@ func (r Ref) isExactID() bool {
 	return shows[r.Field].spec != nil && isHex(digits, 20)
 }
 
-// isShortID is true of the form that Maia prints.
-func (r Ref) isShortID() bool { return shows[r.Field].spec != nil && isHex(r.Value, 8) }
+// isShortID is true of the form that Maia prints, for the things that have no name.
+func (r Ref) isShortID() bool {
+	return slices.Contains([]string{"session", "run", "approval"}, shows[r.Field].noun) && isHex(r.Value, 8)
+}
 
 // Travels reports whether it can lead to another Node than the first.
 func (r Ref) Travels() bool {
@@ -93,14 +95,17 @@ func (f Fleet) find(ctx context.Context, ref Ref) (Fleet, error) {
 	holder := f.members[0] // which says in its own words that there is none
 	var names []string
 	var unasked *op.Error
-	for i, answer := range Each(ctx, f, holds) {
+	answers := Each(ctx, f, holds)
+	for i, answer := range answers {
 		if answer.Result {
 			holder, names = f.members[i], append(names, answer.Node)
 		} else if answer.Error != nil && f.members[i].isRemote() {
 			unasked = op.Errorf(op.NoNode, "no Node that answered has %s, and %s is down: %v", ref.Value, answer.Node, answer.Error).Next("%s", answer.Error.Hint)
 		}
 	}
+	_, neverRan := f.members[0].Client()
 	switch {
+	case names == nil && answers[0].Error != nil && neverRan == nil: // the first may have it, once it is started
 	case len(names) > 1:
 		return f, op.Errorf(op.Conflict, "%s is on more than one Node: %s", ref.Value, strings.Join(names, ", ")).Next("choose one with --node")
 	case names == nil && unasked != nil:

@@ -87,10 +87,10 @@ func (f Fleet) placeCommands(text string) string {
 	return strings.NewReplacer(pairs...).Replace("`" + text)[1:]
 }
 
-// noneAnswered returns the first error if every Node gave one.
+// noneAnswered returns an error if every Node gave one. A refusal says more than an absence.
 func noneAnswered[T any](answers []Reply[T]) error {
 	if len(answers) == 0 || slices.ContainsFunc(answers, func(a Reply[T]) bool { return a.Error == nil }) {
 		return nil
 	}
-	return answers[0].Error
+	return answers[max(slices.IndexFunc(answers, func(a Reply[T]) bool { return a.Error.Code != op.NoNode }), 0)].Error
 }
