@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -124,7 +125,7 @@ func ask[Out any](ctx context.Context, dir home.Dir, program string, args ...str
 	case answer.Error != nil:
 		return out, answer.Error
 	case err != nil || malformed != nil || answer.Result == nil:
-		return out, fmt.Errorf("`%s` gave no answer (%v)", strings.Join(args, " "), cmp.Or(err, malformed))
+		return out, fmt.Errorf("`%s` gave no answer: %w", strings.Join(args, " "), cmp.Or(err, malformed, io.EOF))
 	}
 	return *answer.Result, nil
 }
