@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/sdk/op"
@@ -110,3 +111,8 @@ func Next(ctx context.Context, s *store.Store, from int64) ([]op.Event, error) {
 	}
 	return events, nil
 }
+
+var lastEventAt = store.Scalar[int64](`SELECT at FROM events WHERE seq = (SELECT max(seq) FROM events)`)
+
+// LastEventAt is when the newest event was written.
+func LastEventAt(tx *store.Tx) time.Time { return time.UnixMilli(lastEventAt.One(tx)) }

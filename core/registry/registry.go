@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/store"
@@ -22,6 +23,7 @@ type Registry struct {
 	key         admission.Key
 	entries     map[string]entry
 	reconcilers map[string]reconciler
+	tallies     tallies
 }
 
 type entry struct {
@@ -44,11 +46,21 @@ type Request struct {
 
 // New returns an empty registry.
 func New(s *store.Store, gate *admission.Gate, key admission.Key) *Registry {
-	return &Registry{Store: s, gate: gate, key: key, entries: map[string]entry{}, reconcilers: map[string]reconciler{}}
+	return &Registry{Store: s, gate: gate, key: key, entries: map[string]entry{}, reconcilers: map[string]reconciler{}, tallies: tallies{kept: map[Tally]Tally{}}}
 }
 
 // Handle runs a call, and returns the JSON of its result. A stream that has ended returns nil.
 func (r *Registry) Handle(ctx context.Context, request Request) ([]byte, error) {
+	began, name := time.Now(), "unknown"
+	if entry, known := r.entries[request.Operation]; known {
+		name = entry.spec.Name
+	}
+	result, err := r.handle(ctx, request)
+	r.tallies.add(name, err, time.Since(began))
+	return result, err
+}
+
+func (r *Registry) handle(ctx context.Context, request Request) ([]byte, error) {
 	caller, err := r.gate.Authenticate(ctx, request.Token)
 	if err != nil {
 		return nil, err

@@ -27,8 +27,10 @@ var (
 	retireWhere   = store.SQL(`
 		UPDATE activations SET retiring = 1 WHERE EXISTS (
 			SELECT 1 FROM sessions JOIN connections c ON c.id = connection WHERE seq = session AND ? IN (c.id, c.executor, project))`)
-	allRunning = store.Select(headRow+`WHERE seq IN (SELECT session FROM activations) AND running_turn <> 0`, headColumns)
-	selectLoad = store.Select(`
+	allRunning   = store.Select(headRow+`WHERE seq IN (SELECT session FROM activations) AND running_turn <> 0`, headColumns)
+	countWaiting = store.Scalar[int](`SELECT count(*) FROM approvals WHERE state = 'waiting'`)
+	lastSession  = store.Scalar[int64](`SELECT coalesce(max(seq), 0) FROM sessions`)
+	selectLoad   = store.Select(`
 		SELECT (SELECT count(*) FROM activations), (SELECT count(*) FROM turns WHERE state = 'running'),
 			(SELECT count(*) FROM turns WHERE state = 'queued')`,
 		func(l *op.Load) store.Columns { return store.Columns{&l.Live, &l.Running, &l.Queued} })
@@ -120,3 +122,9 @@ func (s *Service) InterruptAll(c *journal.Change) {
 
 // Load counts activations and turns.
 func Load(tx *store.Tx) op.Load { return selectLoad.One(tx) }
+
+// RequestsWaiting counts the approvals and the questions that wait.
+func RequestsWaiting(tx *store.Tx) int { return countWaiting.One(tx) }
+
+// Created counts the Sessions that there have ever been.
+func Created(tx *store.Tx) int64 { return lastSession.One(tx) }

@@ -91,7 +91,7 @@ func nodeEnv() []string {
 
 // spawn returns the process if there was one, whether or not it became ready.
 func spawn(ctx context.Context, h layout.Home, program string, flags []string) (*os.Process, error) {
-	log, err := os.OpenFile(h.Log(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	log, err := os.OpenFile(h.Stderr(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func spawn(ctx context.Context, h layout.Home, program string, flags []string) (
 	case ctx.Err() != nil:
 		return node.Process, ctx.Err()
 	case err != nil:
-		return node.Process, op.Errorf(op.Unavailable, "the Node exited while it was starting").Next("read %s", h.Log())
+		return node.Process, op.Errorf(op.Unavailable, "the Node exited while it was starting").Next("read %s", h.Stderr())
 	case answer.Error != nil:
 		return node.Process, answer.Error
 	}

@@ -4,27 +4,25 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/host/logfile"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/wire"
 )
 
 const (
 	maxLineBytes = 8 << 10
-	// maxLogBytes is the size at which a log becomes the older of two.
-	maxLogBytes = 1 << 20
+	maxLogBytes  = 1 << 20
 )
 
 // logbook is one instance's log, as JSON lines with secrets masked. It is not synced.
 type logbook struct {
-	path string
+	file logfile.File
 	mask func(string) string
 
 	mu        sync.Mutex
@@ -47,22 +45,13 @@ func (b *logbook) write(level op.Level, text string) {
 			}
 		}
 	}
-	if info, err := os.Stat(b.path); err != nil {
-		_ = os.MkdirAll(filepath.Dir(b.path), 0o700) // a log that cannot be written stops no extension
-	} else if info.Size() > maxLogBytes {
-		_ = os.Rename(b.path, b.path+".1")
-	}
-	if file, err := os.OpenFile(b.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
-		_, _ = file.Write(encoded)
-		file.Close()
-	}
+	_, _ = b.file.Write(encoded) // a log that cannot be written stops no extension
 }
 
 func (b *logbook) read(ctx context.Context, in op.ExtensionLogsInput, send func(op.LogLine) error) error {
 	live := make(chan op.LogLine, 1024)
 	b.mu.Lock()
-	older, _ := os.ReadFile(b.path + ".1") // either may not exist yet
-	newer, _ := os.ReadFile(b.path)
+	kept := b.file.Read()
 	b.followers[live] = true
 	b.mu.Unlock()
 	defer func() {
@@ -70,7 +59,7 @@ func (b *logbook) read(ctx context.Context, in op.ExtensionLogsInput, send func(
 		defer b.mu.Unlock()
 		delete(b.followers, live)
 	}()
-	past := slices.Collect(bytes.Lines(append(older, newer...)))
+	past := slices.Collect(bytes.Lines(kept))
 	for _, encoded := range past[max(0, len(past)-cmp.Or(in.Lines, 100)):] {
 		if line, torn := wire.Unmarshal[op.LogLine](encoded); torn == nil {
 			if err := send(line); err != nil {

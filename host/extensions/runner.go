@@ -12,6 +12,7 @@ import (
 	"github.com/maiaos/maia/core/extension"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/host/layout"
+	"github.com/maiaos/maia/host/logfile"
 	"github.com/maiaos/maia/sdk/abi"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -86,7 +87,7 @@ func (m *Manager) replace(former *runner, i extension.Instance) *runner {
 		fetches: make(chan struct{}, 8), commands: make(chan struct{}, 1), poller: make(chan struct{}, 1), nudged: make(chan struct{}, 1),
 	}
 	r.alive, r.retire = context.WithCancel(m.alive)
-	r.log = &logbook{path: r.folder().Log(), mask: m.machine.Mask.Apply, followers: map[chan op.LogLine]bool{}}
+	r.log = &logbook{file: logfile.File{Path: r.folder().Log(), MaxBytes: maxLogBytes}, mask: m.machine.Mask.Apply, followers: map[chan op.LogLine]bool{}}
 	if former != nil {
 		former.retire()
 		former.mu.Lock()

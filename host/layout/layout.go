@@ -58,7 +58,10 @@ func (h Home) NodeLock() string { return h.Path("state", "node.lock") }
 // StartLock is held by the one client that is starting a Node.
 func (h Home) StartLock() string { return h.Path("state", "start.lock") }
 
-// Log takes a background Node's output.
+// Stderr takes what a background Node prints, which is nothing unless it crashes.
+func (h Home) Stderr() string { return h.Path("state", "stderr.log") }
+
+// Log is the Node's, as JSON lines.
 func (h Home) Log() string { return h.Path("state", "node.log") }
 
 // DigestKey holds the key of the journal's digests.

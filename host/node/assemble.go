@@ -77,6 +77,9 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 		Store: n.store, Secrets: secrets,
 		Executors: machine.Catalog{BuiltIn: config.Executors}, HostAuthority: config.HostAuthority, FreeSpaceFloor: uint64(settings.FreeMebibytes) << 20,
 	}
+	if config.Log {
+		openLog(h, &n.machine.Mask, config.Echo)
+	}
 	n.machine.Mask.Add(keys.Token, op.CoordinatorToken(keys.Token), op.CockpitToken(keys.Token), keys.Digest, keys.Signing)
 	sessions := session.New(n.store, session.Host{
 		Locate: n.locate, Mask: n.machine.Mask.Apply, Require: n.machine.Executors.Require, Key: admission.Key(keys.Digest), ApprovalLifetime: seconds(settings.ApprovalSeconds),

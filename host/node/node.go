@@ -4,6 +4,7 @@ package node
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -37,6 +38,9 @@ type Config struct {
 	// Managed means that a service manager runs it, so the end of its context leaves its turns for the next Node.
 	Managed    bool
 	Extensions extensions.Options
+	// Log has the process log to the home, and Echo, if set, takes a copy.
+	Log  bool
+	Echo io.Writer
 	// Ready, if set, is called once the Node listens.
 	Ready func()
 }

@@ -25,6 +25,7 @@ func (n *node) register() {
 			HostAuthority: n.machine.HostAuthority,
 		}, nil
 	})
+	registry.SlowQuery(n.registry, op.NodeMetrics, n.metrics)
 	registry.SlowQuery(n.registry, op.NodeResources, func(ctx context.Context, _ admission.Principal, _ op.None) (op.Resources, error) {
 		var live int
 		loaded, err := store.Read(ctx, n.store, func(tx *store.Tx) ([]session.Loaded, error) {

@@ -12,7 +12,7 @@ import (
 
 // bounded are the scans that stay small however old a home is: of tables bounded by slots or by what a person sets
 // up, and of partial indexes over what is under way. The plan names a table by its alias.
-var bounded = regexp.MustCompile(`^SCAN (CONSTANT ROW|(activations|a|intents|backup|pins|extensions|connections|c)\b|.* INDEX (sessions_granted|sessions_owed|sessions_busy|turns_running|turns_parked|turns_queued)$)`)
+var bounded = regexp.MustCompile(`^SCAN (CONSTANT ROW|(activations|a|intents|backup|pins|extensions|connections|c)\b|.* INDEX (sessions_granted|sessions_owed|sessions_busy|turns_running|turns_parked|turns_queued|approvals_open|approvals_waiting)$)`)
 
 // This package links every statement that a Node can run.
 func TestEveryStatementCompilesAndScansNothingLarge(t *testing.T) {

@@ -38,6 +38,9 @@ func Memory() (*op.Space, error) {
 	return &op.Space{Total: total, Available: available}, nil
 }
 
+// Resident returns this process's memory.
+func Resident() (uint64, error) { return sizeIn("/proc/self/status", "VmRSS") }
+
 func sizeIn(file, field string) (bytes uint64, err error) {
 	text, err := os.ReadFile(file)
 	if err != nil {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -49,9 +50,11 @@ func (d *driver) live(ctx context.Context) error {
 		return err
 	}
 	if d.machine = d.Place(d.Activation, d.work); orders.Handle == nil {
+		slog.Info("an activation began", "session", d.Session, "epoch", d.Epoch, "placement", cmp.Or(d.work.Placement, op.LocalPlacement))
 		d.launchedFor = orders.Turn
 		err = d.launch(ctx)
 	} else {
+		slog.Info("an activation was adopted", "session", d.Session, "epoch", d.Epoch)
 		d.turn = orders.Turn
 		d.instance, err = d.machine.Adopt(d.Activation, orders.Handle)
 	}
@@ -165,6 +168,8 @@ func (d *driver) settle(ctx context.Context, cause error) error {
 	}
 	if exit.Failure = d.failure(cause); cause != nil { // a worker's last words come with its end
 		slog.Warn("an activation ended", "session", d.Session, "epoch", d.Epoch, "reason", exit.Failure.Reason)
+	} else {
+		slog.Info("an activation was unloaded", "session", d.Session, "epoch", d.Epoch)
 	}
 	err := journal.Insist(ctx, d.Store, func(c *journal.Change) error {
 		orders, _ := session.OrdersFor(c.Tx, d.Session)

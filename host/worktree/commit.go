@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"strings"
 
 	"github.com/maiaos/maia/sdk/op"
@@ -45,18 +46,29 @@ func (g git) internalCommit(ctx context.Context, tree string, parents ...string)
 // user commits as the user's own `git commit` would in the main checkout. Its error is op.Invalid without an identity.
 func (r Repo) user(ctx context.Context) (committer, error) {
 	g := r.git()
-	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		result, err := g.try(ctx, "var", role)
-		if err != nil {
-			return committer{}, err
-		}
-		if result.exit != 0 {
-			return committer{}, op.Errorf(op.Invalid, "git has no identity to commit under in %s", r.Root).
-				Next("set one: `git config --global user.name NAME` and `git config --global user.email ADDRESS`")
-		}
+	if err := g.checkIdentity(ctx); err != nil {
+		return committer{}, err
 	}
 	sign, _, err := g.ask(ctx, "config", "--type=bool", "commit.gpgsign")
 	return committer{git: g, sign: sign == "true"}, err
+}
+
+func (g git) checkIdentity(ctx context.Context) error {
+	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
+		if result, err := g.try(ctx, "var", role); err != nil {
+			return err
+		} else if result.exit != 0 {
+			return op.Errorf(op.Invalid, "git has no identity to commit under in %s", g.dir).
+				Next("set one: `git config --global user.name NAME` and `git config --global user.email ADDRESS`")
+		}
+	}
+	return nil
+}
+
+// CheckIdentity says whether git has one in the current folder, which a merge needs.
+func CheckIdentity(ctx context.Context) error {
+	here, _ := os.Getwd() // git then says that the folder is gone
+	return git{dir: here}.checkIdentity(ctx)
 }
 
 // userOrMaia is for work that must not wait for an identity.

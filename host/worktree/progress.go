@@ -47,7 +47,7 @@ func errNotBegun(effect string) error {
 // unknown is the answer of a recovery that cannot tell. A cause goes to the log, since an error would claim a failure.
 func unknown[Result any](t Tree, cause error) (*Result, error) {
 	if cause != nil {
-		slog.Warn("an effect that was cut off could not be finished", "session", t.Session, "error", cause)
+		slog.Warn("an effect that was cut off could not be finished", "session", t.Session, "code", op.AsError(cause).Code)
 	}
 	return nil, nil
 }

@@ -12,6 +12,10 @@ var (
 		Name: "node.resources", Summary: "Show the host's load, its disks, the free slots, and what each live Session uses",
 		Kind: Query, Risk: Read, Callers: coordinator, Example: "maia node resources",
 	})
+	NodeMetrics = declare[None, Metrics](Spec{
+		Name: "node.metrics", Summary: "Print the Node's metrics in Prometheus's text format",
+		Kind: Query, Risk: Read, Example: "maia node metrics",
+	})
 	NodeRestart = declare[None, NodeStopping](Spec{
 		Name: "node.restart", Summary: "Replace the Node with one from this binary. Running turns go on",
 		Kind: Command, Risk: Reversible, Example: "maia node restart",
@@ -103,4 +107,23 @@ type ProcessUse struct {
 	Processes   int     `json:"processes"`
 	CPUSeconds  float64 `json:"cpu_seconds" jsonschema:"since the activation began"`
 	MemoryBytes uint64  `json:"memory_bytes" jsonschema:"proportional set size"`
+}
+
+// Metrics is one reading of all the Node's.
+type Metrics struct {
+	Metrics []Metric `json:"metrics"`
+}
+
+// Metric is a family of samples.
+type Metric struct {
+	Name    string   `json:"name"`
+	Help    string   `json:"help"`
+	Type    string   `json:"type" jsonschema:"gauge or counter"`
+	Samples []Sample `json:"samples"`
+}
+
+// Sample is one value of a Metric.
+type Sample struct {
+	Labels map[string]string `json:"labels,omitzero"`
+	Value  float64           `json:"value"`
 }

@@ -46,6 +46,7 @@ func Commands() []*Command {
 func viewedCommands() []*Command {
 	return []*Command{
 		viewed(op.NodeStatus, view.Node),
+		viewed(op.NodeMetrics, view.Metrics),
 		viewed(op.NodeResources, view.Resources),
 		viewed(op.ApprovalList, view.Approvals),
 		viewed(op.ApprovalShow, view.Approval),

@@ -106,7 +106,10 @@ func (inv *invocation) beNode(ctx context.Context, in startInput) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process
-	config := node.Config{Home: dir, Executors: inv.manifests(), HostAuthority: in.HostAuthority, Managed: in.Service}
+	config := node.Config{Home: dir, Executors: inv.manifests(), HostAuthority: in.HostAuthority, Managed: in.Service, Log: true}
+	if inv.err.Terminal() {
+		config.Echo = os.Stderr
+	}
 	config.Extensions.BuiltIn = map[string][]byte{}
 	for _, connector := range connectors.All() {
 		config.Extensions.BuiltIn[connector.Name] = connector.Manifest

@@ -37,7 +37,7 @@ func manageService(ctx context.Context, inv *invocation, in serviceInput) error 
 	s, said := service.Of(dir), "Installed %s. The Node now starts at boot, with this shell's PATH."
 	var err error
 	if in.Action == "install" {
-		err = s.Install(ctx, self, layout.Home{Dir: dir}.Log())
+		err = s.Install(ctx, self, layout.Home{Dir: dir}.Stderr())
 	} else {
 		err, said = s.Uninstall(ctx), "Removed %s. The Node runs until it is stopped."
 	}

@@ -95,7 +95,7 @@ type doctorResult struct {
 
 func doctorCommand() *Command {
 	return command[doctorResult](op.Spec{
-		Name: "doctor", Summary: "Check that this machine can run Maia, and say how to fix what it lacks", Example: "maia doctor",
+		Name: "doctor", Summary: "Check this machine, the home and the Node, and say how to fix what is wrong", Example: "maia doctor",
 	}, runDoctor)
 }
 
