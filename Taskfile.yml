@@ -16,6 +16,9 @@ tasks:
   bench:
     desc: Measure Maia beside its references
     cmd: scripts/bench {{.CLI_ARGS}}
+  release:
+    desc: Build the archives and the Debian packages into dist
+    cmd: scripts/release {{.CLI_ARGS}}
   generate:
     desc: Write the reference page again
     cmd: go generate ./...

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -11,36 +12,54 @@ import (
 	"github.com/maiaos/maia/sdk/testkit/need"
 )
 
-func TestAnInstalledBinaryNeedsNoCheckout(t *testing.T) {
+// packaging tags a copy of the working tree, releases two clones of it, and installs it in three ways. No checkout is left.
+const packaging = `
+mkdir source; cd "$MODULE"
+git ls-files -z --cached --others --exclude-standard | tar --null --ignore-failed-read -T - -c | tar -x -C "$OLDPWD/source"
+cd "$OLDPWD"
+git -C source init -q; git -C source add -A; git -C source commit -qm Release; git -C source tag v0.9.0
+git clone -q source second
+source/scripts/release "$PLATFORM"
+(umask 077; second/scripts/release "$PLATFORM")
+cmp source/dist/SHA256SUMS second/dist/SHA256SUMS
+(cd source/dist; sha256sum -c SHA256SUMS)
+
+mkdir archive; tar -xzf source/dist/*.tar.gz --strip-components=1 -C archive
+dpkg-deb -x source/dist/*.deb debian
+bash -n archive/share/bash-completion/completions/maia
+zgrep -q 'maia session merge' debian/usr/share/man/man1/maia.1.gz
+
+git config --global "url.file://$PWD/source.insteadOf" https://github.com/maiaos/maia
+GOPROXY=file://$(go env GOMODCACHE)/cache/download GOMODCACHE=$PWD/modules GOBIN=$PWD/go/bin GOPRIVATE=github.com/maiaos GOSUMDB=off \
+	GOFLAGS='-trimpath -modcacherw' CGO_ENABLED=0 go install github.com/maiaos/maia/cmd/maia@v0.9.0
+rm -rf source second modules
+`
+
+func TestEachWayToInstallDoesTheMainJob(t *testing.T) {
 	t.Parallel()
 	codex := need.Tool(t, "codex/node_modules/.bin/codex")
 	need.Sandbox(t)
-	succeed := func(cmd *exec.Cmd) string {
-		t.Helper()
-		output, err := rig.Output(cmd)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return output
+	need.Program(t, "dpkg-deb")
+	dir := t.TempDir()
+	build := exec.Command("bash", "-euo", "pipefail", "-c", packaging)
+	build.Dir, build.Env = dir, append(os.Environ(),
+		"MODULE="+need.ModuleRoot(t), "PLATFORM="+runtime.GOOS+"/"+runtime.GOARCH, "GIT_CONFIG_GLOBAL="+filepath.Join(dir, "gitconfig"))
+	err := os.WriteFile(filepath.Join(dir, "gitconfig"), []byte(rig.GitConfig), 0o600)
+	if _, failed := rig.Output(build); err != nil || failed != nil {
+		t.Fatal(err, failed)
 	}
-	checkout, bin := t.TempDir(), t.TempDir()
-	duplicate := exec.Command("cp", "-R", "go.mod", "go.sum", "cmd", "core", "host", "plugins", "sdk", checkout)
-	duplicate.Dir = need.ModuleRoot(t)
-	succeed(duplicate)
-	install := exec.Command("go", "install", "./cmd/maia")
-	install.Dir, install.Env = checkout, append(os.Environ(), "GOBIN="+bin, "CGO_ENABLED=0")
-	succeed(install)
-	if err := os.RemoveAll(checkout); err != nil {
-		t.Fatal(err)
-	}
-
-	w, err := rig.NewWorld(map[string]string{"a.txt": "a\n"}, bin, filepath.Dir(codex))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer w.Close()
-	succeed(w.Maia("connection", "add", "test", "--executor", "codex", "--gateway", w.Model.URL))
-	if output := succeed(w.Maia("run", "--yes", "Add ;; write made.txt hello")); !strings.Contains(output, "made.txt") {
-		t.Errorf("the run does not show its edit:\n%s", output)
+	for _, prefix := range []string{"archive", "debian/usr", "go"} {
+		t.Run(prefix, func(t *testing.T) {
+			w, err := rig.NewWorld(map[string]string{"a.txt": "a\n"}, filepath.Join(dir, prefix, "bin"), filepath.Dir(codex))
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer w.Close()
+			output, err := rig.Output(w.Command("/bin/sh", "-ec", `maia version; maia connection add test --executor codex --gateway "$0"
+				maia run --yes --title Job 'Add ;; write made.txt hello'; maia session merge Job --yes; cat made.txt`, w.Model.URL))
+			if err != nil || !strings.HasPrefix(output, "maia v0.9.0\n") || !strings.HasSuffix(output, "\nhello\n") {
+				t.Fatalf("%v\n%s", err, output)
+			}
+		})
 	}
 }
