@@ -25,7 +25,7 @@ type Recipe struct {
 // ReadRecipe reads a source folder's extension.jsonc.
 func ReadRecipe(folder string) (r Recipe, err error) {
 	file := filepath.Join(folder, ManifestFile)
-	text, err := os.ReadFile(file)
+	text, err := jsonc.ReadFile(file)
 	if err != nil {
 		return r, op.Errorf(op.NotFound, "the manifest cannot be read: %v", err).Next("name a folder that `maia extension new` made")
 	}

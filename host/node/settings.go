@@ -3,7 +3,6 @@ package node
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"runtime"
 	"slices"
 	"time"
@@ -59,7 +58,7 @@ func ReadSettings(path string) (Settings, error) {
 		Workers: placement.Settings{LeaseSeconds: 300},
 		Keep:    Keep{Receipts: 90, Events: 14, EventMebibytes: 1024, Content: 30, Trace: 90, Merged: 1, Idle: 14},
 	}
-	text, err := os.ReadFile(path)
+	text, err := jsonc.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return settings, nil
 	} else if err != nil {

@@ -28,7 +28,7 @@ func ReadInventory(file string) ([]Entry, error) {
 	if err == nil && info.Size() > op.MaxRequestBytes {
 		return nil, op.Errorf(op.TooLarge, "%s is over the limit of 4 MiB", file).Next("split it")
 	}
-	text, err := os.ReadFile(file)
+	text, err := jsonc.ReadFile(file)
 	if err != nil {
 		return nil, op.Errorf(op.NotFound, "cannot read the inventory: %v", err).Next(`write one, as in {"projects": [{"path": "~/src/shop"}]}`)
 	}

@@ -5,13 +5,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
+	"github.com/maiaos/maia/sdk/jsonc"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -56,11 +55,11 @@ func kindOf(name string) Kind {
 
 // readChoice reads one member of the settings, since a restore needs it and has no Node to read the rest.
 func readChoice(path string) (Kind, error) {
-	text, err := os.ReadFile(path)
+	text, err := jsonc.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Files, nil
 	} else if err == nil {
-		text, err = hujson.Standardize(text)
+		text, err = jsonc.Plain(path, text)
 	}
 	if err != nil {
 		return "", op.Errorf(op.Invalid, "%s does not say where secrets go: %v", path, err).Next("correct the file")

@@ -2,7 +2,6 @@ package workbench
 
 import (
 	"cmp"
-	"os"
 	"slices"
 
 	"github.com/maiaos/maia/core/store"
@@ -72,7 +71,7 @@ type Want struct {
 
 // ReadFixture takes a fixture, which has steps; or one event for a gate, which has data; or else that data alone.
 func ReadFixture(file string) (f Fixture, err error) {
-	text, err := os.ReadFile(file)
+	text, err := jsonc.ReadFile(file)
 	if err != nil {
 		return f, op.Errorf(op.NotFound, "the input cannot be read: %v", err).Next("give --input a JSON file")
 	}

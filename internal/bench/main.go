@@ -31,7 +31,7 @@ var measurements = []struct {
 	{"message", bench.message}, {"plan", bench.plan}, {"schedule", bench.schedule}, {"routines", bench.routines},
 	{"idle", bench.idleRoutines}, {"webhooks", bench.webhooks}, {"workers", bench.workers},
 	{"bridge", bench.bridge},
-	{"cockpit", bench.cockpit},
+	{"large", bench.large}, {"repository", bench.largeRepository}, {"cockpit", bench.cockpit},
 	{"dashboard", bench.dashboard},
 }
 

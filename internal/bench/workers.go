@@ -34,10 +34,11 @@ type cluster struct {
 func (b bench) newCluster(start func(w *rig.World, enrolment string)) cluster {
 	w := must(rig.NewWorld(repository(), b.Scripted))
 	nomad := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodGet {
+		switch r.Method {
+		case http.MethodGet:
 			fmt.Fprint(answer, `[{"ClientStatus":"running"}]`)
 			return
-		} else if r.Method == http.MethodPut {
+		case http.MethodPut:
 			start(w, gjson.GetBytes(must(io.ReadAll(r.Body)), "Job.TaskGroups.0.Tasks.0.Env."+op.EnrolmentVariable).Str)
 		}
 		fmt.Fprint(answer, "{}")

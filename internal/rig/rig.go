@@ -3,12 +3,15 @@ package rig
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strconv"
 )
 
@@ -25,12 +28,15 @@ func Built(dir string) Binaries {
 	return Binaries{Released: filepath.Join(dir, "released"), Scripted: filepath.Join(dir, "scripted")}
 }
 
-// Build compiles both binaries into dir.
+// Build compiles both binaries into dir, with the race detector if this program has it.
 func Build(dir string) (Binaries, error) {
 	b := Built(dir)
 	for folder, source := range map[string]string{b.Released: "", b.Scripted: "/internal/scriptedmaia"} {
 		build := exec.Command("go", "build", "-o", filepath.Join(folder, "maia"), "github.com/maiaos/maia/cmd/maia"+source)
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+			build.Args, build.Env = slices.Insert(build.Args, 2, "-race"), os.Environ()
+		}
 		if _, err := Output(build); err != nil {
 			return b, err
 		}
@@ -59,6 +65,19 @@ func ProcessesUnder(dir string) map[int]string {
 		folder, _ := os.Readlink(filepath.Join("/proc", entry.Name(), "cwd"))
 		if len(arguments) > 0 && bytes.Contains(append([]byte(folder+"/"), arguments...), []byte(dir+"/")) {
 			found[pid] = string(bytes.ReplaceAll(arguments, []byte{0}, []byte{' '}))
+		}
+	}
+	return found
+}
+
+// Races returns what the race detector has found in a home's Nodes, and in the last process of each executor and extension.
+func Races(home string) (found error) {
+	for _, pattern := range []string{"state/stderr.log", "work/*/executor.log", "extensions/*/log.jsonl"} {
+		logs, _ := filepath.Glob(filepath.Join(home, pattern)) // the pattern is valid
+		for _, log := range logs {
+			if said, _ := os.ReadFile(log); bytes.Contains(said, []byte("WARNING: DATA RACE")) {
+				found = errors.Join(found, fmt.Errorf("%s: %.6000s", log, said))
+			}
 		}
 	}
 	return found

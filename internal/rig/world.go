@@ -73,7 +73,7 @@ func (w *World) Client() (*client.Client, error) { return client.Open(w.Home) }
 // Close stops the Node and the model, and removes everything.
 func (w *World) Close() error {
 	_, err := Output(w.Maia("node", "stop", "--now"))
-	return errors.Join(err, w.Model.Close(), durable.RemoveAll(w.Dir))
+	return errors.Join(err, Races(string(w.Home)), w.Model.Close(), durable.RemoveAll(w.Dir))
 }
 
 // Output runs a command, and puts what it printed in its error.

@@ -50,7 +50,7 @@ func TestCrashes(t *testing.T) {
 	w, err := rig.NewWorld(map[string]string{"a.txt": "a\n"}, binaries.Scripted, folders(t, codex)...)
 	c := &chaos{site: &site{World: w}, t: t, prompts: map[string]map[string]string{}}
 	c.check(t, err)
-	defer w.Close()
+	defer func() { c.check(t, w.Close()) }()
 	c.check(t, w.Write("home/config.jsonc", `{"slots": 4}`))
 	c.check(t, w.Connect(codex))
 	c.maia(t, "connection", "add", "scripted", "--executor", "scripted", "--gateway", w.Model.URL)

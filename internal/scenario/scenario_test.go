@@ -149,6 +149,7 @@ func setUp(env *testscript.Env) error {
 		stop.Env = vars
 		output, err := stop.CombinedOutput()
 		server.Close()
+		err = errors.Join(err, rig.Races(maiaHome))
 		if left := rig.ProcessesUnder(maiaHome); err != nil || len(left) > 0 {
 			env.T().Fatal(fmt.Sprintf("node stop: %v %s; left running: %v", err, output, left))
 		}

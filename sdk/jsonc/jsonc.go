@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"reflect"
 	"strings"
 	"unicode/utf8"
@@ -22,20 +24,68 @@ type Header struct {
 	Schema string `json:"$schema,omitzero"`
 }
 
+// ReadFile is os.ReadFile for a file that a person names, which may be of any size.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, op.MaxRequestBytes+1)) // Plain refuses that much
+}
+
+// Plain returns the text as JSON. Comments become spaces, so offsets stay true. It is nil for only comments and space.
+func Plain(file string, text []byte) ([]byte, error) {
+	switch text = bytes.TrimPrefix(text, []byte("\ufeff")); {
+	case len(text) > op.MaxRequestBytes:
+		return nil, op.Errorf(op.TooLarge, "%s is over the limit of 4 MiB", file).Next("name a smaller file")
+	case !utf8.Valid(text) || bytes.ContainsRune(text, 0):
+		return nil, op.Errorf(op.Invalid, "%s is not UTF-8 text", file).Next("save it again as UTF-8")
+	case isTooDeep(text):
+		return nil, op.Errorf(op.Invalid, "%s nests more than %d levels deep", file, op.MaxNesting).Next("flatten it")
+	}
+	plain, err := hujson.Standardize(append(bytes.Clone(text), '\n')) // the newline ends a comment on the last line
+	if err == nil {
+		return plain, nil
+	} else if _, blank := hujson.Parse(append(bytes.Clone(text), "\n{}"...)); blank == nil {
+		return nil, nil
+	}
+	return nil, op.Errorf(op.Invalid, "%s: %s", file, strings.TrimPrefix(err.Error(), "hujson: ")).Next("correct the file there")
+}
+
+// isTooDeep comes before the parser, which recurses without a limit.
+func isTooDeep(text []byte) bool {
+	for depth, i := 0, 0; i < len(text); i++ {
+		switch rest := text[i:]; {
+		case rest[0] == '[' || rest[0] == '{':
+			if depth++; depth > op.MaxNesting {
+				return true
+			}
+		case rest[0] == ']' || rest[0] == '}':
+			depth--
+		case rest[0] == '"':
+			for i++; i < len(text) && text[i] != '"'; i++ {
+				if text[i] == '\\' {
+					i++
+				}
+			}
+		case bytes.HasPrefix(rest, []byte("//")):
+			comment, _, _ := bytes.Cut(rest, []byte("\n"))
+			i += len(comment)
+		case bytes.HasPrefix(rest, []byte("/*")):
+			comment, _, _ := bytes.Cut(rest[2:], []byte("*/"))
+			i += len(comment) + 3
+		}
+	}
+	return false
+}
+
 // Decode fills a struct, and leaves alone the fields that the text does not set.
 // Its errors name the file, the line and, for a mistyped key, the nearest valid one.
 func Decode[T any](file string, text []byte, into *T) error {
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
-	if !utf8.Valid(text) || bytes.ContainsRune(text, 0) {
-		return op.Errorf(op.Invalid, "%s is not UTF-8 text", file).Next("save it again as UTF-8")
-	}
-	// Comments become spaces, so offsets stay true. The newline ends a comment on the last line.
-	plain, err := hujson.Standardize(append(bytes.Clone(text), '\n'))
-	if err != nil {
-		if _, blank := hujson.Parse(append(bytes.Clone(text), "\n{}"...)); blank == nil {
-			return nil // only comments and space
-		}
-		return op.Errorf(op.Invalid, "%s: %s", file, strings.TrimPrefix(err.Error(), "hujson: ")).Next("correct the file there")
+	plain, err := Plain(file, text)
+	if plain == nil {
+		return err
 	}
 	err = json.Unmarshal(plain, into, json.RejectUnknownMembers(true))
 	at := func(offset int64) string {

@@ -48,3 +48,16 @@ func TestAMistakeNamesItsLine(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyRealBracketsNest(t *testing.T) {
+	many := strings.Repeat("[", 100)
+	deepest := strings.Repeat("[", op.MaxNesting) + strings.Repeat("]", op.MaxNesting)
+	for text, fits := range map[string]bool{
+		deepest: true, "[" + deepest + "]": false, `["\"` + many + `"]`: true, "// " + many + "\n1": true, "/*/" + many + "*/1": true,
+		"// \"\n" + many: false, `/* " */` + many: false, `["\\",` + many: false,
+	} {
+		if _, err := Plain("f", []byte(text)); fits != (err == nil) || !fits && !strings.Contains(err.Error(), "64 levels") {
+			t.Errorf("%.20q: %v", text, err)
+		}
+	}
+}

@@ -1,0 +1,186 @@
+package scenario
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/maiaos/maia/internal/fakegithub"
+	"github.com/maiaos/maia/internal/rig"
+	"github.com/maiaos/maia/sdk/client"
+	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/testkit/need"
+)
+
+var soak = flag.Duration("soak", 0, "how long TestSoak runs; 20m is enough")
+
+const (
+	soakSessions = 200
+	// soakSettings keeps everything for about a minute.
+	soakSettings = `{"slots": 215, "keep": {"receipts_days": 0.0007, "events_days": 0.0007, "content_days": 0.0007, "trace_days": 0.0007,
+		"merged_worktree_days": 0.0007, "idle_worktree_days": 0.0014}}`
+)
+
+// TestSoak holds a steady, mixed load, and wants all that the Node uses to level off. Its pauses set the load's pace.
+func TestSoak(t *testing.T) {
+	if *soak == 0 {
+		t.Skip("give it a length, as in -soak 20m")
+	}
+	need.Sandbox(t)
+	w, err := rig.NewWorld(map[string]string{"a.txt": "a\n"}, binaries.Scripted)
+	c := &chaos{site: &site{World: w}, t: t}
+	c.check(t, err)
+	defer func() { c.check(t, w.Close()) }()
+	c.check(t, w.Write("home/config.jsonc", soakSettings))
+	c.maia(t, "connection", "add", "scripted", "--executor", "scripted")
+	c.maia(t, "source", "add", "chaos", "--type", "tick")
+	c.maia(t, "routine", "create", "event", "--source", "chaos", "--event", "tick", "--gate-command", "echo go", "--max-chain", "1000000", "--yes", "--", ";; say Fired")
+	c.maia(t, "routine", "create", "cron", "--cron", "* * * * *", "--yes", "--", ";; say Fired")
+	deliver := c.webhook()
+	c.node, err = w.Client()
+	c.check(t, err)
+
+	loaded, finish := context.WithTimeout(t.Context(), *soak)
+	defer finish()
+	var load sync.WaitGroup
+	every := func(ctx context.Context, mean time.Duration, act func()) {
+		load.Go(func() {
+			for ctx.Err() == nil {
+				select {
+				case <-time.After(rand.N(2 * mean)):
+					act()
+				case <-ctx.Done():
+				}
+			}
+		})
+	}
+	for range soakSessions {
+		every(loaded, 30*time.Second, c.worker(loaded))
+	}
+	every(loaded, 10*time.Second, c.ingest)
+	every(loaded, time.Second/2, deliver)
+	every(loaded, time.Second, func() { glance(loaded, c, op.EventWatch, op.EventWatchInput{}) })
+	every(loaded, 2*time.Second, func() { _, _ = rig.Output(c.Maia("dashboard", "--plain")) }) // it may meet a killed Node
+	every(loaded, 5*time.Second, c.killPlugin)
+	// A Node that is killed starts afresh, which would hide a leak. So the last one lives for three quarters of the time.
+	early, endKills := context.WithTimeout(loaded, *soak/4)
+	defer endKills()
+	every(early, *soak/20, func() {
+		if running, err := retry(c, op.NodeStatus, op.None{}); err == nil {
+			_ = syscall.Kill(running.PID, syscall.SIGKILL) // it is this test's own
+		}
+	})
+	uses := map[string][]float64{}
+	for tick := time.Tick(*soak / 60); loaded.Err() == nil; <-tick {
+		c.sample(uses)
+	}
+	load.Wait()
+	c.checkLevel(uses)
+	c.maia(t, "journal", "verify")
+}
+
+// worker returns one person's next step: a turn that they glance at, and now and then a new Session in place of the last.
+func (c *chaos) worker(loaded context.Context) func() {
+	var target op.SessionTarget
+	return func() {
+		if target.Session != "" && rand.N(20) == 0 {
+			_, _ = retry(c, op.SessionArchive, op.SessionArchiveInput{SessionTarget: target})
+			target.Session = ""
+		}
+		if target.Session == "" {
+			created, _ := retry(c, op.SessionCreate, op.SessionCreateInput{Project: c.Repo, Title: "Soak"})
+			target.Session = created.ID
+		}
+		prompt := ";; stream 20 50ms ;; run date > a.txt; seq 2000 ;; say Done"
+		if _, err := retry(c, op.SessionSend, op.SessionSendInput{SessionTarget: target, Prompt: prompt}); err != nil {
+			c.t.Errorf("send: %v", err)
+		}
+		glance(loaded, c, op.SessionAttach, op.SessionAttachInput{SessionRef: target.SessionRef, Stay: true})
+		c.rest(target)
+	}
+}
+
+// glance follows a stream, and leaves it without a word.
+func glance[In, Out any](ctx context.Context, c *chaos, o op.Op[In, Out], in In) {
+	ctx, leave := context.WithTimeout(ctx, rand.N(3*time.Second))
+	defer leave()
+	for range client.Stream(ctx, c.node, o, in) { //nolint:revive // it only reads
+	}
+}
+
+// webhook sets the GitHub connector up, and returns what posts it a signed delivery.
+func (c *chaos) webhook() func() {
+	examples, err := os.ReadFile(need.Tool(c.t, "webhooks/node_modules/@octokit/webhooks-examples/api.github.com/index.json"))
+	c.check(c.t, err)
+	payload := []byte(gjson.GetBytes(examples, `#(name=="issues").examples.#(action=="labeled")|@ugly`).Raw)
+	configure := c.Maia("extension", "configure", "github", "--yes", "--json", "--secret", "webhook", "--set", `repositories=["Codertocat/Hello-World"]`)
+	configure.Stdin = strings.NewReader(fakegithub.WebhookSecret)
+	said, err := rig.Output(configure)
+	c.check(c.t, err)
+	return func() {
+		// An error is a Node that was just killed.
+		if answer, err := fakegithub.Deliver(gjson.Get(said, "result.url").Str, "issues", client.NewCommandID(), payload, nil); err == nil && answer != "202" {
+			c.t.Logf("a webhook was answered with %s", answer)
+		}
+	}
+}
+
+func (c *chaos) killPlugin() {
+	for pid, arguments := range rig.ProcessesUnder(string(c.Home)) { // a map's order is random
+		if program, verb, _ := strings.Cut(arguments, " "); strings.Contains(program, "/pins/") && strings.HasPrefix(verb, "serve-executor") {
+			_ = syscall.Kill(pid, syscall.SIGKILL) // it may have ended
+			return
+		}
+	}
+}
+
+func (c *chaos) sample(uses map[string][]float64) {
+	now := map[string]float64{"processes": float64(len(rig.ProcessesUnder(string(c.Home))))}
+	measured, _ := retry(c, op.NodeMetrics, op.None{})
+	for _, m := range measured.Metrics {
+		if slices.Contains([]string{"maia_activations", "go_goroutines", "go_gc_heap_live_bytes", "process_resident_memory_bytes", "process_open_fds"}, m.Name) {
+			now[m.Name] = m.Samples[0].Value
+		}
+	}
+	for name, folder := range map[string]string{"state": c.Home.Path("state"), "work": c.Home.Path("work"), "repository": c.Repo} {
+		_ = filepath.Walk(folder, func(_ string, info fs.FileInfo, err error) error { // files come and go meanwhile
+			if err == nil {
+				now["bytes in "+name] += float64(info.Sys().(*syscall.Stat_t).Blocks * 512)
+			}
+			return nil
+		})
+	}
+	for name, value := range now {
+		uses[name] = append(uses[name], value)
+	}
+}
+
+// checkLevel compares the median of the last sixth of the time with that of the fourth.
+func (c *chaos) checkLevel(uses map[string][]float64) {
+	for _, name := range slices.Sorted(maps.Keys(uses)) {
+		var sixths []float64
+		for part := range slices.Chunk(uses[name], (len(uses[name])+5)/6) {
+			sixths = append(sixths, slices.Sorted(slices.Values(part))[len(part)/2])
+		}
+		last := sixths[len(sixths)-1]
+		c.t.Logf("%-32s %s", name, strings.Trim(fmt.Sprintf("%11.0f", sixths), "[]"))
+		if last > 1.15*sixths[3] {
+			c.t.Errorf("%s has not levelled off", name)
+		} else if name == "maia_activations" && last < 0.9*soakSessions {
+			c.t.Errorf("only %.0f Sessions were live", last)
+		}
+	}
+}
