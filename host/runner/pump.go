@@ -73,11 +73,24 @@ func (d *driver) forward(ctx context.Context, link *executor.Link, reports <-cha
 }
 
 func (d *driver) accept(ctx context.Context, reports []op.Report) (acked int64, err error) {
-	if slices.ContainsFunc(reports, func(report op.Report) bool { return report.Ended != nil }) {
-		if err := d.instance.Checkpoint(ctx); err != nil {
+	end := slices.IndexFunc(reports, func(report op.Report) bool { return report.Ended != nil })
+	if end < 0 {
+		return d.commit(ctx, reports)
+	}
+	// A checkpoint is of the thread that is recorded, and an agent may name its own only as the turn ends.
+	if slices.ContainsFunc(reports[:end], func(report op.Report) bool { return report.Thread != "" }) {
+		if _, err := d.commit(ctx, reports[:end]); err != nil {
 			return 0, err
 		}
+		reports = reports[end:]
 	}
+	if err := d.instance.Checkpoint(ctx); err != nil {
+		return 0, err
+	}
+	return d.commit(ctx, reports)
+}
+
+func (d *driver) commit(ctx context.Context, reports []op.Report) (acked int64, err error) {
 	err = journal.Insist(ctx, d.Store, func(c *journal.Change) (err error) {
 		acked, err = d.Sessions.Accept(c, d.Activation, reports)
 		return err
