@@ -11,8 +11,12 @@ var unfinished = store.Select(headRow+`WHERE seq IN (
 	SELECT session FROM turns WHERE state = 'queued' UNION SELECT session FROM turns WHERE state = 'running'
 	UNION SELECT session FROM turns WHERE state = 'parked' UNION SELECT session FROM activations)`, headColumns)
 
+// An epoch names a placement's job, so none that was used after the backup may come again. No count outruns the clock.
+var skipEpochs = store.SQL(`UPDATE sessions SET epoch = max(epoch, ?), unplaced = '' WHERE placement <> ''`)
+
 // SettleRestored ends every turn that an older database holds as unfinished. Any of them may have run since.
 func (s *Service) SettleRestored(c *journal.Change) {
+	skipEpochs.Exec(c.Tx, c.Now.Unix())
 	for _, head := range unfinished.All(c.Tx) {
 		turns := queuedTurns.All(c.Tx, head.Seq)
 		if t, found := turnBySeq.Find(c.Tx, max(head.running, head.parked)); found {
