@@ -54,6 +54,9 @@ func (s *Service) Dispatch(c *journal.Change, capacity admission.Capacity) Dispa
 			revisit = admission.Earlier(revisit, f.Due(c))
 		}
 	}
+	if capacity.Draining {
+		requeueUnplaced(c, true)
+	}
 	slots := selectSlots.All(c.Tx)
 	var won []int64
 	if !capacity.Draining && !capacity.Paused {

@@ -40,6 +40,7 @@ func covering(column string) store.Query[int64] {
 func (s *Service) AddHold(c *journal.Change, h op.Hold) op.Hold {
 	upsertHold.Exec(c.Tx, h.Target, h.Kind, h.Name, s.host.Mask(h.Reason), c.Now.UnixMilli())
 	coverAgain[h.Kind].All(c.Tx, h.Target)
+	requeueUnplaced(c, false)
 	for _, head := range allBusy.All(c.Tx) { // a check or a merge starts again after the release
 		c.Wake(Changed(head.ID))
 	}

@@ -9,6 +9,7 @@ import (
 
 var (
 	setUnplaced = store.SQL(`UPDATE sessions SET unplaced = ? WHERE seq = ?`)
+	allUnplaced = store.Select(headRow+`WHERE seq IN (SELECT session FROM activations) AND running_turn <> 0 AND unplaced <> ''`, headColumns)
 	// One that is on its way out already will make the room.
 	retireIdlest = store.SQL(`
 		UPDATE activations SET retiring = 1 WHERE session = (
@@ -23,8 +24,21 @@ func AwaitMachine(c *journal.Change, a Activation, reason string) error {
 		setUnplaced.Exec(c.Tx, reason, head.Seq)
 		c.Emit(map[bool]string{true: "activation.placed", false: "activation.unplaced"}[reason == ""], head.ID, strconv.FormatInt(a.Epoch, 10))
 		c.Wake(Changed(head.ID))
+		c.Wake(Queue) // the Node may be draining
+		if head.OnHold {
+			requeueUnplaced(c, false)
+		}
 	}
 	return err
+}
+
+// requeueUnplaced takes back the turns that have no machine and are on hold, or all of them. None may ever come.
+func requeueUnplaced(c *journal.Change, all bool) {
+	for _, head := range allUnplaced.All(c.Tx) {
+		if all || head.OnHold {
+			pause(c, head, turnBySeq.One(c.Tx, head.running))
+		}
+	}
 }
 
 // MakeRoom unloads the activation that has been idle longest on a placement's machines.

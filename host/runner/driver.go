@@ -84,7 +84,7 @@ func (d *driver) attach(ctx context.Context, changed <-chan struct{}) error {
 	return d.obey(ctx, link, changed, reports)
 }
 
-// launch can take long, for a checkout or a setup, so an interrupt ends it.
+// launch can take long, for a machine, a checkout or a setup, so an interrupt or a pause ends it.
 func (d *driver) launch(alive context.Context) (err error) {
 	ctx, interrupt := context.WithCancel(alive)
 	defer interrupt()
@@ -92,7 +92,7 @@ func (d *driver) launch(alive context.Context) (err error) {
 		defer interrupt()
 		_, _ = store.Await(ctx, d.Store, session.Changed(d.Session), func(tx *store.Tx) (op.None, bool, error) { // any end of it ends the launch
 			orders, _ := session.OrdersFor(tx, d.Session)
-			return op.None{}, orders.Interrupt, nil
+			return op.None{}, orders.Interrupt || orders.Unload, nil
 		})
 	}()
 	if err := d.machine.Prepare(ctx, d.work); err != nil {
