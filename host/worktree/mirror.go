@@ -67,8 +67,8 @@ func (t Tree) Share(ctx context.Context, o Offer) error {
 }
 
 // TakeBack brings the other machine's changes into the worktree. fetch is given the tree that both last had; it writes a
-// pack of what is new, and returns the tree that is there now. Edits that were made here meanwhile are kept, and where the
-// two conflict they are left for a revert's undo. It can be repeated after a crash.
+// pack of what is new, and returns the tree that is there now. Edits that were made here meanwhile are kept, and in a file
+// where the two conflict they are left for a revert's undo. It can be repeated after a crash.
 func (t Tree) TakeBack(ctx context.Context, fetch func(shared string, pack io.Writer) (tree string, err error)) (err error) {
 	defer typed(&err)
 	g, shared := t.Repo.git(), t.ref(sharedRef)
@@ -119,14 +119,39 @@ func (t Tree) mergeReturned(ctx context.Context, shared, sharedTree, theirs stri
 	if ids[0] != sharedTree {
 		ours, err := g.internalCommit(ctx, ids[0], shared)
 		both, unmerged := g.mergeTrees(ctx, ours, theirs)
-		if err = cmp.Or(err, unmerged); err == nil && both.clean {
+		if err = cmp.Or(err, unmerged); err == nil && !both.clean {
+			both, err = t.yield(ctx, shared, ours, theirs, both.conflicts())
+			err = cmp.Or(err, g.updateRefs(ctx, "return", t.holdFound(found)...))
+		}
+		if err == nil && both.clean {
 			theirs, err = g.internalCommit(ctx, both.tree, shared)
-		} else if err == nil {
-			err = g.updateRefs(ctx, "return", t.holdFound(found)...)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return t.rewriteFiles(ctx, progress{From: found, To: theirs})
+}
+
+// yield merges again, with the files that conflict put back on our side as both last had them.
+func (t Tree) yield(ctx context.Context, shared, ours, theirs string, conflicts []string) (combination, error) {
+	index := t.private("returned.index")
+	defer os.Remove(index)
+	g, conflicting := t.Repo.git().with("GIT_INDEX_FILE="+index), setOf(conflicts)
+	edits, err := g.changes(ctx, shared, ours)
+	var entries []string
+	for _, edit := range edits {
+		if !conflicting[edit.path] {
+			entries = append(entries, edit.newMode+" "+edit.newID+"\t"+edit.path)
+		}
+	}
+	err = cmp.Or(err, g.do(ctx, "read-tree", shared), g.input(joinRecords(entries)).do(ctx, "update-index", "-z", "--index-info"))
+	rest, unwritten := g.line(ctx, "write-tree")
+	if err = cmp.Or(err, unwritten); err == nil {
+		ours, err = g.internalCommit(ctx, rest, shared)
+	}
+	if err != nil {
+		return combination{}, err
+	}
+	return g.mergeTrees(ctx, ours, theirs)
 }
