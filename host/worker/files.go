@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
@@ -26,18 +24,30 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
-// keptFor is how long work that never reached the Node stays on this machine, and a program that nothing has used.
-const keptFor = 14 * 24 * time.Hour
-
 func (w *worker) folders() layout.Session { return w.Home.Session(w.Session) }
 
 func (w *worker) own(name string) string { return filepath.Join(string(w.folders()), name) }
 
 // lock waits for what another worker on this machine may hold.
 func (w *worker) lock(ctx context.Context, name string) (*flock.Flock, error) {
-	lock := flock.New(w.Home.Path("state", name+".lock"))
-	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)
-	return lock, err
+	for {
+		lock := w.lockFile(name)
+		if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil || isInPlace(lock) {
+			return lock, err
+		}
+		_ = lock.Close() // it guards nothing
+	}
+}
+
+func (w *worker) lockFile(name string) *flock.Flock {
+	return flock.New(w.Home.Path("state", name+".lock"))
+}
+
+// isInPlace is false for a lock whose last holder removed its file just before it was taken.
+func isInPlace(lock *flock.Flock) bool {
+	held, err := lock.Stat()
+	named, gone := os.Stat(lock.Path())
+	return cmp.Or(err, gone) == nil && os.SameFile(held, named)
 }
 
 func (v visit) replicate(ctx context.Context, in tunnel.Replica, _ io.Writer) (_ op.None, err error) {
@@ -82,39 +92,7 @@ func (w *worker) claimFolder(ctx context.Context, in tunnel.Replica) (err error)
 		Head: session.Head{ID: w.Session, Project: filepath.Base(in.Project)},
 		Root: repository, GitDir: repository, Branch: in.Branch, Base: in.Head, ReadOnly: in.ReadOnly,
 	}
-	return w.keepFolder() // a killed worker's
-}
-
-// keepFolder moves the worktree to where a person can find it, and removes the rest.
-func (w *worker) keepFolder() error {
-	kept := w.Home.Path("kept", w.Session+"-"+time.Now().UTC().Format("20060102T150405.000"))
-	if _, err := os.Lstat(w.folders().Worktree()); err == nil {
-		if err := cmp.Or(os.MkdirAll(kept, 0o700), os.Rename(w.folders().Worktree(), filepath.Join(kept, "worktree"))); err != nil {
-			return err
-		}
-		slog.Warn("work that may not have reached the Node is kept", "folder", kept)
-	}
-	return durable.RemoveAll(string(w.folders()))
-}
-
-func (w *worker) clearAway() (err error) {
-	w.steps.Lock()
-	defer w.steps.Unlock()
-	if w.claim == nil {
-		return nil
-	}
-	defer w.claim.Close()
-	if !w.saved.Load() {
-		return w.keepFolder()
-	}
-	entries, _ := os.ReadDir(w.Home.Path("kept")) // no folder, nothing kept
-	for _, entry := range entries {
-		if info, unread := entry.Info(); unread == nil && time.Since(info.ModTime()) > keptFor {
-			err = errors.Join(err, durable.RemoveAll(w.Home.Path("kept", entry.Name())))
-		}
-	}
-	w.Pins.Prune(nil, time.Now().Add(-keptFor))
-	return errors.Join(err, durable.RemoveAll(string(w.folders())), os.Remove(w.claim.Path()))
+	return w.keepFolder(w.Session) // a killed worker's
 }
 
 func (v visit) fetchCopies(ctx context.Context, job machine.Job) error {
