@@ -24,6 +24,20 @@ func (h handlers) registerRemoval(r *registry.Registry) {
 	}
 	archive := h.removal(op.SessionArchive.Spec, "Commit the Session's work to its branch, and remove its worktree with the files that git ignores.")
 	archive.Settle, archive.Recovered = settle(recordArchive), recovered(recordArchive)
+	archive.Perform = func(ctx context.Context, l landing) (op.Kept, error) {
+		kept, err := h.unloadAndRemove(ctx, l)
+		if err == nil {
+			h.dropConversation(l.work.ID)
+		}
+		return kept, err
+	}
+	archive.Reconcile = func(ctx context.Context, id string, note []byte) (*op.Kept, error) {
+		kept, err := h.finishRemoval(ctx, id, note)
+		if err == nil {
+			h.dropConversation(id)
+		}
+		return kept, err
+	}
 	archive.Granted = func(_ *store.Tx, caller admission.Principal, _ landing) (string, error) {
 		return "the admission of " + caller.Actor, nil
 	}
@@ -60,16 +74,23 @@ func (h handlers) removal(effect *op.Spec, summary string) registry.Stages[op.Se
 			session.Retire(c.Tx, l.work.Head)
 			return claim(effect)(c, caller, l)
 		},
-		// The agent goes first, so that nothing writes to the worktree after it is saved.
-		Perform: func(ctx context.Context, l landing) (op.Kept, error) {
-			if _, err := h.sessions.AwaitUnloaded(ctx, l.work.ID); err != nil {
-				return op.Kept{}, err
-			}
-			return onTree(h, h.remove)(ctx, l)
-		},
+		Perform:   h.unloadAndRemove,
 		Note:      func(l landing) []byte { return store.Encode(l.ignored) },
 		Reconcile: h.finishRemoval,
 	}
+}
+
+// unloadAndRemove has the agent go first, so that nothing writes to the worktree after it is saved.
+func (h handlers) unloadAndRemove(ctx context.Context, l landing) (op.Kept, error) {
+	if _, err := h.sessions.AwaitUnloaded(ctx, l.work.ID); err != nil {
+		return op.Kept{}, err
+	}
+	return onTree(h, h.remove)(ctx, l)
+}
+
+// dropConversation removes what only a resume on a worker could use.
+func (h handlers) dropConversation(id string) {
+	_ = durable.RemoveAll(h.Home.Session(id).Conversation()) // the Session is archived either way, and a purge tries again
 }
 
 func (h handlers) planRemoval(ctx context.Context, caller admission.Principal, in op.SessionArchiveInput) (landing, error) {

@@ -98,12 +98,15 @@ func (r *remote) conversationFile(thread string) string {
 	return filepath.Join(r.local.Home.Session(r.Session).Conversation(), fmt.Sprintf("%.8x.tar", sha256.Sum256([]byte(thread))))
 }
 
-// saveConversation keeps the parcel unopened.
+// saveConversation keeps the parcel unopened. It keeps none after a purge, which may have removed the last one already.
 func (r *remote) saveConversation(ctx context.Context, link *tunnel.Link) error {
+	var purged bool
 	thread, err := store.Read(ctx, r.local.Store, func(tx *store.Tx) (string, error) {
-		return session.WorkOf(tx, session.Get(tx, r.Session)).Thread, nil
+		head := session.Get(tx, r.Session)
+		purged = session.OutcomeOf(tx, head.Last()).Content == op.ContentUnavailable
+		return session.WorkOf(tx, head).Thread, nil
 	})
-	if err != nil {
+	if err != nil || purged {
 		return err
 	}
 	err = durable.Fill(r.conversationFile(thread), func(file io.Writer) error {
