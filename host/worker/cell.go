@@ -14,6 +14,7 @@ import (
 	"github.com/maiaos/maia/host/machine"
 	"github.com/maiaos/maia/host/runner"
 	"github.com/maiaos/maia/host/tunnel"
+	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/sandbox"
 	"github.com/maiaos/maia/sdk/socket"
@@ -21,6 +22,9 @@ import (
 
 // vendorFolder is the agent's own, for this Session alone.
 const vendorFolder = "vendor"
+
+// homeLink is in that folder, and travels with the conversation. It names the worker home where that began.
+const homeLink = ".maia-worker-home"
 
 // activation is the worker's one cell.
 type activation struct {
@@ -50,6 +54,9 @@ func (v visit) start(ctx context.Context, in tunnel.Launch, _ io.Writer) (op.Non
 	if err == nil {
 		_, err = unpack(ctx, v.link, tunnel.FetchConversation, op.None{}, order.Launch.VendorHome)
 	}
+	if err == nil {
+		err = v.noteHome(&order.Launch)
+	}
 	if err != nil {
 		return op.None{}, err
 	}
@@ -62,12 +69,24 @@ func (v visit) start(ctx context.Context, in tunnel.Launch, _ io.Writer) (op.Non
 		return op.None{}, err
 	}
 	v.mu.Lock()
-	v.cell.instance, v.cell.conversation = instance, order.Executor.Conversation
-	if len(v.cell.conversation) == 0 {
+	v.cell.instance, v.cell.conversation = instance, append(order.Executor.Conversation, homeLink)
+	if len(order.Executor.Conversation) == 0 {
 		v.cell.conversation = []string{"."}
 	}
 	v.mu.Unlock()
 	return op.None{}, instance.Release(ctx)
+}
+
+// noteHome tells a resumed agent of a home that differs, and records this one for a new conversation.
+func (w *worker) noteHome(launch *executor.Launch) error {
+	link, own := filepath.Join(launch.VendorHome, homeLink), string(w.Home.Dir)
+	if launch.Thread == "" {
+		return cmp.Or(os.RemoveAll(link), os.Symlink(own, link))
+	}
+	if former, _ := os.Readlink(link); former != own { // with no link, none is known
+		launch.FormerHome = former
+	}
+	return nil
 }
 
 // relayAPI leads a socket to the Node's API. With no link a caller is cut off, as it is beside a Node that restarts.

@@ -3,6 +3,8 @@ package executor
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/maiaos/maia/sdk/op"
@@ -18,6 +20,7 @@ type agent struct {
 	stop    context.CancelFunc // interrupts the turn, and exits
 	leaving chan struct{}      // closed to exit once the turn is over
 	turns   chan *pendingTurn
+	ran     bool // some turn has; only run uses it
 
 	mu        sync.Mutex
 	seen      map[string]bool // every turn that was ever begun
@@ -92,13 +95,14 @@ func (a *agent) run() {
 				report.end(op.TurnEnd{State: op.TurnInterrupted})
 			case openErr != nil:
 				a.launch.reportEndedServers(report)
-				report.end(op.TurnEnd{State: op.TurnFailed, Failure: asFailure(openErr, op.LaunchFailed)})
+				report.end(op.TurnEnd{State: op.TurnFailed, Failure: a.explainMove(asFailure(openErr, op.LaunchFailed))})
 				continue // the Node stops an executor whose turn failed
 			case isClosed(exited):
 				return // nothing was sent, so the Node gives the turn to a new activation
 			default:
 				report.sent()
 				end := outcome(turn.ctx, conversation.Run(turn.ctx, turn.Turn, report))
+				end.Failure, a.ran = a.explainMove(end.Failure), true
 				a.launch.reportEndedServers(report)
 				report.end(end)
 			}
@@ -110,6 +114,17 @@ func (a *agent) run() {
 		case <-a.alive.Done():
 			return
 		}
+	}
+}
+
+// explainMove adds the likely cause to a first turn's failure. An agent that finds a conversation by its folder names none.
+func (a *agent) explainMove(f *op.Failure) *op.Failure {
+	if f == nil || a.ran || a.launch.FormerHome == "" || !slices.Contains([]op.Reason{op.LaunchFailed, op.ModelError, op.ProtocolError}, f.Reason) {
+		return f
+	}
+	return &op.Failure{
+		Reason: f.Reason, Message: fmt.Sprintf("%s; the conversation began under the worker home %s, which this machine does not use", f.Message, a.launch.FormerHome),
+		Hint: "some agents find a conversation by its folder, so give every `maia worker` the same --home, and send the prompt again",
 	}
 }
 

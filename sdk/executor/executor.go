@@ -114,6 +114,8 @@ type Launch struct {
 	Instructions string `json:"instructions"`
 	// Thread is what Reporter.Thread last recorded.
 	Thread string `json:"thread,omitzero"`
+	// FormerHome is set on a worker whose home is not the one where the Thread began, so that Worktree has moved.
+	FormerHome string `json:"former_home,omitzero"`
 
 	// Role is the Session's, and says which of Maia's tools its model gets.
 	Role op.Role `json:"role"`
