@@ -137,13 +137,14 @@ func (r *remote) await(ctx context.Context) (*tunnel.Link, error) {
 		r.mu.Lock()
 		link, joined, known := r.link, r.joined, r.worker.Key != nil
 		r.mu.Unlock()
-		if r.alive.Err() != nil {
+		switch {
+		case r.alive.Err() != nil:
 			return nil, context.Cause(r.alive)
-		} else if link.IsOpen() {
+		case link.IsOpen():
 			return link, nil
-		} else if known {
+		case known:
 			pause = max(pause, redial)
-		} else if !r.asked.Swap(true) {
+		case !r.asked.Swap(true):
 			r.ask(ctx, op.StartWorker, known)
 		}
 		select {

@@ -69,7 +69,7 @@ func (v visit) start(ctx context.Context, in tunnel.Launch, _ io.Writer) (op.Non
 		return op.None{}, err
 	}
 	v.mu.Lock()
-	v.cell.instance, v.cell.conversation = instance, append(order.Executor.Conversation, homeLink)
+	v.cell.instance, v.cell.conversation = instance, append([]string{homeLink}, order.Executor.Conversation...)
 	if len(order.Executor.Conversation) == 0 {
 		v.cell.conversation = []string{"."}
 	}
