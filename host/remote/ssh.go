@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -27,7 +28,7 @@ const unreached = "ssh"
 
 // command prepares ssh to run a line on the Host. An option given here wins over the user's configuration.
 func (h Host) command(ctx context.Context, terminal bool, line string) *exec.Cmd {
-	args := []string{"-T", "-e", "none", "-S", controlPath()}
+	args := []string{"-T", "-e", "none", "-S", h.controlPath()}
 	if terminal {
 		args[0] = "-t"
 	}
@@ -45,8 +46,8 @@ func (h Host) command(ctx context.Context, terminal bool, line string) *exec.Cmd
 
 // controlPath is the socket of the shared connection. It is Maia's own, since another may have been opened with laxer
 // options. The home will not do: its path may be too long for a socket, and cells see its run folder.
-func controlPath() string {
-	const longestBase = 24 // which leaves room for the digest, and for the suffix that ssh adds at first
+func (h Host) controlPath() string {
+	const longestBase = 20 // which leaves room for the digests, and for the suffix that ssh adds at first
 	base := os.Getenv("XDG_RUNTIME_DIR")
 	if !filepath.IsAbs(base) || len(base) > longestBase || op.Quote(base) != base {
 		base = "/tmp"
@@ -56,7 +57,8 @@ func controlPath() string {
 	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || info.Mode().Perm() != 0o700 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
 		return "none"
 	}
-	return filepath.Join(dir, "%C")
+	// %C leaves out the ProxyCommand, which is all that tells apart two machines with one private address.
+	return filepath.Join(dir, fmt.Sprintf("%.3x%%C", sha256.Sum256([]byte(h.Destination))))
 }
 
 // shellLine makes each text one word. Backslashes stay outside the quotes, where fish reads them as other shells do.

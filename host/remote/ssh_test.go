@@ -37,11 +37,11 @@ func TestTheSharedSocketIsPrivate(t *testing.T) {
 	}
 	defer os.RemoveAll(base)
 	t.Setenv("XDG_RUNTIME_DIR", base)
-	dir := filepath.Dir(controlPath())
+	dir := filepath.Dir(new(Host).controlPath())
 	if filepath.Dir(dir) != base {
 		t.Fatalf("the socket is in %s", dir)
 	}
-	if err := os.Chmod(dir, 0o777); err != nil || controlPath() != "none" {
-		t.Errorf("a folder that others can write gives %s (%v)", controlPath(), err)
+	if err := os.Chmod(dir, 0o777); err != nil || new(Host).controlPath() != "none" {
+		t.Errorf("a folder that others can write gives %s (%v)", new(Host).controlPath(), err)
 	}
 }
