@@ -79,8 +79,9 @@ func loggedIn(line string) string {
 	return `exec "$SHELL" -l -c ` + strings.TrimPrefix(shellLine(line), "exec ")
 }
 
+// maia does without env, which would take a path that has "=" for a variable, and run the next word.
 func (h Host) maia(args ...string) string {
-	return shellLine(append([]string{"env", "MAIA_HOME=" + h.Home, h.Program}, args...)...)
+	return shellLine(append([]string{"sh", "-c", `export MAIA_HOME="$1"; shift; exec "$@"`, "sh", h.Home, h.Program}, args...)...)
 }
 
 // tail keeps the end of what a program prints.

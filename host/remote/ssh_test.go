@@ -45,3 +45,13 @@ func TestTheSharedSocketIsPrivate(t *testing.T) {
 		t.Errorf("a folder that others can write gives %s (%v)", new(Host).controlPath(), err)
 	}
 }
+
+func TestAProgramsPathIsNoVariable(t *testing.T) {
+	host := Host{Home: "/a home", Program: filepath.Join(t.TempDir(), "env=test")}
+	if err := os.WriteFile(host.Program, []byte("#!/bin/sh\nprintenv \"$1\"\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := exec.Command("/bin/sh", "-c", host.maia("MAIA_HOME")).Output(); err != nil || string(got) != host.Home+"\n" {
+		t.Errorf("the program printed %q: %v", got, err)
+	}
+}
