@@ -49,8 +49,19 @@ func (r Registry) Hosts() ([]Host, error) {
 		return nil, op.Errorf(op.Failed, "the list of Nodes cannot be read: %v", err).Next("run maia as the user who owns %s", r.Home)
 	}
 	var file registryFile
-	err = jsonc.Decode(r.path(), text, &file)
-	return file.Nodes, err
+	if err := jsonc.Decode(r.path(), text, &file); err != nil {
+		return nil, err
+	}
+	for i, h := range file.Nodes { // a person may have edited it
+		err := h.fits(file.Nodes[:i])
+		if slices.Contains([]string{h.Name, h.Destination, h.Program, h.Home}, "") {
+			err = errors.New("it needs a name, a destination, a program and a home")
+		}
+		if err != nil {
+			return nil, op.Errorf(op.Invalid, "%s: Node %d: %v", r.path(), i+1, err).Next("correct the file there")
+		}
+	}
+	return file.Nodes, nil
 }
 
 // Named returns one.
