@@ -75,10 +75,15 @@ func (inv *invocation) fieldList(ctx context.Context, field op.Field, parsed *ur
 	case op.FromShell:
 		return inv.surroundings().Shell, nil
 	case op.FromArgs:
-		if len(rest) > 0 {
-			return rest, nil
+		var items []string
+		for _, ref := range itemRefs(field, rest) {
+			own, err := inv.target().Own(ref)
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, own)
 		}
-		return nil, nil
+		return items, nil
 	case op.FromRest:
 		if len(rest) == 0 {
 			return nil, nil

@@ -75,8 +75,11 @@ func (inv *invocation) route(ctx context.Context, c *Command, parsed *urfave.Com
 
 // refs returns the text that the command line gives for each field.
 func (c *Command) refs(parsed *urfave.Command) (refs []fleet.Ref) {
-	arguments, _, _ := c.assign(parsed.Args().Slice()) // binding reports a mistake
+	arguments, rest, _ := c.assign(parsed.Args().Slice()) // binding reports a mistake
 	for _, field := range c.Fields() {
+		if field.Source == op.FromArgs {
+			refs = append(refs, itemRefs(field, rest)...)
+		}
 		if field.Type.Kind() != reflect.String || field.Source == op.FromText {
 			continue
 		}
@@ -85,6 +88,11 @@ func (c *Command) refs(parsed *urfave.Command) (refs []fleet.Ref) {
 		}
 	}
 	return refs
+}
+
+// itemRefs makes each item of a list, such as sessions, a field of its own.
+func itemRefs(list op.Field, items []string) []fleet.Ref {
+	return mapped(items, func(item string) fleet.Ref { return fleet.Ref{Field: strings.TrimSuffix(list.Name, "s"), Value: item} })
 }
 
 // runOnHost has the other machine's maia run the command, with this terminal.
