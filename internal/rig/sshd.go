@@ -3,6 +3,7 @@ package rig
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -25,6 +26,7 @@ type Server struct {
 	serving  sync.WaitGroup
 	mu       sync.Mutex
 	down     bool
+	silent   bool
 	open     []*net.TCPConn
 }
 
@@ -88,7 +90,12 @@ func (s *Server) accept() {
 			return
 		}
 		s.mu.Lock()
-		if s.down {
+		if s.silent {
+			go func() {
+				_, _ = io.Copy(io.Discard, conn) // until its client gives up
+				conn.Close()
+			}()
+		} else if s.down {
 			conn.Close()
 		} else {
 			s.open = append(s.open, conn)
@@ -125,12 +132,20 @@ func (s *Server) Connections() int {
 func (s *Server) SetDown(down bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.down = down; down {
+	if s.down, s.silent = down, false; down {
 		for _, conn := range s.open {
 			_, _ = conn.CloseWrite(), conn.CloseRead() // it may have ended
 		}
 		s.serving.Wait()
 	}
+}
+
+// Silence ends every connection, and takes new ones without a word, until the next SetDown.
+func (s *Server) Silence() {
+	s.SetDown(true)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.silent = true
 }
 
 // Close ends it, and its user's Node. maia is any that speaks that Node's protocol.

@@ -59,9 +59,13 @@ func init() {
 		ts.Setenv("PATH", filepath.Join(dir, "bin")+":"+ts.Getenv("PATH"))
 	}
 
-	// link NAME down|up: cuts that sshd's connections and refuses new ones, or takes them again.
+	// link NAME down|silent|up: cuts that sshd's connections and refuses or ignores new ones, or takes them again.
 	commands["link"] = func(ts *testscript.TestScript, _ bool, args []string) {
-		serverOf(ts, args[0]).SetDown(args[1] == "down")
+		if server := serverOf(ts, args[0]); args[1] == "silent" {
+			server.Silence()
+		} else {
+			server.SetDown(args[1] == "down")
+		}
 	}
 
 	// connections NAME: prints how many that sshd has served.

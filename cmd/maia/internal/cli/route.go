@@ -150,7 +150,9 @@ func (inv *invocation) everyNode(role remote.Role) (fleet.Fleet, error) {
 	for _, host := range hosts {
 		if ownToken() == "" {
 			inv.bridges[host.Name] = host.Bridge(role)
-			members = append(members, remoteFleet(inv.bridges[host.Name]))
+			member := remoteFleet(inv.bridges[host.Name])
+			member.Silence = known.Silence(host.Name)
+			members = append(members, member)
 		}
 	}
 	return fleet.Merged(members...), err

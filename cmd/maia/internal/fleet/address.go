@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/maiaos/maia/host/remote"
 	"github.com/maiaos/maia/sdk/op"
@@ -95,7 +96,7 @@ func (f Fleet) find(ctx context.Context, ref Ref) (Fleet, error) {
 	holder := f.members[0] // which says in its own words that there is none
 	var names []string
 	var unasked *op.Error
-	answers := Each(ctx, f, holds)
+	answers := Each(ctx, f, hastened(holds))
 	for i, answer := range answers {
 		if answer.Result {
 			holder, names = f.members[i], append(names, answer.Node)
@@ -114,6 +115,24 @@ func (f Fleet) find(ctx context.Context, ref Ref) (Fleet, error) {
 		f.holders.Store(ref.Value, holder)
 	}
 	return holder, nil
+}
+
+// hastened stops waiting for a Node that was silent before, soon after another has said yes. Every other gets the full wait.
+func hastened(holds func(context.Context, Fleet) (bool, error)) func(context.Context, Fleet) (bool, error) {
+	const grace = 500 * time.Millisecond
+	expired, expire := context.WithCancel(context.Background())
+	return func(ctx context.Context, member Fleet) (bool, error) {
+		ctx, giveUp := context.WithCancel(ctx)
+		defer giveUp()
+		if member.Silence.IsRecent() {
+			defer context.AfterFunc(expired, giveUp)()
+		}
+		has, err := holds(ctx, member)
+		if has {
+			time.AfterFunc(grace, expire)
+		}
+		return has, err
+	}
 }
 
 // Own returns a field as this Node knows it, and refuses a name of another's.

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/maiaos/maia/host/remote"
 	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -20,6 +21,8 @@ type Fleet struct {
 	Shell op.Surroundings
 	// Name is that of a Node among several.
 	Name string
+	// Silence is that of a remote Node.
+	Silence remote.Silence
 
 	reach *atomic.Pointer[reach]
 	// A merged Fleet has only these: its Nodes, and the one that each ID was found on.

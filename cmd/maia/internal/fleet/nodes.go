@@ -56,7 +56,11 @@ func answerOf[T any](ctx context.Context, f Fleet, read func(context.Context, Fl
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	began := time.Now()
 	result, err := read(ctx, f)
+	if !errors.Is(err, context.Canceled) {
+		f.Silence.Note(err != nil && time.Since(began) > patience/3)
+	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = op.Errorf(op.Timeout, "it did not answer within %s", patience).Next("see `maia node status`")
 	}
