@@ -64,8 +64,12 @@ func Upgrade(ctx context.Context, dir home.Dir, binary string, retire func() (fo
 		if err != nil {
 			return nil, err
 		}
-		if running, unhealthy = try(ctx, dir, program, flags, former); unhealthy == nil {
+		h, served := layout.Home{Dir: dir}, false
+		earlier := formerFormats(h)
+		if running, served, unhealthy = try(ctx, dir, program, flags, former); unhealthy == nil {
 			return nil, cmp.Or(link(program, Installed(dir)), errSettled)
+		} else if err := unmigrate(context.WithoutCancel(ctx), h, earlier, served); err != nil {
+			return nil, err
 		} else if former.PID == 0 {
 			return nil, errSettled
 		}
@@ -99,11 +103,12 @@ func keep(dir home.Dir, binary string) (string, error) {
 }
 
 // try starts a Node, and ends it unless it answers and takes over the executors that the former had.
-func try(ctx context.Context, dir home.Dir, program string, flags []string, former op.Node) (running op.Node, err error) {
+func try(ctx context.Context, dir home.Dir, program string, flags []string, former op.Node) (running op.Node, served bool, err error) {
 	node, err := spawn(ctx, layout.Home{Dir: dir}, program, flags)
+	served = err == nil || Answers(context.WithoutCancel(ctx), dir) // time may have run out as it became ready
 	for ; err == nil; time.Sleep(10 * time.Millisecond) {
 		if running, err = ask[op.Node](ctx, dir, program, "node", "status"); err == nil && running.Attached >= min(former.Attached, running.Live) {
-			return running, nil
+			return running, true, nil
 		}
 	}
 	if ctx.Err() != nil {
@@ -112,7 +117,7 @@ func try(ctx context.Context, dir home.Dir, program string, flags []string, form
 	if node != nil && node.Kill() == nil {
 		_ = AwaitExit(context.WithoutCancel(ctx), node.Pid) // the next Node waits for its lock too
 	}
-	return running, err
+	return running, served, err
 }
 
 // ask runs a command of another binary, which may speak another protocol than this one.
