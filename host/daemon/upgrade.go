@@ -64,7 +64,8 @@ func Upgrade(ctx context.Context, dir home.Dir, binary string, retire func() (fo
 		if err != nil {
 			return nil, err
 		}
-		h, served := layout.Home{Dir: dir}, false
+		var served bool
+		h := layout.Home{Dir: dir}
 		earlier := formerFormats(h)
 		if running, served, unhealthy = try(ctx, dir, program, flags, former); unhealthy == nil {
 			return nil, cmp.Or(link(program, Installed(dir)), errSettled)

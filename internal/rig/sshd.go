@@ -90,14 +90,15 @@ func (s *Server) accept() {
 			return
 		}
 		s.mu.Lock()
-		if s.silent {
+		switch {
+		case s.silent:
 			go func() {
 				_, _ = io.Copy(io.Discard, conn) // until its client gives up
 				conn.Close()
 			}()
-		} else if s.down {
+		case s.down:
 			conn.Close()
-		} else {
+		default:
 			s.open = append(s.open, conn)
 			s.serving.Go(func() { s.serve(conn) })
 		}
