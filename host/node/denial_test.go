@@ -125,3 +125,9 @@ func inputNaming(spec *op.Spec, ref string) op.JSON {
 	}
 	return store.Encode(members)
 }
+
+func TestEveryOperationHasAHandler(t *testing.T) {
+	if missing := newStage(t).registry.Unhandled(); missing != nil {
+		t.Errorf("these are declared, and nothing handles them: %v", missing)
+	}
+}
