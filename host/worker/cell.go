@@ -26,6 +26,8 @@ const vendorFolder = "vendor"
 // homeLink is in that folder, and travels with the conversation. It names the worker home where that began.
 const homeLink = ".maia-worker-home"
 
+const toldToStop = "the worker was told to stop"
+
 // activation is the worker's one cell.
 type activation struct {
 	instance runner.Instance
@@ -74,6 +76,9 @@ func (v visit) start(ctx context.Context, in tunnel.Launch, _ io.Writer) (op.Non
 		v.cell.conversation = []string{"."}
 	}
 	v.mu.Unlock()
+	if why := v.activation().stopped; why != "" { // it was told while it got ready
+		return op.None{}, op.Errorf(op.Unavailable, "%s before its agent began", why).Next("send the prompt again")
+	}
 	return op.None{}, instance.Release(ctx)
 }
 
@@ -114,7 +119,7 @@ func (w *worker) joinPlugin(ctx context.Context, stream net.Conn) {
 func (w *worker) endCell(why string) (verified bool) {
 	w.mu.Lock()
 	instance := w.cell.instance
-	if instance != nil {
+	if instance != nil || why == toldToStop {
 		w.cell.stopped = cmp.Or(w.cell.stopped, why)
 	}
 	w.mu.Unlock()

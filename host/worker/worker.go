@@ -71,7 +71,7 @@ func Run(stopped context.Context, dir home.Dir, enrolment string) error {
 	defer quit(nil)
 	w := &worker{Site: &machine.Site{Home: h, Pins: pin.NewStore(h), Tethered: true}, Enrolment: e, quit: quit}
 	defer context.AfterFunc(stopped, func() {
-		w.endCell("the worker was told to stop")
+		w.endCell(toldToStop)
 		time.AfterFunc(map[bool]time.Duration{true: farewell}[w.current().IsOpen()], func() { quit(errReleased) })
 	})()
 	if err == nil {
