@@ -46,6 +46,9 @@ func Register(r *registry.Registry) {
 	})
 }
 
+// Open returns the Projects that are not archived.
+func Open(tx *store.Tx) []op.Project { return listAfter.All(tx, "", false, -1) }
+
 func list(tx *store.Tx, _ admission.Principal, in op.ProjectListInput) (page op.Page[op.Project], err error) {
 	var rows []op.Project
 	if in.Workspace == "" {

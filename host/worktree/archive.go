@@ -27,8 +27,16 @@ func (t Tree) Archive(ctx context.Context, message string) (commit string, err e
 	if err := t.discardFiles(); err != nil {
 		return "", err
 	}
-	return commit, errors.Join(os.RemoveAll(t.admin()), remove(t.private(quarantineFolder)), remove(t.private("files.stamp")),
-		remove(t.inView(t.admin("index"))))
+	return commit, errors.Join(os.RemoveAll(t.admin()), t.discardViews())
+}
+
+// discardViews removes what the next checkout makes again, each note before what it describes.
+func (t Tree) discardViews() error {
+	err := unlessMissing(os.Truncate(t.private(settingsNote), 0)) // an empty one still says that there has been a checkout
+	for _, name := range []string{"files.stamp", "refs.stamp", "link", viewFolder, jailFolder, quarantineFolder} {
+		err = errors.Join(err, remove(t.private(name)))
+	}
+	return err
 }
 
 // Current returns a commit of the work as it stands. It does not bring back a worktree that Archive removed.

@@ -41,6 +41,16 @@ func (g git) updateRefs(ctx context.Context, reason string, instructions ...stri
 	return g.input(strings.Join(instructions, "\n")+"\n").do(ctx, "update-ref", "--create-reflog", "-m", "maia: "+reason, "--stdin")
 }
 
+// setRefs is updateRefs for refs whose earlier values are of no use. A reflog would double the files of each.
+func (g git) setRefs(ctx context.Context, instructions ...string) error {
+	return g.input(strings.Join(instructions, "\n")+"\n").do(ctx, "update-ref", "--stdin")
+}
+
+// Tidy has git pack the repository if it is due by the user's own settings, as it does after their commits.
+func (r Repo) Tidy(ctx context.Context) error {
+	return r.git().do(ctx, "-c", "gc.autoDetach=false", "-c", "gc.cruftPacks=true", "-c", "gc.worktreePruneExpire=never", "gc", "--auto", "--quiet")
+}
+
 func instruction(words ...string) string { return strings.Join(words, " ") }
 
 func (g git) isAncestor(ctx context.Context, older, newer string) (bool, error) {

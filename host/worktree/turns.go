@@ -24,11 +24,11 @@ func (t Tree) SnapshotTurn(ctx context.Context, turn string) (commit string, err
 	g := t.Repo.git()
 	before, after := t.turnRefs(turn)
 	end := []string{instruction("update", after, commit), t.nextStartsAt(commit)}
-	if g.updateRefs(ctx, "turn", append(end, instruction("create", before, t.ref(nextRef)))...) == nil {
+	if g.setRefs(ctx, append(end, instruction("create", before, t.ref(nextRef)))...) == nil {
 		return commit, nil
 	}
 	// A turn that was parked or launched again has its start already.
-	if err := g.updateRefs(ctx, "turn", end...); err != nil {
+	if err := g.setRefs(ctx, end...); err != nil {
 		return "", err
 	}
 	return commit, nil
@@ -52,7 +52,7 @@ func (t Tree) ForgetTurns(ctx context.Context, turns []string) error {
 		before, after := t.turnRefs(turn)
 		deletions = append(deletions, instruction("delete", before), instruction("delete", after))
 	}
-	return t.Repo.git().updateRefs(ctx, "expire", deletions...)
+	return t.Repo.git().setRefs(ctx, deletions...)
 }
 
 // StartNextTurnHere keeps what has changed since the last turn out of the next turn's own diff.
@@ -62,5 +62,5 @@ func (t Tree) StartNextTurnHere(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return t.Repo.git().updateRefs(ctx, "check", t.nextStartsAt(commit))
+	return t.Repo.git().setRefs(ctx, t.nextStartsAt(commit))
 }

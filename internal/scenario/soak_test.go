@@ -3,7 +3,6 @@ package scenario
 import (
 	"context"
 	"flag"
-	"fmt"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
@@ -150,7 +149,7 @@ func (c *chaos) sample(uses map[string][]float64) {
 	now := map[string]float64{"processes": float64(len(rig.ProcessesUnder(string(c.Home))))}
 	measured, _ := retry(c, op.NodeMetrics, op.None{})
 	for _, m := range measured.Metrics {
-		if slices.Contains([]string{"maia_activations", "go_goroutines", "go_gc_heap_live_bytes", "process_resident_memory_bytes", "process_open_fds"}, m.Name) {
+		if slices.Contains([]string{"maia_sessions_total", "maia_activations", "go_goroutines", "go_gc_heap_live_bytes", "process_resident_memory_bytes", "process_open_fds"}, m.Name) {
 			now[m.Name] = m.Samples[0].Value
 		}
 	}
@@ -167,19 +166,30 @@ func (c *chaos) sample(uses map[string][]float64) {
 	}
 }
 
-// checkLevel compares the median of the last sixth of the time with that of the fourth.
+// checkLevel compares the median of the last sixth of the time with that of the fourth. No Session is ever deleted, so each
+// new one may add a little disk.
 func (c *chaos) checkLevel(uses map[string][]float64) {
+	const keptOfASession = 64 << 10
+	sixths := func(name string) (medians [6]float64) {
+		for i, all := 0, uses[name]; i < 6; i++ {
+			part := slices.Sorted(slices.Values(all[i*len(all)/6 : (i+1)*len(all)/6]))
+			medians[i] = part[len(part)/2]
+		}
+		return medians
+	}
+	made := sixths("maia_sessions_total")
 	for _, name := range slices.Sorted(maps.Keys(uses)) {
-		var sixths []float64
-		for part := range slices.Chunk(uses[name], (len(uses[name])+5)/6) {
-			sixths = append(sixths, slices.Sorted(slices.Values(part))[len(part)/2])
+		used := sixths(name)
+		c.t.Logf("%-32s %10.0f", name, used)
+		allowed := 1.15 * used[3]
+		if strings.HasPrefix(name, "bytes in") {
+			allowed = max(allowed, used[3]+keptOfASession*(made[5]-made[3]))
 		}
-		last := sixths[len(sixths)-1]
-		c.t.Logf("%-32s %s", name, strings.Trim(fmt.Sprintf("%11.0f", sixths), "[]"))
-		if last > 1.15*sixths[3] {
+		if used[5] > allowed && name != "maia_sessions_total" {
 			c.t.Errorf("%s has not levelled off", name)
-		} else if name == "maia_activations" && last < 0.9*soakSessions {
-			c.t.Errorf("only %.0f Sessions were live", last)
 		}
+	}
+	if live := sixths("maia_activations")[5]; live < 0.9*soakSessions {
+		c.t.Errorf("only %.0f Sessions were live", live)
 	}
 }
