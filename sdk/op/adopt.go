@@ -9,7 +9,7 @@ var (
 		Kind: Query, Risk: Read, Example: "maia session discover --titles",
 	})
 	SessionAdopt = declare[SessionAdoptInput, Created](Spec{
-		Name: "session.adopt", Summary: "Make one of those a Session, with its history and its checkout's uncommitted changes",
+		Name: "session.adopt", Summary: "Make a conversation from outside Maia a Session, with its history and its checkout's uncommitted changes",
 		Kind: Command, Risk: Reversible, Example: "maia session adopt 01a2d81e",
 	})
 )

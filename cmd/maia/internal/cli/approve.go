@@ -36,7 +36,7 @@ func (inv *invocation) approve(ctx context.Context, executor string) error {
 			About(executor).Next("add --yes, or see what would be approved: %s --dry-run", view.ApproveCommand(executor))
 	}
 	in := op.ExecutorApproveInput{Executor: executor, Surroundings: inv.surroundings()}
-	confirmation, err := inv.confirmation(op.ExecutorApprove.Spec, previewer(ctx, inv, op.ExecutorApprove, in))
+	confirmation, err := inv.confirmation(previewer(ctx, inv, op.ExecutorApprove, in))
 	if err != nil {
 		return err
 	}

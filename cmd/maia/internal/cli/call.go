@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -57,7 +58,11 @@ func operationNamed(name string) (*op.Spec, error) {
 	if meant := closest(name, names); meant != "" {
 		return nil, unknown.Next("did you mean %s?", meant)
 	}
-	return nil, unknown.Next("it is one of: %s", strings.Join(names, ", "))
+	noun, _, _ := strings.Cut(name, ".")
+	if kin := slices.DeleteFunc(names, func(other string) bool { return !strings.HasPrefix(other, noun+".") }); len(kin) > 0 {
+		return nil, unknown.Next("those of that noun are: %s", strings.Join(kin, ", "))
+	}
+	return nil, unknown.Next("name a noun and a verb, as in session.list; `maia --help` lists the nouns")
 }
 
 // decoding lets a view of a type that is known only at run time render a result that arrives as JSON.

@@ -97,6 +97,8 @@ func TestRefusalsNeedNoNode(t *testing.T) {
 		{"session merge 3fa8", "", 64, "--yes"},
 		{"session merge 3fa8 --confirm-stdin", "{}", 65, "no preview"},
 		{"call session.lst", "", 64, "did you mean session.list?"},
+		{"call hold.everything", "", 64, `are: hold.add, hold.list, hold.release"`},
+		{"call nothing", "", 64, `"hint":"name a noun and a verb`},
 		{"call project.add {", "", 65, "not valid JSON"},
 		{"call project.add --dry-run {}", "", 64, "no preview"},
 		{"run --effort huge x", "", 65, "one of none, minimal"},
@@ -143,6 +145,33 @@ func TestEveryCommandHasHelpAndSchemas(t *testing.T) {
 	}
 }
 
+func TestHelpLeadsWithWhatAPersonUses(t *testing.T) {
+	commands := Commands()
+	for _, name := range plumbing {
+		if find(commands, name) == nil {
+			t.Errorf("the plumbing %s is no command", name)
+		}
+	}
+	for _, noun := range append(wordsForPeople(commands, ""), "") {
+		if find(commands, noun) != nil {
+			continue
+		} else if noun != "" && nouns[noun] == "" {
+			t.Errorf("the noun %s has no summary", noun)
+		}
+		var listed []string
+		for _, topic := range topicsOf(commands, noun) {
+			listed = append(listed, strings.Fields(topic.words)...)
+		}
+		if want := wordsForPeople(commands, noun); !slices.Equal(slices.Sorted(slices.Values(listed)), slices.Sorted(slices.Values(want))) {
+			t.Errorf("the help of %q lists %v, want each of %v once", noun, listed, want)
+		}
+	}
+	help, _, _ := maia(t, "", "session", "--help")
+	if !strings.Contains(help, "merge:\n  list ") || strings.Contains(help, "  await") || !strings.Contains(help, "For programs: await, ") {
+		t.Errorf("the help of session:\n%s", help)
+	}
+}
+
 func TestTaskFiles(t *testing.T) {
 	want := []taskLine{{number: 1, prompt: "one"}, {number: 3, prompt: "# two, 二"}}
 	for _, text := range []string{"one\n\n# two, 二", "\ufeffone\r\n \t\r\n# two, 二 \r\n\r\n", "one\r\r\ufeff# two, 二\r"} {
@@ -159,6 +188,7 @@ func TestCompletion(t *testing.T) {
 		"run fix --re":               "--read-only\n",
 		"run --effort m":             "minimal\nmedium\nmax\n",
 		"call --command-id x node.s": "node.status\nnode.stop\n",
+		"session st":                 "stop\n",
 		"completion ":                "bash\nzsh\nfish\n",
 		"run --yes -- fix --":        "",
 		"session archive --yes ":     "",

@@ -109,7 +109,7 @@ func (inv *invocation) candidates(ctx context.Context, commands []*Command, befo
 	case strings.HasPrefix(current, "-"):
 		return mapped(flags, func(flag Flag) string { return "--" + flag.Name })
 	case c == nil:
-		return namesUnder(commands, noun)
+		return wordsForPeople(commands, noun)
 	case arguments < len(c.positionals()):
 		return inv.argumentCandidates(ctx, c.positionals()[arguments])
 	}

@@ -31,7 +31,7 @@ func perform[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out]
 			return result, err
 		}
 	}
-	confirmation, err := inv.confirmation(o.Spec, previewer(ctx, inv, o, in))
+	confirmation, err := inv.confirmation(previewer(ctx, inv, o, in))
 	if err != nil {
 		return result, err
 	}
@@ -44,7 +44,7 @@ func previewer[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Ou
 	}
 }
 
-func (inv *invocation) confirmation(spec *op.Spec, preview func() (op.Preview, error)) (string, error) {
+func (inv *invocation) confirmation(preview func() (op.Preview, error)) (string, error) {
 	switch {
 	case inv.dryRun:
 		shown, err := preview()
@@ -64,8 +64,8 @@ func (inv *invocation) confirmation(spec *op.Spec, preview func() (op.Preview, e
 	case inv.canAsk():
 		return inv.askAbout(preview)
 	}
-	return "", op.Errorf(op.ConfirmationRequired, "%s needs a confirmation, and there is no terminal to ask at", spec.Name).
-		Next("add --yes, or pipe the output of --dry-run --json into --confirm-stdin")
+	return "", op.Errorf(op.ConfirmationRequired, "this needs a confirmation, and there is no terminal to ask at").
+		Next("add --yes; --dry-run shows what it would do")
 }
 
 func (inv *invocation) readConfirmation() (string, error) {

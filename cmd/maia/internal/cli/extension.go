@@ -72,7 +72,7 @@ func (inv *invocation) admitBuiltIn(ctx context.Context, name string) error {
 	}
 	admission := inv.admissionHere(op.AdmissionTerms{})
 	admission.BuiltIn = name
-	confirmation, err := inv.confirmation(op.ExtensionAdmit.Spec, previewer(ctx, inv, op.ExtensionAdmit, admission))
+	confirmation, err := inv.confirmation(previewer(ctx, inv, op.ExtensionAdmit, admission))
 	if op.Is(err, op.ConfirmationRequired) {
 		return op.AsError(err).Next("add --yes, or first run `maia extension admit %s`", name)
 	} else if err == nil {

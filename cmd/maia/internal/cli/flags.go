@@ -136,7 +136,10 @@ func valueName(field op.Field) string {
 	case reflect.Bool:
 		return ""
 	case reflect.String:
-		return strings.ToUpper(field.Name[strings.LastIndexByte(field.Name, '_')+1:])
+		if last := field.Name[strings.LastIndexByte(field.Name, '_')+1:]; last != "up" && last != "of" {
+			return strings.ToUpper(last)
+		}
+		return "VALUE"
 	case reflect.Float64:
 		return "AMOUNT"
 	case reflect.Int, reflect.Int64:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,26 +11,32 @@ import (
 
 // groupHelp lists a noun's verbs, or the program's commands when noun is empty.
 func groupHelp(s *screen.Screen, commands []*Command, noun string) {
-	var entries, nouns []op.Detail
-	var examples []string
-	for _, name := range namesUnder(commands, noun) {
-		if c := find(commands, strings.TrimPrefix(noun+"."+name, ".")); c != nil {
-			entries, examples = append(entries, op.Detail{Label: name, Value: c.Summary}), append(examples, c.Example)
-		} else {
-			nouns = append(nouns, op.Detail{Label: name, Value: strings.Join(namesUnder(commands, name), ", ")})
-		}
-	}
-	if noun == "" {
-		s.Line(screen.Plain.Of("Maia runs coding agents as durable, sandboxed Sessions in git worktrees."))
+	if summary := nouns[noun]; noun == "" || summary != "" {
+		s.Line(screen.Plain.Of(cmp.Or(summary, "Maia runs coding agents as durable, sandboxed Sessions in git worktrees") + "."))
 		s.Line()
 	}
 	program := strings.TrimSpace("maia " + noun)
 	s.Line(screen.Bold.Of("Usage: "), screen.Plain.Of(program+" COMMAND [flags]"))
-	section(s, "Commands", entries)
-	section(s, "Nouns and their verbs", nouns)
+	var firstExample string
+	for _, t := range topicsOf(commands, noun) {
+		var entries []op.Detail
+		for word := range strings.FieldsSeq(t.words) {
+			entry := op.Detail{Label: word + " …", Value: nouns[word]}
+			if c := find(commands, strings.TrimPrefix(noun+"."+word, ".")); c != nil {
+				entry, firstExample = op.Detail{Label: word, Value: c.Summary}, cmp.Or(firstExample, c.Example)
+			}
+			entries = append(entries, entry)
+		}
+		section(s, t.title, entries)
+	}
 	section(s, "Flags on every command", flagDetails(GlobalFlags()))
-	example(s, examples[0])
+	if firstExample != "" {
+		example(s, firstExample)
+	}
 	s.Line()
+	if others := without(namesUnder(commands, noun), wordsForPeople(commands, noun)); len(others) > 0 {
+		s.Line(screen.Dim.Of("For programs: " + strings.Join(others, ", ")))
+	}
 	s.Line(screen.Dim.F("For more, run: %s COMMAND --help", program))
 }
 

@@ -75,7 +75,7 @@ func restoreBackup(ctx context.Context, inv *invocation, in restoreInput) error 
 			return op.Errorf(op.ConfirmationRequired, "a restore needs a confirmation, and there is no terminal to ask at").
 				Next("see it with --dry-run, and then add --yes")
 		}
-		_, err := inv.confirmation(&op.Spec{Name: preview.Operation}, func() (op.Preview, error) { return preview, nil })
+		_, err := inv.confirmation(func() (op.Preview, error) { return preview, nil })
 		return err
 	})
 	if err != nil {

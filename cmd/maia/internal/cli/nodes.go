@@ -130,7 +130,7 @@ func installNode(ctx context.Context, inv *invocation, in installInput) error {
 		Details:      []op.Detail{{Label: "Name", Value: host.Name}, {Label: "Home", Value: host.Home}, {Label: "Platform", Value: platform}, {Label: "Digest", Value: "sha256:" + digest}},
 		Confirmation: fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, host, digest))), ExpiresAt: time.Now().Add(2 * time.Minute),
 	}
-	confirmation, err := inv.confirmation(&op.Spec{Name: preview.Operation}, func() (op.Preview, error) { return preview, nil })
+	confirmation, err := inv.confirmation(func() (op.Preview, error) { return preview, nil })
 	if err != nil {
 		return err
 	} else if confirmation != preview.Confirmation {

@@ -52,8 +52,8 @@ func unknownCommand(commands []*Command, noun, word string) *op.Error {
 	if meant := closest(word, names); meant != "" {
 		return problem.Next("did you mean `maia %s`?", strings.TrimSpace(noun+" "+meant))
 	}
-	if noun != "" {
-		return problem.Next("after `maia %s` comes one of: %s", noun, strings.Join(names, ", "))
+	if verbs := wordsForPeople(commands, noun); noun != "" && verbs != nil {
+		return problem.Next("after `maia %s` comes one of: %s", noun, strings.Join(verbs, ", "))
 	}
 	return problem
 }
