@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/registry"
@@ -116,24 +114,15 @@ func first(tx *store.Tx, in op.AgentCreateInput) (Version, error) {
 func next(tx *store.Tx, in op.AgentReviseInput) (Version, error) {
 	v, err := find(tx, in.Agent, 0)
 	if v.Version, v.Disabled = v.Version+1, false; in.Replace {
-		v.AgentDefinition = op.AgentDefinition{}
+		v.AgentDefinition, in.Unset = op.AgentDefinition{}, nil
 	}
-	kept := fields(v.AgentDefinition)
-	for _, name := range in.Unset {
-		if name = strings.ReplaceAll(name, "-", "_"); kept[name] == nil {
-			err = cmp.Or[error](err, op.Errorf(op.Invalid, "%s has no %.40q to unset", v.Name, name).Next("see `maia agent show %s`", v.Name))
-		}
-		delete(kept, name)
+	if err != nil {
+		return v, err
 	}
-	maps.Copy(kept, fields(in.AgentDefinition))
-	v.AgentDefinition = op.AgentDefinition{}
-	return v, cmp.Or(err, json.Unmarshal(store.Encode(kept), &v.AgentDefinition))
-}
-
-// fields are those of a definition that are set.
-func fields(d op.AgentDefinition) (set map[string]op.JSON) {
-	_ = json.Unmarshal(store.Encode(d), &set) // it is an object
-	return set
+	if v.AgentDefinition, err = store.Revise(v.AgentDefinition, in.AgentDefinition, in.Unset); err != nil {
+		return v, op.AsError(err).Within("the Agent %s", v.Name).Next("see `maia agent show %s`", v.Name)
+	}
+	return v, nil
 }
 
 // registerVersion serves an operation that makes a version, once the operator has read it.
@@ -160,7 +149,7 @@ func (v Version) proposal() admission.Proposal {
 	if op.Role(v.Role) == op.Orchestrator {
 		role = "an orchestrator: it also starts and drives children, within its Project's guard"
 	}
-	details, set := []op.Detail{{Label: "role", Value: role}}, fields(v.AgentDefinition)
+	details, set := []op.Detail{{Label: "role", Value: role}}, store.SetFields(v.AgentDefinition)
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		if name != "role" && name != "instructions" {
 			details = append(details, op.Detail{Label: strings.ReplaceAll(name, "_", " "), Value: strings.Trim(string(set[name]), `"`)})

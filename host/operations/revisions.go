@@ -14,8 +14,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/project"
@@ -94,16 +92,19 @@ func (h routineHandlers) planRevise(ctx context.Context, caller admission.Princi
 	if err != nil {
 		return revision{}, err
 	}
-	d := in.RoutineDefinition
-	if !in.Replace {
-		d = old.RoutineDefinition
-		err = json.Unmarshal(store.Encode(in.RoutineDefinition), &d) // only what is set is encoded
+	kept := old.RoutineDefinition
+	if in.Replace {
+		kept, in.Unset = op.RoutineDefinition{}, nil
+	}
+	d, err := store.Revise(kept, in.RoutineDefinition, in.Unset)
+	if err != nil {
+		return revision{}, op.AsError(err).Within("the Routine %s", old.Name).Next("see `maia routine show %s`", old.Name)
 	}
 	v, unfit := h.planRevision(ctx, caller, old.ProjectID, in.Surroundings, map[string]op.RoutineDefinition{old.Name: d})
 	if unfit == nil && old.State == op.RoutineActive && reflect.DeepEqual(v.terms[old.Name], old.Terms) {
-		unfit = op.Errorf(op.Invalid, "that changes nothing in the Routine %s", old.Name).Next("to remove a field, give all the others with --replace or --file")
+		unfit = op.Errorf(op.Invalid, "that changes nothing in the Routine %s", old.Name).Next("see what it has with `maia routine show %s`", old.Name)
 	}
-	return v, cmp.Or(err, unfit)
+	return v, unfit
 }
 
 // planAdmission gathers the agents' proposals, and the checkout's files that differ from what was admitted.

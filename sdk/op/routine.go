@@ -129,7 +129,8 @@ func (in RoutineInput) validate() error { return ValidateName(in.Name) }
 // RoutineReviseInput is the input of routine.revise. What it leaves out stays as it is.
 type RoutineReviseInput struct {
 	RoutineInput
-	Replace bool `json:"replace,omitzero" jsonschema:"drop every field that is not given"`
+	Unset   []string `json:"unset,omitzero" jsonschema:"a field to put back to its default"`
+	Replace bool     `json:"replace,omitzero" jsonschema:"drop every field that is not given"`
 }
 
 // RoutineAdmitInput is the input of routine.admit.

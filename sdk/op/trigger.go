@@ -68,7 +68,7 @@ func (d RoutineDefinition) Validate() error {
 	refuse := func(cause, next string) error { return Errorf(Invalid, "%s", cause).Next("%s", next) }
 	switch {
 	case d.Cron != "" && d.Source != "":
-		return refuse("a Routine has one trigger", "give cron or source; to switch, revise it with --replace")
+		return refuse("a Routine has one trigger", "give cron or source; to switch, revise it with --unset for the old one's fields")
 	case d.Cron == "" && d.Timezone+d.Jitter+string(d.CatchUp) != "":
 		return refuse("timezone, catch_up and jitter go with a schedule", "add cron, or leave them out")
 	case (d.Source == "") != (d.Event == "") || d.Source == "" && d.When != "":

@@ -17,6 +17,10 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
+// unsetField lists what a revision removes. On the wire an empty field is an absent one, so each flag before it that
+// is given empty joins the list.
+const unsetField = "unset"
+
 // bind fills a command's input from its flags, its arguments and standard input, and validates it.
 func (inv *invocation) bind(ctx context.Context, c *Command, parsed *urfave.Command) (reflect.Value, error) {
 	input := reflect.New(c.In).Elem()
@@ -24,11 +28,14 @@ func (inv *invocation) bind(ctx context.Context, c *Command, parsed *urfave.Comm
 	if err != nil {
 		return input, err
 	}
+	var emptied []string
 	for _, field := range c.Fields() {
 		if isList(field) {
 			list, err := inv.fieldList(ctx, field, parsed, rest)
 			if err != nil {
 				return input, err
+			} else if field.Name == unsetField {
+				list = append(list, emptied...)
 			}
 			if len(list) > 0 {
 				input.FieldByIndex(field.Index).Set(reflect.ValueOf(list))
@@ -41,6 +48,8 @@ func (inv *invocation) bind(ctx context.Context, c *Command, parsed *urfave.Comm
 		}
 		if err != nil {
 			return input, err
+		} else if field.Source == op.FromFlag && parsed.IsSet(flagName(field)) && input.FieldByIndex(field.Index).IsZero() {
+			emptied = append(emptied, field.Name)
 		}
 	}
 	return input, c.Validate(input)
