@@ -67,6 +67,7 @@ func (s *Service) present(tx *store.Tx, v view) op.Session {
 		v.Waiting = s.waitsFor(tx, headBySeq.One(tx, v.seq))
 	}
 	v.Attention, v.Goal, v.Landing = v.urgency.attention(), v.pursuit.Goal, v.pursuit.Landing
+	v.Pursued = v.turn != 0 && v.pursuit.Turn == v.turn
 	s.host.Locate(&v.Session)
 	return v.Session
 }

@@ -129,6 +129,7 @@ type Session struct {
 	Turn        *Turn        `json:"turn,omitzero" jsonschema:"the turn that started last, or the first in the queue when that one is waiting to start"`
 	Goal        *Goal        `json:"goal,omitzero"`
 	Landing     *Landing     `json:"landing,omitzero" jsonschema:"its entry in the merge queue"`
+	Pursued     bool         `json:"pursued,omitzero" tool:"-" jsonschema:"the goal and the landing are those of this turn, and not of an earlier one"`
 	Revision    int64        `json:"revision"`
 	CreatedAt   time.Time    `json:"created_at"`
 	UpdatedAt   time.Time    `json:"updated_at"`

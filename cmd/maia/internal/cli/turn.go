@@ -90,7 +90,7 @@ func waitForSession(ctx context.Context, inv *invocation, in op.SessionWaitInput
 		return show(inv, session, view.Session)
 	}
 	missed := session.Attention == op.MissedGoal || session.Attention == op.CannotLand
-	return cmp.Or(show(inv, session, view.Waited), workError(session, missed || in.Turn == "" && session.Turn != nil && session.Turn.Check != nil))
+	return cmp.Or(show(inv, session, view.Waited), workError(session, missed || in.Turn == "" && session.Pursued))
 }
 
 func attach(ctx context.Context, inv *invocation, in op.SessionAttachInput) error {

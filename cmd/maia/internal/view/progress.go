@@ -84,13 +84,18 @@ func (t *Task) state() screen.Span {
 	}
 	switch {
 	case t.Landing != nil:
-		return style.Of(string(t.Landing.State))
+		return style.Of(landingWord(t.Landing.State))
 	case t.Goal != nil:
 		return style.Of(string(t.Goal.State))
 	case t.Created.Pursues && t.Turn.State == op.TurnCompleted:
 		return state(op.Checking)
 	}
 	return state(t.Turn.State)
+}
+
+// landingWord is the one that the dashboard and the cockpit have for the state.
+func landingWord(state op.LandingState) string {
+	return cmp.Or(map[op.LandingState]string{op.LandingDone: "merged", op.LandingBlocked: "unmerged"}[state], string(state))
 }
 
 func activity(item op.Item) string {
@@ -173,8 +178,14 @@ func TasksEnded(s *screen.Screen, tasks []*Task) {
 	}
 	s.Line()
 	s.Line(plain.Of(tally(tasks)), dim.Of(" · "+usage(total)))
-	changed := slices.IndexFunc(tasks, func(t *Task) bool { return t.Diff != nil && len(t.Diff.Files) > 0 })
-	nextSteps(s, tasks[max(changed, 0)].Created.ID, true, changed >= 0)
+	open := slices.DeleteFunc(slices.Clone(tasks), func(t *Task) bool { return t.Landing != nil && t.Landing.State == op.LandingDone })
+	if len(open) == 0 {
+		steps(s, fact("Tidy up", SessionCommand("archive", tasks[0].Created.ID)))
+		return
+	}
+	changed := slices.IndexFunc(open, func(t *Task) bool { return t.Diff != nil && len(t.Diff.Files) > 0 })
+	next := open[max(changed, 0)]
+	nextSteps(s, op.Session{ID: next.Created.ID, Goal: next.Goal, Landing: next.Landing, Pursued: true}, true, changed >= 0)
 }
 
 func taskTable(s *screen.Screen, tasks []*Task, last string) {
@@ -192,7 +203,7 @@ func tally(tasks []*Task) string {
 		counts[task.state().Text]++
 	}
 	var parts []string
-	for _, name := range slices.Concat(op.TurnState("").Values(), []string{string(op.Checking)}, op.GoalState("").Values(), []string{string(op.LandingDone), string(op.LandingBlocked)}) {
+	for _, name := range slices.Concat(op.TurnState("").Values(), []string{string(op.Checking)}, op.GoalState("").Values(), []string{landingWord(op.LandingDone), landingWord(op.LandingBlocked)}) {
 		parts = append(parts, when(counts[name] > 0, fmt.Sprintf("%d %s", counts[name], name)))
 	}
 	return joined(", ", parts...)

@@ -195,16 +195,18 @@ func Outcome(s *screen.Screen, session op.Session, diff *op.Diff) {
 	if session.Landing != nil && session.Landing.State == op.LandingDone {
 		steps(s, fact("Tidy up", SessionCommand("archive", session.ID)))
 	} else if changed || completed {
-		nextSteps(s, session.ID, completed, changed)
+		nextSteps(s, session, completed, changed)
 	}
 }
 
-// nextSteps leaves out how to continue a turn that did not complete, since its error says so.
-func nextSteps(s *screen.Screen, session string, completed, changed bool) {
+// nextSteps leaves out how to continue a turn that did not complete, and how to merge work that fell short of its goal
+// or its landing, since their errors say so.
+func nextSteps(s *screen.Screen, session op.Session, completed, changed bool) {
+	succeeded := op.Shortfall(session.ID, session.Goal, session.Landing) == nil || !session.Pursued
 	steps(s,
-		fact("Continue", when(completed, ContinueCommand(session))),
-		fact("Review", when(changed, SessionCommand("diff", session))),
-		fact("Merge", when(changed, SessionCommand("merge", session))),
+		fact("Continue", when(completed, ContinueCommand(session.ID))),
+		fact("Review", when(changed, SessionCommand("diff", session.ID))),
+		fact("Merge", when(changed && succeeded, SessionCommand("merge", session.ID))),
 	)
 }
 

@@ -99,7 +99,8 @@ func goalFact(goal *op.Goal) op.Detail {
 	if goal == nil || goal.Check == "" {
 		return op.Detail{}
 	}
-	return fact("Goal", joined(": ", fmt.Sprintf("%s after %d of %s", goal.State, goal.Turns, Count(goal.MaxTurns, "turn")), goal.Reason)+"\n$ "+goal.Check)
+	after := fmt.Sprintf(" after %d of %s", goal.Turns, Count(goal.MaxTurns, "turn"))
+	return fact("Goal", joined(": ", string(goal.State)+when(!strings.HasSuffix(goal.Reason, after), after), goal.Reason)+"\n$ "+goal.Check)
 }
 
 func landing(l *op.Landing) string {
