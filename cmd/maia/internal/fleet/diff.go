@@ -30,7 +30,7 @@ type File struct {
 
 // Line is one of a patch. Its numbers are zero on the side that lacks it.
 type Line struct {
-	// Mark is +, -, a space, or @ for the heading of a hunk.
+	// Mark is +, -, a space, or @ for the heading of a hunk or a change of mode.
 	Mark string `json:"mark"`
 	Old  int    `json:"old,omitzero"`
 	New  int    `json:"new,omitzero"`
@@ -61,10 +61,13 @@ func (f Fleet) Diff(ctx context.Context, session string) (Diff, error) {
 	return diff, err
 }
 
+// modeChanges words the two modes between which git sees a change.
+var modeChanges = map[string]string{"100755": "It is now executable", "100644": "It is no longer executable"}
+
 // parsePatch returns the lines of each file, by its path.
 func parsePatch(patch string) map[string][]Line {
 	files := map[string][]Line{}
-	var path string
+	var path, mode string
 	var next Line
 	inHunk := false
 	for text := range strings.Lines(patch) {
@@ -72,7 +75,17 @@ func parsePatch(patch string) map[string][]Line {
 		line := Line{Mark: text[:min(1, len(text))], Text: strings.ToValidUTF8(strings.TrimSuffix(text[min(1, len(text)):], "\r"), "\uFFFD")}
 		switch {
 		case strings.HasPrefix(text, "diff --git "):
-			inHunk = false
+			names := text[len("diff --git "):] // two of one length, unless a rename follows
+			inHunk, path, mode = false, pathIn(names[:len(names)/2]), ""
+			continue
+		case !inHunk && strings.HasPrefix(text, "new mode "):
+			mode = modeChanges[text[len("new mode "):]]
+			files[path] = append(files[path], Line{Mark: "@", Text: mode})
+			continue
+		case !inHunk && mode != "" && strings.HasPrefix(text, "rename to "):
+			files[path] = files[path][:len(files[path])-1]
+			path = unquoted(text[len("rename to "):])
+			files[path] = append(files[path], Line{Mark: "@", Text: mode})
 			continue
 		case strings.HasPrefix(text, "@@ "):
 			ranges := strings.Fields(text)
@@ -96,16 +109,20 @@ func parsePatch(patch string) map[string][]Line {
 	return files
 }
 
-// pathIn reads a/PATH or b/PATH, which git quotes as Go does. It is empty for /dev/null.
+// pathIn reads a/PATH or b/PATH. It is empty for /dev/null.
 func pathIn(name string) string {
-	name = strings.TrimSuffix(name, "\t")
-	if unquoted, err := strconv.Unquote(name); err == nil {
-		name = unquoted
-	}
-	if name == os.DevNull {
+	if name = unquoted(strings.TrimSuffix(name, "\t")); name == os.DevNull {
 		return ""
 	}
 	return name[min(len(name), len("a/")):]
+}
+
+// unquoted reads a path, which git quotes as Go does.
+func unquoted(name string) string {
+	if plain, err := strconv.Unquote(name); err == nil && name[0] == '"' {
+		return plain
+	}
+	return name
 }
 
 // Comment is the prompt that gives an agent a person's words on one line of its diff.

@@ -38,3 +38,19 @@ func TestAPatchsLinesAreWhereTheySay(t *testing.T) {
 		}
 	})
 }
+
+func TestAChangeOfModeHasALine(t *testing.T) {
+	git := exec.Command("sh", "-ec", `git init -q; echo a >'a b'; echo b >é; seq 9 >old; chmod +x é; git add .; tree=$(git write-tree)
+		chmod +x 'a b' old; chmod -x é; mv old 'new name'; git add -A; git diff --cached --find-renames $tree`)
+	git.Dir, git.Env = t.TempDir(), []string{"GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
+	patch, err := git.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := parsePatch(string(patch))
+	for name, want := range map[string]string{"a b": "It is now executable", "é": "It is no longer executable", "new name": "It is now executable"} {
+		if lines := files[name]; len(lines) != 1 || lines[0].Text != want {
+			t.Errorf("%s has %+v, want %q:\n%s", name, lines, want, patch)
+		}
+	}
+}
