@@ -37,6 +37,8 @@ type Need struct {
 
 	Session string       `json:"session,omitzero"`
 	Request *op.Approval `json:"request,omitzero"`
+	// Uncontained marks a Session with host authority.
+	Uncontained bool `json:"uncontained,omitzero"`
 	// Reach is Request.Reach, for an approval.
 	Reach string          `json:"reach,omitzero"`
 	Step  *op.RunQuestion `json:"step,omitzero"`
@@ -110,7 +112,7 @@ func needOf(s op.Session) Need {
 	turn := cmp.Or(s.Turn, &op.Turn{})
 	need := Need{
 		Key: s.ID + turn.ID + string(s.Attention), Kind: NeedKind(s.Attention), Word: string(s.Attention), Title: s.Title, Project: s.Project, Since: s.UpdatedAt,
-		Session: s.ID, Command: "maia session show " + op.ShortID(s.ID),
+		Session: s.ID, Uncontained: s.Containment == op.Uncontained, Command: "maia session show " + op.ShortID(s.ID),
 	}
 	switch s.Attention {
 	case op.HasLooped:

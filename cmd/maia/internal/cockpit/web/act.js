@@ -30,22 +30,18 @@ export async function perform(action, route = 'do') {
   return done;
 }
 
-// confirm shows what the Node says that an Action would do, and does it at a second press.
+// confirm shows what the Node says that an Action would do. A letter of words that were meant for a field may have opened it,
+// so their next space or Enter cancels. Only a click or a capital Y confirms, as in the dashboard.
 async function confirm(label, action) {
   const preview = await call('preview', action);
-  const cancel = h('button', { type: 'button', onclick: () => dialog.close() }, 'Cancel');
-  // A letter of words that were meant for a field may have opened this, and their next space or Enter must not confirm it.
-  const disarm = event => {
-    if (event.key.length > 1 || event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    cancel.focus();
-  };
+  const agree = h('button.primary', label, h('kbd', { 'aria-hidden': 'true' }, '⇧Y'));
   const dialog = openDialog(label, form(async () => {
     await perform({ ...action, confirmation: preview.confirmation });
     dialog.close();
   },
   h('h2', label), h('p', quoted(preview.summary)), preview.body && h('pre.exact', preview.body), facts(preview.details.map(({ label, value }) => [label, value])),
-  h('.buttons', cancel, h('button.primary', { autofocus: true, onkeydown: disarm }, label, h('kbd', { 'aria-hidden': 'true' }, '↵')))));
+  h('.buttons', h('button', { type: 'button', autofocus: true, onclick: () => dialog.close() }, 'Cancel'), agree)));
+  dialog.addEventListener('keydown', event => event.key === 'Y' && event.shiftKey && !event.repeat && agree.click());
 }
 
 const consequential = ['approve', 'merge', 'archive'];

@@ -7,7 +7,7 @@ import { go } from './router.js';
 import { openStart } from './start.js';
 
 const legend = {
-  Anywhere: [['N', 'New task'], ['/', 'Find a Session or a page'], ['J K', 'Next and previous row'], ['↵', 'Open the row'], ['F', 'Filter the Sessions'], ['Esc', 'Leave a field or a dialog']],
+  Anywhere: [['N', 'New task'], ['/', 'Find a Session or a page'], ['J K', 'Next and previous row'], ['↵', 'Open the row'], ['F', 'Filter the Sessions'], ['⇧Y', 'Confirm a preview'], ['Esc', 'Leave a field or a dialog']],
   'Go to': places.map(({ key, name }) => [`G ${key.toUpperCase()}`, name]),
   'On a row of the inbox': [['A', 'Approve'], ['X', 'Deny or decline'], ['1 9', 'Choose an answer'], ['R', 'Write an answer'], ['D', 'Read the diff'], ['M', 'Merge'], ['E', 'Mark as seen']],
   'In a Session': [['T D', 'Timeline, diff'], ['C', 'Write to the agent'], ['↵', 'Comment on the line'], ['I', 'Interrupt'], ['M', 'Merge'], ['E', 'Mark as seen']],

@@ -2,7 +2,7 @@
 import { actionButton, form, perform } from './act.js';
 import { h } from './dom.js';
 import { ago } from './format.js';
-import { command, pill, tone } from './parts.js';
+import { command, pill, terminalOnly, tone } from './parts.js';
 
 export const placeOf = need => need.session ? `/sessions/${need.session}` : need.step ? `/runs/${need.step.run}`
   : { routine: `/routines/${need.key}`, extension: '/extensions' }[need.kind] ?? '/';
@@ -20,6 +20,9 @@ function answerForm(action, refusal) {
 // requestBody shows a request exactly, never as Markdown, since it is what the person agrees to.
 export function requestBody(request, reach) {
   const action = kind => ({ kind, target: request.id, digest: request.digest });
+  if (request.containment === 'none') {
+    return [h('pre.exact', request.text), h('.controls', actionButton(request.question ? 'Decline' : 'Deny', action('deny'), { 'data-key': 'x' }), terminalOnly())];
+  }
   if (request.question) {
     return [h('p.question', request.text),
       request.options && h('.controls', request.options.map((text, i) => actionButton(text, { ...action('answer'), text }, { class: 'option', 'data-key': i < 9 && String(i + 1) }))),
@@ -34,10 +37,10 @@ export function stepBody({ run, task, question }) {
   return [h('p.question', question), answerForm(action('answer_step'), actionButton('Refuse', action('refuse_step'), { class: 'plain', 'data-key': 'x' }))];
 }
 
-const sessionControls = ({ kind, session }) => h('.controls',
+const sessionControls = ({ kind, session, uncontained }) => h('.controls', uncontained ? terminalOnly() : [
   kind === 'finished' && [h('a.button', { href: `/sessions/${session}/diff`, 'data-key': 'd' }, 'Diff'), actionButton('Merge', { kind: 'merge', target: session }, { 'data-key': 'm' })],
   kind === 'stalled' ? actionButton('Interrupt', { kind: 'interrupt', target: session }, { 'data-key': 'i' })
-    : actionButton('Seen', { kind: 'review', target: session }, { class: 'plain', 'data-key': 'e' }));
+    : actionButton('Seen', { kind: 'review', target: session }, { class: 'plain', 'data-key': 'e' })]);
 
 export function needCard(need) {
   const isBrief = need.session && !need.request;

@@ -44,6 +44,9 @@ export const facts = pairs => h('dl.facts', pairs.filter(([, value]) => value).m
 
 export const changeCounts = file => h('span.counts', file.binary ? 'binary' : [h('span.plus', `+${file.additions}`), h('span.minus', `−${file.deletions}`)]);
 
+// terminalOnly stands in for the controls of a Session with host authority, which the Node refuses to the cockpit.
+export const terminalOnly = () => h('span.muted', 'It has host authority: steer it from a terminal.');
+
 export function command(line) {
   const button = h('button.plain', {
     type: 'button', 'aria-label': 'Copy the command',

@@ -5,14 +5,15 @@ import { h, redraw } from '../dom.js';
 import { ago, count, dollars, plural, shortID, tokens } from '../format.js';
 import { icon } from '../icons.js';
 import { live, on } from '../live.js';
-import { facts, pill, section, standing } from '../parts.js';
+import { facts, pill, section, standing, terminalOnly } from '../parts.js';
 import { keepFresh, reader } from '../reading.js';
 import { setTitle } from '../router.js';
 import { timeline } from '../timeline.js';
 
 const drafts = new Map();
 
-function controls({ id, state, attention }) {
+function controls({ id, state, attention, containment }) {
+  if (containment === 'none') return terminalOnly();
   const button = (label, kind, attributes) => actionButton(label, { kind, target: id }, attributes);
   const isAtRest = ['idle', 'stopped'].includes(state);
   return [
@@ -24,6 +25,7 @@ function controls({ id, state, attention }) {
   ];
 }
 
+const tab = (label, href, key, isCurrent) => h('a', { href, 'data-key': key, 'aria-current': isCurrent && 'page' }, label);
 const linkTo = (id, label) => h('a.link', { href: `/sessions/${id}` }, label);
 const verdict = ({ state, reason }) => [pill(state), reason && h('div.muted', reason)];
 
@@ -56,7 +58,9 @@ export function session({ params, query, signal }) {
   const id = params.session, base = `/sessions/${id}`;
   const [name, tools, status, about, changed, family] = ['.grows', '.tools', 'div', 'div', 'div', 'div'].map(selector => h(selector));
   let current = { id }, version;
+  const writing = composer(id, () => current);
 
+  const diffTab = tab('Diff', `${base}/diff`, 'd', Boolean(params.diff));
   const changes = params.diff && diff(signal, id, () => current, query.get('file'));
   // The list beside the timeline is a convenience, so its failure is left to the diff's own tab.
   const readChanges = changes ? changes.read : reader(signal, h('div'), async () => {
@@ -73,7 +77,8 @@ export function session({ params, query, signal }) {
     setTitle({ page: s.title });
     redraw(name, [s.title, standing(s)], () => [h('h1', s.title || 'Untitled'),
       h('.meta', pill(standing(s)), h('a', { href: `/sessions?${new URLSearchParams({ project: s.project })}` }, s.project), h('code.shrinks', s.branch))]);
-    redraw(tools, { id: s.id, state: s.state, attention: s.attention }, controls);
+    redraw(tools, { id: s.id, state: s.state, attention: s.attention, containment: s.containment }, controls);
+    if (s.containment === 'none') for (const refused of [writing, diffTab]) refused.remove();
     redraw(status, s, activity);
     redraw(about, s, details);
     redraw(family, children.items, list => list.length > 0 && section('Children', list.map(child => h('a.file-link', { href: `/sessions/${child.id}` }, h('span', child.title), pill(standing(child))))));
@@ -83,11 +88,10 @@ export function session({ params, query, signal }) {
   });
   readChanges();
 
-  const tab = (label, href, key, isCurrent) => h('a', { href, 'data-key': key, 'aria-current': isCurrent && 'page' }, label);
   return h('.session',
-    h('header.session-head', h('.heading', name, tools), h('nav.tabs', tab('Timeline', base, 't', !changes), tab('Diff', `${base}/diff`, 'd', Boolean(changes)))),
+    h('header.session-head', h('.heading', name, tools), h('nav.tabs', tab('Timeline', base, 't', !changes), diffTab)),
     failure,
     changes ? changes.node : h('.conversation',
-      h('.thread', timeline(signal), h('.dock', status, composer(id, () => current))),
+      h('.thread', timeline(signal), h('.dock', status, writing)),
       h('aside.about', about, changed, family)));
 }
