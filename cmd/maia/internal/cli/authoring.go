@@ -77,6 +77,7 @@ func newExtension(ctx context.Context, inv *invocation, in newInput) (err error)
 			return err
 		}
 	}
+	inv.explainWait("Fetching the Go modules that %s needs…", in.Name)
 	files, err := p.Write(ctx, in.Name)
 	if err != nil {
 		return err
@@ -85,6 +86,7 @@ func newExtension(ctx context.Context, inv *invocation, in newInput) (err error)
 }
 
 func packExtension(ctx context.Context, inv *invocation, in packInput) error {
+	inv.explainWait("Building it; a first build can take a minute…")
 	file, manifest, err := bundle.Pack(ctx, cmp.Or(in.Dir, "."))
 	if err != nil {
 		return err
@@ -141,6 +143,7 @@ func testExtension(ctx context.Context, inv *invocation, in testInput) error {
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM) // so that the workbench is removed
 	defer stop()
+	inv.explainWait("Building and starting it; a first build can take a minute…")
 	report, err := in.replay(ctx, inv, in.File)
 	if err != nil {
 		return err

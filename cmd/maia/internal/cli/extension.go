@@ -52,7 +52,8 @@ func admitExtension(ctx context.Context, inv *invocation, in admitInput) (err er
 	case slices.ContainsFunc(connectors.All(), func(c extension.BuiltIn) bool { return strings.EqualFold(c.Name, in.File) }):
 		admission.BuiltIn = in.File
 	default:
-		err = usageError("extension admit", "--digest is missing; only a built-in connector has none")
+		err = op.Errorf(op.BadUsage, "--digest is missing; only a built-in connector has none").
+			Next("give the digest that its author published; for your own, `maia extension pack` prints it")
 	}
 	if err != nil {
 		return err

@@ -130,6 +130,13 @@ func (inv *invocation) note(format string, args ...any) {
 	_ = inv.err.Flush() // a lost note is no reason to stop
 }
 
+// explainWait tells a person at a terminal what the next silence is for.
+func (inv *invocation) explainWait(format string, args ...any) {
+	if inv.err.Terminal() {
+		inv.note(format, args...)
+	}
+}
+
 // show prints a result: in its envelope for --json, and otherwise through its view.
 func show[T any](inv *invocation, result T, render func(*screen.Screen, T)) error {
 	if !inv.json {

@@ -19,7 +19,7 @@ func Storage(s *screen.Screen, storage op.Storage) {
 		s.Line(dim.F("And %d smaller ones.", more))
 	}
 	s.Line(plain.F("%s in all, of which %s is unused.", size(storage.Bytes), size(storage.UnusedBytes)))
-	steps(s, fact("Remove the unused", "maia gc --apply"), fact("Also recent ones", "maia gc --all --apply"))
+	steps(s, fact("Remove the unused", when(storage.UnusedBytes > 0, "maia gc --apply")), fact("Remove recent ones too", "maia gc --all --apply"))
 }
 
 // Collected says which worktrees went, and which had to stay.
