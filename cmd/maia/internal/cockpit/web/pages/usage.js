@@ -7,11 +7,14 @@ import { keepFresh } from '../reading.js';
 
 const measures = {
   tokens: { of: tokens, format: count },
-  cost: { of: row => row.cost_usd ?? 0, format: dollars },
+  cost: { of: row => row.cost_usd ?? 0, format: dollars, unknown: row => row.unpriced_tokens ?? 0 },
   turns: { of: row => row.turns, format: count },
   time: { of: row => row.seconds, format: duration },
 };
 const options = { measure: Object.keys(measures), by: ['project', 'model', 'connection', 'agent'], days: ['30', '7', '90'] };
+
+// figure never passes off a cost that nobody knows as nothing. total sums one number over the rows.
+const figure = ({ of, format, unknown }, total) => unknown && total(unknown) > 0 && total(of) === 0 ? 'unknown' : format(total(of));
 
 // colours is how many series have one. The last stands for all the others.
 const colours = 6;
@@ -30,10 +33,10 @@ function breakdown(report, { by, days, measure }, address) {
   }));
   const columns = Object.entries(measures);
   return [
-    h('.stats', columns.map(([name, m]) => h('a.stat', { href: address({ measure: name }), 'aria-current': name === measure && 'true' }, h('span.muted', sentence(name)), h('b', m.format(m.of(report.total)))))),
+    h('.stats', columns.map(([name, m]) => h('a.stat', { href: address({ measure: name }), 'aria-current': name === measure && 'true' }, h('span.muted', sentence(name)), h('b', figure(m, of => of(report.total)))))),
     h('.card', chart(bars, names, format)),
     h('.card.spaced', h('table.totals', h('tr', h('th', sentence(by)), columns.map(([name]) => h('th', sentence(name)))),
-      groups.map(({ name, total }, place) => h('tr', h('td', swatch(seriesOf(place)), name), columns.map(([, m]) => h('td', m.format(total(m.of)))))))),
+      groups.map(({ name, total }, place) => h('tr', h('td', swatch(seriesOf(place)), name), columns.map(([, m]) => h('td', figure(m, total))))))),
     report.total.unpriced_tokens > 0 && h('p.muted.spaced', `${count(report.total.unpriced_tokens)} tokens have no known price, and are not in the cost.`),
   ];
 }
