@@ -122,12 +122,10 @@ var extensionCommands = map[string]command{
 	},
 	// outside NAME: starts a web server at $NAME, whose address is $NAME_ADDRESS. It notes each connection in $WORK/NAME.seen.
 	"outside": outside,
-	// tutorial PAGE: runs the shell blocks of a page's tutorial.
+	// tutorial PAGE: runs the shell blocks of a page.
 	"tutorial": func(ts *testscript.TestScript, _ bool, args []string) {
-		_, text, _ := strings.Cut(ts.ReadFile(args[0]), "\n## Tutorial\n")
-		text, _, _ = strings.Cut(text, "\n## ")
 		var script string
-		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(text, -1) {
+		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(ts.ReadFile(args[0]), -1) {
 			script += block[1]
 		}
 		taken := httptest.NewServer(nil) // the page's port may be in use here

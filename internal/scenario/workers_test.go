@@ -39,8 +39,8 @@ func TestEveryAgentMoves(t *testing.T) {
 
 // cluster starts each worker on the next of its machines, which are folders, and stands between them and the Node.
 type cluster struct {
-	program, work string
-	machines      int
+	maia, work string
+	machines   int
 
 	mu      sync.Mutex
 	changed *sync.Cond
@@ -102,7 +102,7 @@ func clusterCommand(ts *testscript.TestScript, _ bool, args []string) {
 	case "needs":
 		fmt.Fprintln(ts.Stdout(), c.needs)
 	case "replay":
-		again := exec.Command(c.program, c.last.Args[1:]...)
+		again := exec.Command(c.maia, c.last.Args[1:]...)
 		again.Env = c.last.Env
 		c.mu.Unlock()
 		said, err := again.CombinedOutput()
@@ -112,7 +112,7 @@ func clusterCommand(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func startCluster(ts *testscript.TestScript, lease string, machines int) {
-	c := &cluster{machines: machines, program: filepath.Join(ts.Getenv("BIN"), "maia"), work: ts.Getenv("WORK"), workers: map[string]*exec.Cmd{}}
+	c := &cluster{machines: machines, maia: filepath.Join(ts.Getenv("BIN"), "maia"), work: ts.Getenv("WORK"), workers: map[string]*exec.Cmd{}}
 	c.changed = sync.NewCond(&c.mu)
 	clusters.Store(ts, c)
 	relay, err := net.Listen("tcp", "127.0.0.1:0")
@@ -170,7 +170,7 @@ func (c *cluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if order.Action == op.StartWorker && c.workers[order.ID] == nil {
-		c.last = exec.Command(c.program, "worker", "--home", filepath.Join(c.work, "machines", strconv.Itoa(len(c.workers)%c.machines)))
+		c.last = exec.Command(c.maia, "worker", "--home", filepath.Join(c.work, "machines", strconv.Itoa(len(c.workers)%c.machines)))
 		c.last.Env, c.last.Stderr = []string{"PATH=" + rig.SystemPath, op.EnrolmentVariable + "=" + order.Enrolment}, os.Stderr
 		c.workers[order.ID], c.needs = c.last, order.Needs
 	}

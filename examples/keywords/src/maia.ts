@@ -1,4 +1,4 @@
-// The module's side of the ABI in docs/extensions.md.
+// The module's side of the ABI in docs/abi.md.
 
 import { Value, parse, quote } from "./json";
 
