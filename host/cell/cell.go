@@ -44,8 +44,9 @@ func Start(tier op.Tier, spec sandbox.Spec, streams Streams, argv ...string) (Ce
 		if err := cmd.Start(); err != nil {
 			return 0, err
 		}
-		go reap(cmd)
-		return cmd.Process.Pid, nil
+		pid = cmd.Process.Pid
+		go reap(pid)
+		return pid, cmd.Process.Release()
 	}
 	var pid int
 	var err error
@@ -65,13 +66,13 @@ func Start(tier op.Tier, spec sandbox.Spec, streams Streams, argv ...string) (Ce
 	return Cell{tier, first.Identity}, nil
 }
 
-// reap collects a child without holding a thread for as long as it runs.
-func reap(cmd *exec.Cmd) {
-	if child, err := process.Open(cmd.Process.Pid); err == nil {
+// reap collects a child. For as long as that runs, it holds one descriptor and no thread.
+func reap(pid int) {
+	if child, err := process.Open(pid); err == nil {
 		_ = child.Wait(context.Background())
 		child.Close()
 	}
-	_ = cmd.Wait() // how it ended is in its log
+	_, _ = syscall.Wait4(pid, nil, 0, nil) // how it ended is in its log
 }
 
 // End ends the tree, and returns when the first process is gone.
