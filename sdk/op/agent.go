@@ -74,7 +74,7 @@ func (d AgentDefinition) Validate() error {
 	case Role(d.Role) != Orchestrator && (d.Children != "" || d.MaxChildren != 0):
 		return Errorf(Invalid, "only an orchestrator has children").Next("add --role orchestrator, or leave out children and max_children")
 	}
-	return cmp.Or(d.validate(), d.Needs.check(), validateLine("description", d.Description), validateLine("model", d.Model))
+	return cmp.Or(d.validate(), d.check(), validateLine("description", d.Description), validateLine("model", d.Model))
 }
 
 // AgentSummary is an Agent in a list.
