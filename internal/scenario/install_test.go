@@ -24,7 +24,9 @@ source/scripts/release "$PLATFORM"
 cmp source/dist/SHA256SUMS second/dist/SHA256SUMS
 (cd source/dist; sha256sum -c SHA256SUMS)
 
-mkdir archive; tar -xzf source/dist/*.tar.gz --strip-components=1 -C archive
+mkdir archive linked; mkdir -m 700 archive/share; ln -s ../linked archive/bin
+tar -xzf source/dist/*.tar.gz --strip-components=1 -C archive
+test -L archive/bin; ls -ld archive/share | grep '^drwx------'
 dpkg-deb -x source/dist/*.deb debian
 bash -n archive/share/bash-completion/completions/maia
 zgrep -q 'maia session merge' debian/usr/share/man/man1/maia.1.gz
