@@ -60,6 +60,7 @@ var (
 	namingAgents = store.Select(row+`WHERE command IS NOT NULL AND NOT removed ORDER BY name`, columns)
 	ofExecutor   = store.Select(row+`WHERE executor = ? AND NOT removed ORDER BY name`, columns)
 	withLogins   = store.Select(row+`WHERE login <> ''`, columns)
+	withKeys     = store.Select(row+`WHERE secret <> '' ORDER BY name`, columns)
 	secretsInUse = store.Scalar[string](`SELECT secret FROM connections WHERE secret <> ''`)
 )
 
@@ -89,6 +90,9 @@ func OfExecutor(tx *store.Tx, executor string) []Connection { return ofExecutor.
 
 // WithLogins lists the Connections that use an agent's own login.
 func WithLogins(tx *store.Tx) []Connection { return withLogins.All(tx) }
+
+// WithKeys returns the Connections that have a gateway key.
+func WithKeys(tx *store.Tx) []Connection { return withKeys.All(tx) }
 
 // Secrets lists the names of the keys that are in use.
 func Secrets(tx *store.Tx) []string { return secretsInUse.All(tx) }

@@ -35,7 +35,8 @@ type Check struct {
 func Run(ctx context.Context, dir home.Dir, executors []executor.Manifest) []Check {
 	version, err := worktree.CheckGit(ctx)
 	checks := slices.Concat(
-		[]Check{verdict("git", version, Fail, err), checkTier(ctx)}, checkHome(dir), []Check{checkSecrets(ctx, dir)}, checkDatabase(ctx, dir), checkNode(ctx, dir),
+		[]Check{verdict("git", version, Fail, err), checkTier(ctx)}, checkHome(dir), []Check{checkSecrets(ctx, dir)}, checkKeys(ctx, dir),
+		checkDatabase(ctx, dir), checkNode(ctx, dir),
 	)
 	if anonymous := worktree.CheckIdentity(ctx); err == nil && anonymous != nil {
 		checks = append(checks, verdict("git", "", Warn, anonymous))

@@ -26,6 +26,8 @@ const (
 	quickToRead = 256 << 20
 	// descriptorsPerSlot covers an activation's connections, and the git that runs for it.
 	descriptorsPerSlot = 8
+
+	restoreIt = "run `maia node stop`, then `maia backup restore FILE`"
 )
 
 func checkHome(dir home.Dir) []Check {
@@ -69,10 +71,14 @@ func checkPrivacy(h layout.Home) []Check {
 
 // checkDatabase changes nothing, so a Node may be running.
 func checkDatabase(ctx context.Context, dir home.Dir) []Check {
-	path := layout.Home{Dir: dir}.Database()
+	h := layout.Home{Dir: dir}
+	path := h.Database()
 	file, err := os.Stat(path)
 	if err != nil {
-		return nil
+		if _, err := os.Stat(h.Checkpoints()); err != nil {
+			return nil // no Node has run here
+		}
+		return []Check{{"database", Fail, path + " is gone", "put it back, or " + restoreIt}}
 	}
 	thorough := file.Size() <= quickToRead
 	newest, err := store.Inspect(ctx, path, func(tx *store.Tx) (at time.Time, _ error) {
@@ -82,7 +88,7 @@ func checkDatabase(ctx context.Context, dir home.Dir) []Check {
 		return at, nil
 	})
 	if err != nil && !op.Is(err, op.VersionMismatch) {
-		err = op.Errorf(op.Invalid, "%s", op.AsError(err).Message).Next("run `maia node stop`, then `maia backup restore FILE`")
+		err = op.Errorf(op.Invalid, "%s", op.AsError(err).Message).Next(restoreIt)
 	}
 	detail := "too large to check here; `maia journal verify` reads it all"
 	if err == nil && thorough {

@@ -54,6 +54,7 @@ func checkNode(ctx context.Context, dir home.Dir) []Check {
 	return checks
 }
 
+// endIt names the signal, since SIGTERM would interrupt the running turns, and a suspended Node would not take it.
 func endIt(h layout.Home) string {
-	return "kill the process that " + h.Log() + " last names as ready, then run `maia node start`; no turn is lost"
+	return "`kill -9` the process that " + h.Log() + " last names as ready, then run `maia node start`; no turn is lost"
 }
