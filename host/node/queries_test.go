@@ -14,6 +14,9 @@ import (
 // up, and of partial indexes over what is under way. The plan names a table by its alias.
 var bounded = regexp.MustCompile(`^SCAN (CONSTANT ROW|(activations|a|intents|backup|pins|extensions|connections|c)\b|.* INDEX (sessions_granted|sessions_owed|sessions_busy|turns_running|turns_parked|turns_queued|approvals_open|approvals_waiting)$)`)
 
+// onlyInRestore may scan, since a restore has read the whole database already.
+const onlyInRestore = "UPDATE sessions SET epoch = max(epoch, ?)"
+
 // This package links every statement that a Node can run.
 func TestEveryStatementCompilesAndScansNothingLarge(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "maia.sqlite")
@@ -41,7 +44,7 @@ func TestEveryStatementCompilesAndScansNothingLarge(t *testing.T) {
 			if err := rows.Scan(&id, &parent, &cost, &step); err != nil {
 				t.Fatal(err)
 			}
-			scans := strings.HasPrefix(step, "SCAN") && !bounded.MatchString(step)
+			scans := strings.HasPrefix(step, "SCAN") && !bounded.MatchString(step) && !strings.HasPrefix(statement, onlyInRestore)
 			sorts := strings.Contains(step, "TEMP B-TREE") && !regexp.MustCompile(`FROM (activations|connections) `).MatchString(statement)
 			if scans || sorts {
 				t.Errorf("%s in %s", step, statement)
