@@ -56,7 +56,7 @@ func (r *Registry) Handle(ctx context.Context, request Request) ([]byte, error) 
 		name = entry.spec.Name
 	}
 	result, err := r.handle(ctx, request)
-	r.tallies.add(name, err, time.Since(began))
+	r.tallies.add(name, codeOf(ctx, err), time.Since(began))
 	return result, err
 }
 

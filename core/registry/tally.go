@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -10,7 +11,7 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
-// Tally counts the calls of one operation that ended with one code, which is empty for success.
+// Tally counts the calls of one operation that ended with one code, or with "ok" or "cancelled".
 type Tally struct {
 	Operation string
 	Code      op.Code
@@ -23,11 +24,17 @@ type tallies struct {
 	kept map[Tally]Tally // by operation and code alone
 }
 
-func (t *tallies) add(operation string, err error, took time.Duration) {
-	key := Tally{Operation: operation}
-	if err != nil {
-		key.Code = op.AsError(err).Code
+func codeOf(call context.Context, err error) op.Code {
+	if err == nil {
+		return "ok"
+	} else if code := op.AsError(err).Code; code != op.Internal || call.Err() == nil {
+		return code
 	}
+	return "cancelled" // its caller left, which is how most streams end
+}
+
+func (t *tallies) add(operation string, code op.Code, took time.Duration) {
+	key := Tally{Operation: operation, Code: code}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	before := t.kept[key]

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/maiaos/maia/host/layout"
 	"github.com/maiaos/maia/host/machine"
 	"github.com/maiaos/maia/host/pin"
 	"github.com/maiaos/maia/host/worktree"
@@ -34,10 +35,10 @@ type Check struct {
 // Run makes every check.
 func Run(ctx context.Context, dir home.Dir, executors []executor.Manifest) []Check {
 	version, err := worktree.CheckGit(ctx)
-	checks := slices.Concat(
-		[]Check{verdict("git", version, Fail, err), checkTier(ctx)}, checkHome(dir), []Check{checkSecrets(ctx, dir)}, checkKeys(ctx, dir),
-		checkDatabase(ctx, dir), checkNode(ctx, dir),
-	)
+	checks := append([]Check{verdict("git", version, Fail, err), checkTier(ctx)}, checkHome(dir)...)
+	if !isAnothers(layout.Home{Dir: dir}) { // trying it would leave files there that its owner cannot read
+		checks = slices.Concat(checks, []Check{checkSecrets(ctx, dir)}, checkKeys(ctx, dir), checkDatabase(ctx, dir), checkNode(ctx, dir))
+	}
 	if anonymous := worktree.CheckIdentity(ctx); err == nil && anonymous != nil {
 		checks = append(checks, verdict("git", "", Warn, anonymous))
 	}

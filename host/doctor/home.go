@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"os"
 	"syscall"
+
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/store"
@@ -56,12 +59,17 @@ func checkHome(dir home.Dir) []Check {
 	return checks
 }
 
+func isAnothers(h layout.Home) bool {
+	info, err := os.Stat(h.State())
+	return err == nil && int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid()
+}
+
 func checkPrivacy(h layout.Home) []Check {
 	info, err := os.Stat(h.State())
 	switch {
 	case err != nil:
 		return []Check{verdict("home", "", Fail, err)}
-	case int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid():
+	case isAnothers(h):
 		return []Check{{"home", Fail, h.State() + " belongs to another user", "run maia as that user, or set MAIA_HOME to a folder of your own"}}
 	case info.Mode()&0o077 != 0:
 		return []Check{{"home", Fail, "other users can enter " + h.State() + ", which holds the conversations", "run `chmod 700 " + op.Quote(h.State()) + "`"}}
@@ -79,6 +87,9 @@ func checkDatabase(ctx context.Context, dir home.Dir) []Check {
 			return nil // no Node has run here
 		}
 		return []Check{{"database", Fail, path + " is gone", "put it back, or " + restoreIt}}
+	}
+	if unix.Access(path, unix.R_OK|unix.W_OK) != nil {
+		return []Check{{"database", Fail, "you may not read and write " + path, "make it yours with chown, and give it the mode 600"}}
 	}
 	thorough := file.Size() <= quickToRead
 	newest, err := store.Inspect(ctx, path, func(tx *store.Tx) (at time.Time, _ error) {

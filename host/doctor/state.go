@@ -44,9 +44,11 @@ func checkState(ctx context.Context, c *client.Client, h layout.Home) []Check {
 
 // each checks the items of a list. An empty Check is no finding.
 func each[In, Item any](ctx context.Context, c *client.Client, list op.Op[In, op.Page[Item]], in In, check func(Item) Check) (found []Check) {
+	ctx, cancel := context.WithTimeout(ctx, 4*answerLimit) // a list of executors may have to hash one
+	defer cancel()
 	page, err := client.Call(ctx, c, list, in)
 	if err != nil {
-		return []Check{verdict("node", "", Fail, err)}
+		return []Check{verdict("node", "", Fail, op.AsError(err).Within("%s", list.Name))}
 	}
 	for _, item := range page.Items {
 		if finding := check(item); finding != (Check{}) {

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"runtime"
@@ -54,10 +53,10 @@ func (n *node) metrics(ctx context.Context, _ admission.Principal, _ op.None) (o
 }
 
 func (n *node) callMetrics() []op.Metric {
-	calls := op.Metric{Name: "maia_calls_total", Help: "Calls answered since the Node started, by operation and by ok or the error's code.", Type: "counter"}
+	calls := op.Metric{Name: "maia_calls_total", Help: "Calls answered since the Node started, by operation and by ok, cancelled or the error's code.", Type: "counter"}
 	spent := op.Metric{Name: "maia_call_seconds_total", Help: "The time that those calls took, waiting included.", Type: "counter"}
 	for _, tally := range n.registry.Tallies() {
-		labels := map[string]string{"operation": tally.Operation, "code": cmp.Or(string(tally.Code), "ok")}
+		labels := map[string]string{"operation": tally.Operation, "code": string(tally.Code)}
 		calls.Samples = append(calls.Samples, op.Sample{Labels: labels, Value: float64(tally.Calls)})
 		spent.Samples = append(spent.Samples, op.Sample{Labels: labels, Value: tally.Time.Seconds()})
 	}

@@ -48,6 +48,9 @@ func (g git) setRefs(ctx context.Context, instructions ...string) error {
 
 // Tidy has git pack the repository if it is due by the user's own settings, as it does after their commits.
 func (r Repo) Tidy(ctx context.Context) error {
+	if wanted, _, err := r.git().ask(ctx, "config", "--type=bool", "maintenance.auto"); err != nil || wanted == "false" {
+		return err
+	}
 	return r.git().do(ctx, "-c", "gc.autoDetach=false", "-c", "gc.cruftPacks=true", "-c", "gc.worktreePruneExpire=never", "gc", "--auto", "--quiet")
 }
 

@@ -70,16 +70,17 @@ func TestSoak(t *testing.T) {
 		every(loaded, 30*time.Second, c.worker(loaded))
 	}
 	every(loaded, 10*time.Second, c.ingest)
-	every(loaded, time.Second/2, deliver)
+	var delivered, plugins, nodes int // each has one writer
+	every(loaded, time.Second/2, func() { delivered += deliver() })
 	every(loaded, time.Second, func() { glance(loaded, c, op.EventWatch, op.EventWatchInput{}) })
 	every(loaded, 2*time.Second, func() { _, _ = rig.Output(c.Maia("dashboard", "--plain")) }) // it may meet a killed Node
-	every(loaded, 5*time.Second, c.killPlugin)
+	every(loaded, 5*time.Second, func() { plugins += c.killPlugin() })
 	// A Node that is killed starts afresh, which would hide a leak. So the last one lives for three quarters of the time.
 	early, endKills := context.WithTimeout(loaded, *soak/4)
 	defer endKills()
 	every(early, *soak/20, func() {
-		if running, err := retry(c, op.NodeStatus, op.None{}); err == nil {
-			_ = syscall.Kill(running.PID, syscall.SIGKILL) // it is this test's own
+		if running, err := retry(c, op.NodeStatus, op.None{}); err == nil && syscall.Kill(running.PID, syscall.SIGKILL) == nil {
+			nodes++
 		}
 	})
 	uses := map[string][]float64{}
@@ -88,6 +89,15 @@ func TestSoak(t *testing.T) {
 	}
 	load.Wait()
 	c.checkLevel(uses)
+	t.Logf("%d webhooks, %d events, %d plugins and %d Nodes killed, %d commands", delivered, len(c.ingested), plugins, nodes, len(c.acknowledged))
+	if min(delivered, plugins, nodes) == 0 {
+		t.Error("a part of the load never came")
+	}
+	for _, routine := range []string{"event", "cron"} {
+		if fires := c.maia(t, "routine", "fires", routine, "--json"); !strings.Contains(fires, `"run":"run_`) {
+			t.Errorf("the Routine %s has no recent Run: %s", routine, fires)
+		}
+	}
 	c.maia(t, "journal", "verify")
 }
 
@@ -120,7 +130,7 @@ func glance[In, Out any](ctx context.Context, c *chaos, o op.Op[In, Out], in In)
 }
 
 // webhook sets the GitHub connector up, and returns what posts it a signed delivery.
-func (c *chaos) webhook() func() {
+func (c *chaos) webhook() func() (accepted int) {
 	examples, err := os.ReadFile(need.Tool(c.t, "webhooks/node_modules/@octokit/webhooks-examples/api.github.com/index.json"))
 	c.check(c.t, err)
 	payload := []byte(gjson.GetBytes(examples, `#(name=="issues").examples.#(action=="labeled")|@ugly`).Raw)
@@ -128,21 +138,21 @@ func (c *chaos) webhook() func() {
 	configure.Stdin = strings.NewReader(fakegithub.WebhookSecret)
 	said, err := rig.Output(configure)
 	c.check(c.t, err)
-	return func() {
+	return func() int {
 		// An error is a Node that was just killed.
-		if answer, err := fakegithub.Deliver(gjson.Get(said, "result.url").Str, "issues", client.NewCommandID(), payload, nil); err == nil && answer != "202" {
-			c.t.Logf("a webhook was answered with %s", answer)
-		}
+		answer, _ := fakegithub.Deliver(gjson.Get(said, "result.url").Str, "issues", client.NewCommandID(), payload, nil)
+		return strings.Count(answer, "202")
 	}
 }
 
-func (c *chaos) killPlugin() {
+func (c *chaos) killPlugin() (killed int) {
 	for pid, arguments := range rig.ProcessesUnder(string(c.Home)) { // a map's order is random
-		if program, verb, _ := strings.Cut(arguments, " "); strings.Contains(program, "/pins/") && strings.HasPrefix(verb, "serve-executor") {
-			_ = syscall.Kill(pid, syscall.SIGKILL) // it may have ended
-			return
+		program, verb, _ := strings.Cut(arguments, " ")
+		if strings.Contains(program, "/pins/") && strings.HasPrefix(verb, "serve-executor") && syscall.Kill(pid, syscall.SIGKILL) == nil {
+			return 1
 		}
 	}
+	return 0
 }
 
 func (c *chaos) sample(uses map[string][]float64) {

@@ -36,6 +36,9 @@ func ReadFile(path string) ([]byte, error) {
 
 // Plain returns the text as JSON. Comments become spaces, so offsets stay true. It is nil for only comments and space.
 func Plain(file string, text []byte) ([]byte, error) {
+	if !bytes.ContainsRune(text, '\n') { // only that ends a comment
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
 	switch text = bytes.TrimPrefix(text, []byte("\ufeff")); {
 	case len(text) > op.MaxRequestBytes:
 		return nil, op.Errorf(op.TooLarge, "%s is over the limit of 4 MiB", file).Next("name a smaller file")

@@ -18,6 +18,7 @@ type settings struct {
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	for _, text := range []string{
 		`{"slots": 3}`,
+		"{ // a\r\"slots\": 3}\r",
 		"\ufeff{\r\n\r\n\"slots\": 3,\r\n}\r\n",
 		"/* a */ {\"slots\": 3, // b\n} // no newline",
 	} {

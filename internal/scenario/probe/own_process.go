@@ -27,9 +27,9 @@ func ownParts() []extension.Part {
 		pluginrpc.AwaitStart()
 		pluginrpc.ServeCalls(func(context.Context, []byte) []byte { return reply })
 	}
-	return []extension.Part{extension.Listen(func(_ context.Context, self extension.Self[config], listener net.Listener) error {
+	return []extension.Part{extension.Listen(func(ctx context.Context, self extension.Self[config], listener net.Listener) error {
 		return http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			fmt.Fprintln(w, self.Config.Greeting, "over", listener.Addr().Network())
+			fmt.Fprintln(w, self.Config.Greeting, "over", listener.Addr().Network(), "in", filepath.Base(extension.DataFolder(ctx)))
 		}))
 	})}
 }
