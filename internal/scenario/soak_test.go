@@ -31,6 +31,8 @@ const (
 	// soakSettings keeps everything for about a minute.
 	soakSettings = `{"slots": 215, "keep": {"receipts_days": 0.0007, "events_days": 0.0007, "content_days": 0.0007, "trace_days": 0.0007,
 		"merged_worktree_days": 0.0007, "idle_worktree_days": 0.0014}}`
+	// soakGitConfig does the same for git, which would keep a snapshot's objects for weeks.
+	soakGitConfig = "[gc]\nauto = 256\npruneExpire = 2.minutes.ago\n[gc \"refs/maia/*\"]\nreflogExpire = 1.minute.ago\nreflogExpireUnreachable = 1.minute.ago\n"
 )
 
 // TestSoak holds a steady, mixed load, and wants all that the Node uses to level off. Its pauses set the load's pace.
@@ -44,6 +46,7 @@ func TestSoak(t *testing.T) {
 	c.check(t, err)
 	defer func() { c.check(t, w.Close()) }()
 	c.check(t, w.Write("home/config.jsonc", soakSettings))
+	c.check(t, w.Write("user/.gitconfig", rig.GitConfig+soakGitConfig))
 	c.maia(t, "connection", "add", "scripted", "--executor", "scripted")
 	c.maia(t, "source", "add", "chaos", "--type", "tick")
 	c.maia(t, "routine", "create", "event", "--source", "chaos", "--event", "tick", "--gate-command", "echo go", "--max-chain", "1000000", "--yes", "--", ";; say Fired")
