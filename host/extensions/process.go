@@ -111,7 +111,7 @@ func (m *Manager) command(ctx context.Context, l *launch) (cmd *exec.Cmd, plan p
 		sandbox.Mount{Path: root}, sandbox.Mount{Path: filepath.Dir(l.start.Socket)}, sandbox.Mount{Path: run, Writable: true}, sandbox.Mount{Path: data, Writable: true},
 	)}
 	// Only Linux applies this limit to mapped memory. A core file would hold its secrets.
-	argv := append([]string{"/bin/sh", "-c", `ulimit -c 0; ulimit -d "$0"; exec "$@"`, strconv.Itoa(plan.mebibytes << 10)}, plan.argv...)
+	argv := append([]string{"/bin/sh", "-c", `ulimit -c 0; ulimit -d "$0"; exec "$@"`, strconv.Itoa((plan.mebibytes + detectorMebibytes) << 10)}, plan.argv...)
 	if m.machine.Tier() != op.Cell {
 		cmd = sandbox.Group(ctx, argv...)
 		cmd.Dir, cmd.Env = spec.Dir, spec.Env
