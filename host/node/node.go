@@ -78,8 +78,7 @@ func Run(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	defer closeWorkers()
-	_ = os.Remove(h.Socket()) // a killed Node's; the lock proves that none serves it
-	listener, err := socket.Listen(h.Socket())
+	listener, err := listen(h)
 	if err != nil {
 		return err
 	}
@@ -89,6 +88,17 @@ func Run(ctx context.Context, config Config) (err error) {
 	slog.Info("the Node is ready", "pid", os.Getpid(), "version", Version())
 	defer slog.Info("the Node has stopped")
 	return n.serve(ctx, listener, config.Managed)
+}
+
+// listen takes the place of a killed Node's socket in one step. A client that found no file would take the Node for stopped.
+func listen(h layout.Home) (net.Listener, error) {
+	next := h.Socket() + ".new"
+	_ = os.Remove(next) // the lock proves that no Node serves either
+	listener, err := socket.Listen(next)
+	if err != nil {
+		return nil, err
+	}
+	return listener, os.Rename(next, h.Socket())
 }
 
 func lockHome(ctx context.Context, h layout.Home) (*flock.Flock, error) {

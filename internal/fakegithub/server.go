@@ -76,8 +76,9 @@ func Start(checkout, dir string) (*Server, error) {
 		backend.ServeHTTP(w, r)
 		s.notePushes(before)
 	})
-	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serve(mux, w, r) }))
 	s.storage = httptest.NewServer(http.HandlerFunc(serveLog))
+	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { s.serve(mux, w, r) }))
+	s.Start() // its handlers read the field
 	return s, err
 }
 
