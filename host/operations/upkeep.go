@@ -11,7 +11,6 @@ import (
 	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
-	"github.com/maiaos/maia/host/retention"
 	"github.com/maiaos/maia/host/worktree"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -91,25 +90,24 @@ func (h handlers) shelve(ctx context.Context, unused session.Unused, id string) 
 	return kept, cmp.Or(failure, err)
 }
 
-// tidyRepositories returns a retention.Chore. On a server, nobody else's git may ever pack what snapshots add.
-// It looks only when something has happened since, and never at a start.
-func (h handlers) tidyRepositories() retention.Chore {
+// TidyRepositories returns what has git pack each Project's. On a server, nobody else's git may ever pack what snapshots add.
+// It looks only when something has happened since its last call, and never at a start.
+func TidyRepositories(s *store.Store) func(context.Context) {
 	seen := int64(-1)
-	return func(ctx context.Context) (never time.Time, _ error) {
+	return func(ctx context.Context) {
 		before := seen
-		projects, err := store.Read(ctx, h.Store, func(tx *store.Tx) ([]op.Project, error) {
+		projects, err := store.Read(ctx, s, func(tx *store.Tx) ([]op.Project, error) {
 			seen = journal.EventChain.Last(tx).Seq
 			return project.Open(tx), nil
 		})
 		if err != nil || before < 0 || before == seen {
-			return never, err
+			return
 		}
 		for _, p := range projects {
 			if repo := (worktree.Repo{Root: p.Path, GitDir: p.GitDir}); !repo.Gone() && repo.Tidy(ctx) != nil && ctx.Err() == nil {
 				slog.Warn("git could not pack a repository", "project", p.ID)
 			}
 		}
-		return never, nil
 	}
 }
 

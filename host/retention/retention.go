@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/maiaos/maia/core/admission"
@@ -48,14 +49,28 @@ type Janitor struct {
 	Keeper *checkpoint.Keeper
 	Policy Policy
 	Chores []Chore
+	// Slow runs beside the sweeps, after one and never twice at once, so that it holds none up.
+	Slow func(context.Context)
 }
 
 // Run sweeps at the start, an hour after new records, and when something falls due. An idle Node has nothing due for days.
 func (j *Janitor) Run(ctx context.Context) {
 	appended, unwatch := j.Store.Watch(journal.Appended)
 	defer unwatch()
+	swept := make(chan struct{}, 1)
+	var slow sync.WaitGroup
+	defer slow.Wait()
+	defer close(swept)
+	slow.Go(func() {
+		for range swept {
+			j.Slow(ctx)
+		}
+	})
 	for ctx.Err() == nil {
 		due, err := j.Sweep(ctx)
+		if len(swept) == 0 {
+			swept <- struct{}{}
+		}
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("upkeep failed, and will be tried again", "error", err)
 			due = time.Now().Add(min(time.Minute, j.Policy.SealEvery))
