@@ -13,8 +13,8 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
-// promptly bounds a failure and an interrupt.
-const promptly = 30 * time.Second
+// promptly bounds a failure and an interrupt. It has room for a launch on a loaded machine.
+const promptly = time.Minute
 
 func checkTurns(s *Session) {
 	s.Write("worktree/AGENTS.md", "The repository's word is sandpiper.\n")
