@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"os"
@@ -86,7 +87,10 @@ func readPackage(path string) (content []byte, err error) {
 	file, err := os.Open(path)
 	if err == nil {
 		defer file.Close()
-		content, err = io.ReadAll(io.LimitReader(file, op.MaxPackageBytes+1))
+		// A buffer that grew would take several times the limit. Pages that are not written cost nothing.
+		buffer := bytes.NewBuffer(make([]byte, 0, op.MaxPackageBytes+1+bytes.MinRead))
+		_, err = buffer.ReadFrom(io.LimitReader(file, op.MaxPackageBytes+1))
+		content = buffer.Bytes()
 	}
 	switch {
 	case err != nil:
