@@ -85,15 +85,15 @@ func (v Version) summary() op.AgentSummary {
 
 // Register serves the operations on Agents. check refuses an executor or a Connection that does not exist.
 func Register(r *registry.Registry, check func(*store.Tx, op.AgentDefinition) error) {
-	registry.Query(r, op.AgentList, func(tx *store.Tx, _ admission.Principal, in op.AgentListInput) (op.Page[op.AgentSummary], error) {
+	r.Query(op.AgentList, func(tx *store.Tx, _ admission.Principal, in op.AgentListInput) (op.Page[op.AgentSummary], error) {
 		rows := listAfter.All(tx, in.Cursor, store.Fetch(in.Paging))
 		return store.PageOf(in.Paging, rows, func(v Version) (op.AgentSummary, string) { return v.summary(), v.Name }), nil
 	})
-	registry.Query(r, op.AgentShow, func(tx *store.Tx, _ admission.Principal, in op.AgentShowInput) (op.Agent, error) {
+	r.Query(op.AgentShow, func(tx *store.Tx, _ admission.Principal, in op.AgentShowInput) (op.Agent, error) {
 		v, err := find(tx, in.Agent, in.Number)
 		return v.Agent, err
 	})
-	registry.Command(r, op.AgentDisable, func(c *journal.Change, _ admission.Principal, in op.AgentRef) (op.AgentSummary, error) {
+	r.Command(op.AgentDisable, func(c *journal.Change, _ admission.Principal, in op.AgentRef) (op.AgentSummary, error) {
 		v, err := find(c.Tx, in.Agent, 0)
 		disable.Exec(c.Tx, v.ID)
 		c.Emit("agent.disabled", v.ID, "")
@@ -127,7 +127,7 @@ func next(tx *store.Tx, in op.AgentReviseInput) (Version, error) {
 
 // registerVersion serves an operation that makes a version, once the operator has read it.
 func registerVersion[In any](r *registry.Registry, o op.Op[In, op.AgentSummary], check func(*store.Tx, op.AgentDefinition) error, plan func(*store.Tx, In) (Version, error)) {
-	registry.Staged(r, o, registry.Stages[In, In, op.AgentSummary]{
+	r.Staged(o, registry.Stages[In, In, op.AgentSummary]{
 		Prepare: registry.AsGiven[In],
 		Propose: func(tx *store.Tx, _ admission.Principal, in In) (admission.Proposal, error) {
 			v, err := plan(tx, in)

@@ -84,8 +84,8 @@ func New(sessions *session.Service, reportsCost func(executor string) bool) *Ser
 
 // Register serves the operations that need no I/O.
 func (s *Service) Register(r *registry.Registry) {
-	registry.Query(r, op.NodeUsage, report)
-	registry.Query(r, op.BudgetList, func(tx *store.Tx, _ admission.Principal, in op.Paging) (op.Page[op.Budget], error) {
+	r.Query(op.NodeUsage, report)
+	r.Query(op.BudgetList, func(tx *store.Tx, _ admission.Principal, in op.Paging) (op.Page[op.Budget], error) {
 		before, err := store.Position(in, store.Newest)
 		return store.PageOf(in, listBefore.All(tx, before, store.Fetch(in)), func(b budget) (op.Budget, int64) { return b.shown(), b.seq }), err
 	})

@@ -66,11 +66,11 @@ var (
 
 // Register serves the queries.
 func Register(r *registry.Registry) {
-	registry.Query(r, op.ConnectionList, func(tx *store.Tx, _ admission.Principal, in op.Paging) (op.Page[op.Connection], error) {
+	r.Query(op.ConnectionList, func(tx *store.Tx, _ admission.Principal, in op.Paging) (op.Page[op.Connection], error) {
 		rows := listAfter.All(tx, in.Cursor, store.Fetch(in))
 		return store.PageOf(in, rows, func(c Connection) (op.Connection, string) { return Describe(tx, c), c.Name }), nil
 	})
-	registry.Query(r, op.ConnectionShow, func(tx *store.Tx, _ admission.Principal, in op.ConnectionRef) (op.Connection, error) {
+	r.Query(op.ConnectionShow, func(tx *store.Tx, _ admission.Principal, in op.ConnectionRef) (op.Connection, error) {
 		found, err := Resolve(tx, in)
 		return Describe(tx, found), err
 	})

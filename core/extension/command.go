@@ -1,9 +1,8 @@
 package extension
 
 import (
+	"encoding/json/v2"
 	"slices"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/maiaos/maia/core/shape"
 	"github.com/maiaos/maia/sdk/op"

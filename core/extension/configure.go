@@ -2,12 +2,11 @@ package extension
 
 import (
 	"cmp"
+	"encoding/json/v2"
 	"maps"
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/maiaos/maia/core/shape"
 	"github.com/maiaos/maia/core/store"

@@ -25,7 +25,7 @@ var (
 )
 
 func (s *Service) registerGrants(r *registry.Registry) {
-	registry.Staged(r, op.ToolGrant, registry.Stages[op.ToolGrantInput, op.ToolGrantInput, op.Page[op.GrantedTool]]{
+	r.Staged(op.ToolGrant, registry.Stages[op.ToolGrantInput, op.ToolGrantInput, op.Page[op.GrantedTool]]{
 		Prepare: registry.AsGiven[op.ToolGrantInput], Propose: s.proposeGrants,
 		Apply: func(c *journal.Change, _ admission.Principal, in op.ToolGrantInput) (op.Page[op.GrantedTool], error) {
 			i, grants, err := s.planGrants(c.Tx, in)
@@ -35,8 +35,8 @@ func (s *Service) registerGrants(r *registry.Registry) {
 			return i.changeGrants(c, insertGrant, "tool.granted", grants), nil
 		},
 	})
-	registry.Command(r, op.ToolRevoke, s.revokeGrants)
-	registry.Query(r, op.ToolList, func(tx *store.Tx, _ admission.Principal, in op.ToolsRef) (op.Tools, error) {
+	r.Command(op.ToolRevoke, s.revokeGrants)
+	r.Query(op.ToolList, func(tx *store.Tx, _ admission.Principal, in op.ToolsRef) (op.Tools, error) {
 		i, err := s.withTools(tx, in)
 		return op.Tools{Tools: i.Manifest.Tools, Grants: grantsOf.All(tx, i.ID, ""), Policies: policiesOf.All(tx, i.ID)}, err
 	})

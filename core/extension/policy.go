@@ -33,7 +33,7 @@ type Write struct {
 }
 
 func (s *Service) registerPolicies(r *registry.Registry) {
-	registry.Command(r, op.ToolForbid, func(c *journal.Change, _ admission.Principal, in op.ToolPolicyInput) (op.ToolPolicy, error) {
+	r.Command(op.ToolForbid, func(c *journal.Change, _ admission.Principal, in op.ToolPolicyInput) (op.ToolPolicy, error) {
 		i, err := s.Resolve(c.Tx, op.ExtensionRef{Extension: in.Extension})
 		if _, invalid := rule.Compile[Write](in.When); cmp.Or(err, invalid) != nil {
 			return op.ToolPolicy{}, cmp.Or(err, invalid)
@@ -44,7 +44,7 @@ func (s *Service) registerPolicies(r *registry.Registry) {
 		c.Emit("policy.set", i.ID, in.Name)
 		return op.ToolPolicy{Name: in.Name, When: in.When}, nil
 	})
-	registry.Command(r, op.ToolPermit, func(c *journal.Change, _ admission.Principal, in op.ToolPolicyRef) (op.ToolPolicy, error) {
+	r.Command(op.ToolPermit, func(c *journal.Change, _ admission.Principal, in op.ToolPolicyRef) (op.ToolPolicy, error) {
 		i, err := s.Resolve(c.Tx, op.ExtensionRef{Extension: in.Extension})
 		named := slices.DeleteFunc(policiesOf.All(c.Tx, i.ID), func(p op.ToolPolicy) bool { return !strings.EqualFold(p.Name, in.Name) })
 		removed, unknown := store.Only(named, "policy", in.Name, "maia tool list "+i.Name)

@@ -124,7 +124,7 @@ func (s *Service) publish(tx *store.Tx) {
 // Register serves the operations that need no I/O.
 func (s *Service) Register(r *registry.Registry) {
 	toggle := func(o op.Op[op.ExtensionRef, op.ExtensionChanged], event string, disabled bool) {
-		registry.Command(r, o, func(c *journal.Change, _ admission.Principal, ref op.ExtensionRef) (op.ExtensionChanged, error) {
+		r.Command(o, func(c *journal.Change, _ admission.Principal, ref op.ExtensionRef) (op.ExtensionChanged, error) {
 			return s.Change(c, ref, event, func(i *Instance) error {
 				i.Disabled, i.Crash = disabled, nil
 				return nil
@@ -133,12 +133,12 @@ func (s *Service) Register(r *registry.Registry) {
 	}
 	toggle(op.ExtensionDisable, "extension.disabled", true)
 	toggle(op.ExtensionEnable, "extension.enabled", false)
-	registry.Command(r, op.ExtensionRevoke, func(c *journal.Change, _ admission.Principal, in op.ExtensionRevokeInput) (op.ExtensionChanged, error) {
+	r.Command(op.ExtensionRevoke, func(c *journal.Change, _ admission.Principal, in op.ExtensionRevokeInput) (op.ExtensionChanged, error) {
 		return s.Change(c, in.ExtensionRef, "extension.narrowed", func(i *Instance) error { return i.deny(in.Grant) })
 	})
-	registry.Query(r, op.StateGet, getState)
-	registry.Query(r, op.StateList, listState)
-	registry.Command(r, op.StatePut, putState)
+	r.Query(op.StateGet, getState)
+	r.Query(op.StateList, listState)
+	r.Command(op.StatePut, putState)
 	s.registerGrants(r)
 	s.registerPolicies(r)
 }

@@ -2,13 +2,12 @@ package extension
 
 import (
 	"cmp"
+	"encoding/json/v2"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/agent"

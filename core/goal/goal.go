@@ -34,9 +34,9 @@ func New(sessions *session.Service) *Service {
 
 // Register serves the operations on goals.
 func (s *Service) Register(r *registry.Registry) {
-	registry.Command(r, op.GoalSet, s.set)
-	registry.Command(r, op.GoalPause, s.pause)
-	registry.Query(r, op.GoalRead, func(tx *store.Tx, caller admission.Principal, _ op.None) (objective op.Objective, _ error) {
+	r.Command(op.GoalSet, s.set)
+	r.Command(op.GoalPause, s.pause)
+	r.Query(op.GoalRead, func(tx *store.Tx, caller admission.Principal, _ op.None) (objective op.Objective, _ error) {
 		if p := session.PursuitOf(tx, session.Get(tx, caller.Session())); p.Seeking() {
 			objective = op.Objective{Check: p.Goal.Check, TurnsLeft: max(0, p.Goal.MaxTurns-p.Goal.Turns)}
 		}

@@ -95,7 +95,7 @@ func Follow(ctx context.Context, s *store.Store, from int64, send func(op.Event)
 
 // Next waits for one batch of what Follow sends.
 func Next(ctx context.Context, s *store.Store, from int64) ([]op.Event, error) {
-	events, err := store.Await(ctx, s, Appended, func(tx *store.Tx) ([]op.Event, bool, error) {
+	events, err := s.Await(ctx, Appended, func(tx *store.Tx) ([]op.Event, bool, error) {
 		if from == 0 {
 			from = nextEvent.One(tx)
 		}

@@ -43,7 +43,7 @@ func TestAnyTamperingWithASealedRecordIsFoundAndNamed(t *testing.T) {
 		last, floor := sealed[len(sealed)-1].Seq, sealed[rapid.IntRange(0, len(sealed)-2).Draw(t, "floor")]
 		write(func(c *Change) error { EventChain.Prune(c.Tx, floor.Seq, 100); return nil })
 		verify := func() op.ChainReport {
-			report, _ := store.Read(t.Context(), s, func(tx *store.Tx) (op.ChainReport, error) { return EventChain.Verify(tx, floor, sealed), nil })
+			report, _ := s.Read(t.Context(), func(tx *store.Tx) (op.ChainReport, error) { return EventChain.Verify(tx, floor, sealed), nil })
 			return report
 		}
 		if got, want := verify(), (op.ChainReport{Purged: floor.Seq, Verified: last - floor.Seq}); got != want {

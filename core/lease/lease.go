@@ -54,9 +54,9 @@ func EndAll(c *journal.Change, holder string) {
 
 // Register serves the operations on leases.
 func Register(r *registry.Registry) {
-	registry.Command(r, op.LeaseTake, take)
-	registry.Command(r, op.LeaseRelease, release)
-	registry.Query(r, op.LeaseList, func(tx *store.Tx, _ admission.Principal, in op.Paging) (op.Page[op.Lease], error) {
+	r.Command(op.LeaseTake, take)
+	r.Command(op.LeaseRelease, release)
+	r.Query(op.LeaseList, func(tx *store.Tx, _ admission.Principal, in op.Paging) (op.Page[op.Lease], error) {
 		after, err := store.Position(in, 0)
 		return store.PageOf(in, listAfter.All(tx, after, store.Fetch(in)), func(l lease) (op.Lease, int64) { return l.Lease, l.seq }), err
 	})

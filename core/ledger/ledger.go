@@ -68,13 +68,13 @@ var (
 
 // Register serves the operations that need no I/O.
 func (l *Service) Register(r *registry.Registry) {
-	registry.Query(r, op.LedgerList, list)
-	registry.Query(r, op.LedgerShow, show)
-	registry.Stream(r, op.LedgerWait, l.wait)
-	registry.Query(r, op.LedgerQuestions, questions)
-	registry.Command(r, op.LedgerAnswer, l.answer)
-	registry.Command(r, op.LedgerRetry, l.retry)
-	registry.Command(r, op.LedgerCancel, l.cancel)
+	r.Query(op.LedgerList, list)
+	r.Query(op.LedgerShow, show)
+	r.Stream(op.LedgerWait, l.wait)
+	r.Query(op.LedgerQuestions, questions)
+	r.Command(op.LedgerAnswer, l.answer)
+	r.Command(op.LedgerRetry, l.retry)
+	r.Command(op.LedgerCancel, l.cancel)
 }
 
 // resolve finds a Run. A Session knows only its own.

@@ -130,7 +130,7 @@ func show(tx *store.Tx, caller admission.Principal, in op.LedgerShowInput) (show
 
 // wait sends a Run's summary whenever it changes. The last one is of its end, of a need for a person, or of the timeout.
 func (l *Service) wait(ctx context.Context, caller admission.Principal, in op.LedgerWaitInput, send func(op.RunSummary) error) error {
-	r, err := store.Read(ctx, l.store, func(tx *store.Tx) (run, error) { return resolve(tx, caller, in.Run) })
+	r, err := l.store.Read(ctx, func(tx *store.Tx) (run, error) { return resolve(tx, caller, in.Run) })
 	if err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func (l *Service) wait(ctx context.Context, caller admission.Principal, in op.Le
 	defer unwatch()
 	for said := (op.RunSummary{}); ; {
 		began := time.Now()
-		now, err := store.Read(ctx, l.store, func(tx *store.Tx) (op.RunSummary, error) { return survey(tx, runBySeq.One(tx, r.seq)).RunSummary, nil })
+		now, err := l.store.Read(ctx, func(tx *store.Tx) (op.RunSummary, error) { return survey(tx, runBySeq.One(tx, r.seq)).RunSummary, nil })
 		if err == nil && !reflect.DeepEqual(now, said) {
 			said, err = now, send(now)
 		}

@@ -67,16 +67,16 @@ var (
 
 // Register serves the operations on messages.
 func (s *Service) Register(r *registry.Registry) {
-	registry.Command(r, op.MessageSend, s.send)
-	registry.Staged(r, op.MessageClaim, registry.Stages[op.MessageClaimInput, op.MessageClaimInput, op.Claimed]{
+	r.Command(op.MessageSend, s.send)
+	r.Staged(op.MessageClaim, registry.Stages[op.MessageClaimInput, op.MessageClaimInput, op.Claimed]{
 		Prepare: registry.AsGiven[op.MessageClaimInput], Apply: s.claim, Quick: true,
 		Kept: func(op.Claimed) op.Claimed { return op.Claimed{More: true} },
 	})
-	registry.Query(r, op.MessageInbox, list)
-	registry.Command(r, op.MessageAck, func(c *journal.Change, caller admission.Principal, in op.MessageRef) (op.Sent, error) {
+	r.Query(op.MessageInbox, list)
+	r.Command(op.MessageAck, func(c *journal.Change, caller admission.Principal, in op.MessageRef) (op.Sent, error) {
 		return s.override(c, caller, in, op.MessageDone)
 	})
-	registry.Command(r, op.MessageRetry, func(c *journal.Change, caller admission.Principal, in op.MessageRef) (op.Sent, error) {
+	r.Command(op.MessageRetry, func(c *journal.Change, caller admission.Principal, in op.MessageRef) (op.Sent, error) {
 		return s.override(c, caller, in, op.MessageWaiting)
 	})
 }

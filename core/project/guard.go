@@ -1,12 +1,11 @@
 package project
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"

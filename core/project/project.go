@@ -38,10 +38,10 @@ var (
 
 // Register serves the operations that need no I/O.
 func Register(r *registry.Registry) {
-	registry.Query(r, op.ProjectList, list)
-	registry.Query(r, op.WorkspaceList, listWorkspaces)
-	registry.Command(r, op.WorkspaceRemove, removeWorkspace)
-	registry.Command(r, op.WorkspaceCreate, func(c *journal.Change, _ admission.Principal, in op.WorkspaceName) (op.Workspace, error) {
+	r.Query(op.ProjectList, list)
+	r.Query(op.WorkspaceList, listWorkspaces)
+	r.Command(op.WorkspaceRemove, removeWorkspace)
+	r.Command(op.WorkspaceCreate, func(c *journal.Change, _ admission.Principal, in op.WorkspaceName) (op.Workspace, error) {
 		return EnsureWorkspace(c, in.Name), nil
 	})
 }

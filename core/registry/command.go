@@ -4,8 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
@@ -51,15 +50,15 @@ type Stages[In, Plan, Out any] struct {
 }
 
 // Command registers a command that needs no I/O and no confirmation.
-func Command[In, Out any](r *Registry, o op.Op[In, Out], apply func(*journal.Change, admission.Principal, In) (Out, error)) {
-	Staged(r, o, Stages[In, In, Out]{Prepare: AsGiven[In], Apply: apply, Quick: true})
+func (r *Registry) Command[In, Out any](o op.Op[In, Out], apply func(*journal.Change, admission.Principal, In) (Out, error)) {
+	r.Staged(o, Stages[In, In, Out]{Prepare: AsGiven[In], Apply: apply, Quick: true})
 }
 
 // AsGiven is the Prepare of an operation whose plan is its input.
 func AsGiven[In any](_ context.Context, _ admission.Principal, in In) (In, error) { return in, nil }
 
 // Staged registers a command or an effect.
-func Staged[In, Plan, Out any](r *Registry, o op.Op[In, Out], stages Stages[In, Plan, Out]) {
+func (r *Registry) Staged[In, Plan, Out any](o op.Op[In, Out], stages Stages[In, Plan, Out]) {
 	kind := op.Command
 	if stages.Perform != nil {
 		kind = op.Effect
@@ -71,7 +70,7 @@ func Staged[In, Plan, Out any](r *Registry, o op.Op[In, Out], stages Stages[In, 
 		panic(o.Name + " needs a Granted stage exactly when others than the operator may call it")
 	}
 	r.reconcilers[o.Name] = stages.reconciler()
-	register(r, o.Spec, kind, func(ctx context.Context, caller admission.Principal, in In, request Request) ([]byte, error) {
+	r.register(o.Spec, kind, func(ctx context.Context, caller admission.Principal, in In, request Request) ([]byte, error) {
 		if len(request.CommandID) > op.MaxCommandIDBytes {
 			return nil, op.Errorf(op.TooLarge, "a command ID has at most %d bytes", op.MaxCommandIDBytes).Next("use a shorter one, such as a UUID")
 		}
@@ -103,7 +102,7 @@ func (c call[In, Plan, Out]) preview(ctx context.Context, in In) ([]byte, error)
 		return nil, err
 	}
 	defer c.discard(plan)
-	return store.Read(ctx, c.Store, func(tx *store.Tx) ([]byte, error) {
+	return c.Store.Read(ctx, func(tx *store.Tx) ([]byte, error) {
 		proposal, err := c.stages.Propose(tx, c.caller, plan)
 		if err != nil {
 			return nil, err
@@ -239,7 +238,7 @@ func (c call[In, Plan, Out]) perform(ctx context.Context, plan Plan, intent jour
 
 // replay returns the first outcome of a command that was seen before. It waits for an effect that is under way.
 func (c call[In, Plan, Out]) replay(ctx context.Context) (result []byte, seen bool, err error) {
-	past, err := store.Await(ctx, c.Store, journal.Appended, func(tx *store.Tx) (past journal.Past, _ bool, _ error) {
+	past, err := c.Store.Await(ctx, journal.Appended, func(tx *store.Tx) (past journal.Past, _ bool, _ error) {
 		if past, seen = journal.Recall(tx, c.command); seen && !bytes.Equal(past.InputDigest, c.command.InputDigest) {
 			return past, true, op.Errorf(op.Conflict, "the command ID %q was already used with other input", c.command.ID).
 				Next("use a new command ID for a new command")

@@ -11,16 +11,16 @@ import (
 
 // RegisterJournal serves the receipts and events that the registry itself writes.
 func RegisterJournal(r *Registry) {
-	Query(r, op.ReceiptList, func(tx *store.Tx, _ admission.Principal, in op.JournalQuery) (op.Page[op.Receipt], error) {
+	r.Query(op.ReceiptList, func(tx *store.Tx, _ admission.Principal, in op.JournalQuery) (op.Page[op.Receipt], error) {
 		return journal.Receipts(tx, in)
 	})
-	Query(r, op.ReceiptShow, func(tx *store.Tx, caller admission.Principal, in op.ReceiptRef) (op.Receipt, error) {
+	r.Query(op.ReceiptShow, func(tx *store.Tx, caller admission.Principal, in op.ReceiptRef) (op.Receipt, error) {
 		return journal.Receipt(tx, caller.Actor, in.Receipt)
 	})
-	Query(r, op.EventList, func(tx *store.Tx, _ admission.Principal, in op.JournalQuery) (op.Page[op.Event], error) {
+	r.Query(op.EventList, func(tx *store.Tx, _ admission.Principal, in op.JournalQuery) (op.Page[op.Event], error) {
 		return journal.Events(tx, in)
 	})
-	Stream(r, op.EventWatch, func(ctx context.Context, _ admission.Principal, in op.EventWatchInput, send func(op.Event) error) error {
+	r.Stream(op.EventWatch, func(ctx context.Context, _ admission.Principal, in op.EventWatchInput, send func(op.Event) error) error {
 		return journal.Follow(ctx, r.Store, in.From, send)
 	})
 }

@@ -11,7 +11,7 @@ import (
 // Reconcile settles every effect that a former Node left open. An effect that can tell what became of it says so, and
 // the outcome of any other is unknown. Nothing is performed again blindly.
 func (r *Registry) Reconcile(ctx context.Context) error {
-	open, err := store.Read(ctx, r.Store, func(tx *store.Tx) ([]journal.Intent, error) { return journal.Intents(tx), nil })
+	open, err := r.Store.Read(ctx, func(tx *store.Tx) ([]journal.Intent, error) { return journal.Intents(tx), nil })
 	for _, intent := range open {
 		settle := func(c *journal.Change) {
 			unknown := op.Errorf(op.OutcomeUnknown, "the Node stopped during %s, so its outcome is unknown", intent.Operation).

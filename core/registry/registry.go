@@ -94,7 +94,7 @@ func (r *Registry) Unhandled() (names []string) {
 	return names
 }
 
-func register[In any](r *Registry, spec *op.Spec, kind op.Kind, handle func(context.Context, admission.Principal, In, Request) ([]byte, error)) {
+func (r *Registry) register[In any](spec *op.Spec, kind op.Kind, handle func(context.Context, admission.Principal, In, Request) ([]byte, error)) {
 	if _, twice := r.entries[spec.Name]; twice || kind != spec.Kind {
 		panic(fmt.Sprintf("%s, a %s, is registered twice or as a %s", spec.Name, spec.Kind, kind))
 	}
@@ -124,15 +124,15 @@ func withoutSurroundings[In any](spec *op.Spec, in In) In {
 }
 
 // Query registers a query that one view of the store answers.
-func Query[In, Out any](r *Registry, o op.Op[In, Out], answer func(*store.Tx, admission.Principal, In) (Out, error)) {
-	SlowQuery(r, o, func(ctx context.Context, caller admission.Principal, in In) (Out, error) {
-		return store.Read(ctx, r.Store, func(tx *store.Tx) (Out, error) { return answer(tx, caller, in) })
+func (r *Registry) Query[In, Out any](o op.Op[In, Out], answer func(*store.Tx, admission.Principal, In) (Out, error)) {
+	r.SlowQuery(o, func(ctx context.Context, caller admission.Principal, in In) (Out, error) {
+		return r.Store.Read(ctx, func(tx *store.Tx) (Out, error) { return answer(tx, caller, in) })
 	})
 }
 
 // SlowQuery registers a query that waits, or does I/O.
-func SlowQuery[In, Out any](r *Registry, o op.Op[In, Out], answer func(context.Context, admission.Principal, In) (Out, error)) {
-	register(r, o.Spec, op.Query, func(ctx context.Context, caller admission.Principal, in In, _ Request) ([]byte, error) {
+func (r *Registry) SlowQuery[In, Out any](o op.Op[In, Out], answer func(context.Context, admission.Principal, In) (Out, error)) {
+	r.register(o.Spec, op.Query, func(ctx context.Context, caller admission.Principal, in In, _ Request) ([]byte, error) {
 		out, err := answer(ctx, caller, in)
 		if err != nil {
 			return nil, err
@@ -142,8 +142,8 @@ func SlowQuery[In, Out any](r *Registry, o op.Op[In, Out], answer func(context.C
 }
 
 // Stream registers a stream.
-func Stream[In, Out any](r *Registry, o op.Op[In, Out], follow func(context.Context, admission.Principal, In, func(Out) error) error) {
-	register(r, o.Spec, op.Stream, func(ctx context.Context, caller admission.Principal, in In, request Request) ([]byte, error) {
+func (r *Registry) Stream[In, Out any](o op.Op[In, Out], follow func(context.Context, admission.Principal, In, func(Out) error) error) {
+	r.register(o.Spec, op.Stream, func(ctx context.Context, caller admission.Principal, in In, request Request) ([]byte, error) {
 		return nil, follow(ctx, caller, in, func(record Out) error { return request.Send(store.Encode(record)) })
 	})
 }

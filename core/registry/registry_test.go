@@ -34,7 +34,7 @@ func stopRequest(token, commandID string) Request {
 }
 
 func registerStop(r *Registry, perform func() error) {
-	Staged(r, op.SessionStop, Stages[op.SessionTarget, op.SessionTarget, op.Accepted]{
+	r.Staged(op.SessionStop, Stages[op.SessionTarget, op.SessionTarget, op.Accepted]{
 		Prepare: AsGiven[op.SessionTarget],
 		Begin:   func(*journal.Change, admission.Principal, op.SessionTarget) error { return nil },
 		Perform: func(context.Context, op.SessionTarget) (op.Accepted, error) {

@@ -2,12 +2,11 @@ package routine
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"maps"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/cron"

@@ -172,7 +172,7 @@ func (r Routine) Fires(tx *store.Tx, paging op.Paging) (op.Page[op.Fire], error)
 
 // Await returns a tick once it is no longer pending.
 func (s *Service) Await(ctx context.Context, _ admission.Principal, in op.FireRef) (op.Fire, error) {
-	return store.Await(ctx, s.store, Pending, func(tx *store.Tx) (op.Fire, bool, error) {
+	return s.store.Await(ctx, Pending, func(tx *store.Tx) (op.Fire, bool, error) {
 		t, err := store.Only(tickBySeq.All(tx, in.Tick), "tick", strconv.FormatInt(in.Tick, 10), "maia routine fires NAME")
 		return t.Fire, t.State != op.FirePending, err
 	})

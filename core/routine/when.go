@@ -1,7 +1,7 @@
 package routine
 
 import (
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 
 	"github.com/maiaos/maia/core/rule"
 	"github.com/maiaos/maia/sdk/op"

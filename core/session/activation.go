@@ -168,7 +168,7 @@ func lost(head Head, cause *op.Failure) *op.Failure {
 // AwaitUnloaded returns once the activation that the Session has now, if any, is gone.
 func (s *Service) AwaitUnloaded(ctx context.Context, id string) (Head, error) {
 	var epoch int64
-	return store.Await(ctx, s.store, Changed(id), func(tx *store.Tx) (Head, bool, error) {
+	return s.store.Await(ctx, Changed(id), func(tx *store.Tx) (Head, bool, error) {
 		orders, live := OrdersFor(tx, id)
 		if epoch == 0 {
 			epoch = orders.Epoch

@@ -18,7 +18,7 @@ type attachment struct {
 }
 
 func (s *Service) attach(ctx context.Context, caller admission.Principal, in op.SessionAttachInput, send func(op.Record) error) error {
-	sc, err := store.Read(ctx, s.store, func(tx *store.Tx) (scope, error) { return resolveScope(tx, caller, in.Session, in.Turn) })
+	sc, err := s.store.Read(ctx, func(tx *store.Tx) (scope, error) { return resolveScope(tx, caller, in.Session, in.Turn) })
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (s *Service) attach(ctx context.Context, caller admission.Principal, in op.
 	}
 	for {
 		if !in.Stay || sc.turn != nil {
-			settled, err := store.Read(ctx, s.store, func(tx *store.Tx) (bool, error) { return sc.reload(tx).settled(tx), nil })
+			settled, err := s.store.Read(ctx, func(tx *store.Tx) (bool, error) { return sc.reload(tx).settled(tx), nil })
 			if err != nil {
 				return err
 			}
@@ -75,7 +75,7 @@ func (a *attachment) finish(ctx context.Context) error {
 
 func (a *attachment) catchUp(ctx context.Context) error {
 	for {
-		page, err := store.Read(ctx, a.store, func(tx *store.Tx) (op.Page[op.Record], error) {
+		page, err := a.store.Read(ctx, func(tx *store.Tx) (op.Page[op.Record], error) {
 			return a.scope.records(tx, a.cursor, op.MaxViewerRecords), nil
 		})
 		if err != nil {

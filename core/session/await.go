@@ -129,7 +129,7 @@ func Within(ctx context.Context, caller admission.Principal, patience op.Patienc
 }
 
 func (s *Service) await(ctx context.Context, caller admission.Principal, in op.SessionAwaitInput, send func(op.Awaited) error) error {
-	ids, err := store.Read(ctx, s.store, func(tx *store.Tx) ([]string, error) { return awaited(tx, caller, in) })
+	ids, err := s.store.Read(ctx, func(tx *store.Tx) ([]string, error) { return awaited(tx, caller, in) })
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func (s *Service) await(ctx context.Context, caller admission.Principal, in op.S
 	var said string
 	for {
 		var over bool
-		now, err := store.Read(ctx, s.store, func(tx *store.Tx) (now op.Awaited, _ error) {
+		now, err := s.store.Read(ctx, func(tx *store.Tx) (now op.Awaited, _ error) {
 			now, over = survey(tx, ids, in)
 			return now, nil
 		})

@@ -62,7 +62,7 @@ func (f *fixture) write(fn func(*journal.Change) error) error {
 }
 
 func read[T any](f *fixture, fn func(*store.Tx) T) T {
-	result, err := store.Read(f.t.Context(), f.store, func(tx *store.Tx) (T, error) { return fn(tx), nil })
+	result, err := f.store.Read(f.t.Context(), func(tx *store.Tx) (T, error) { return fn(tx), nil })
 	f.check(err)
 	return result
 }

@@ -11,30 +11,30 @@ import (
 
 // Register serves the operations on Sessions that need no I/O.
 func (s *Service) Register(r *registry.Registry) {
-	registry.Command(r, op.SessionSend, s.send)
-	registry.Command(r, op.SessionReview, s.review)
-	registry.Command(r, op.SessionLabel, s.label)
-	registry.Command(r, op.SessionProgress, s.reportProgress)
-	registry.Query(r, op.NodeQueue, s.listQueue)
-	registry.Query(r, op.HoldList, listHolds)
-	registry.Stream(r, op.SessionAwait, s.await)
-	registry.Command(r, op.SessionWritable, s.makeWritable)
-	registry.Command(r, op.SessionRename, s.rename)
-	registry.Command(r, op.SessionResume, s.resume)
-	registry.Command(r, op.SessionCancel, s.cancel)
-	registry.Command(r, op.SessionInterrupt, s.interrupt)
-	registry.Query(r, op.SessionShow, s.show)
-	registry.Query(r, op.SessionTurns, turns)
-	registry.Query(r, op.SessionLog, log)
-	registry.SlowQuery(r, op.SessionWait, s.wait)
-	registry.Stream(r, op.SessionAttach, s.attach)
+	r.Command(op.SessionSend, s.send)
+	r.Command(op.SessionReview, s.review)
+	r.Command(op.SessionLabel, s.label)
+	r.Command(op.SessionProgress, s.reportProgress)
+	r.Query(op.NodeQueue, s.listQueue)
+	r.Query(op.HoldList, listHolds)
+	r.Stream(op.SessionAwait, s.await)
+	r.Command(op.SessionWritable, s.makeWritable)
+	r.Command(op.SessionRename, s.rename)
+	r.Command(op.SessionResume, s.resume)
+	r.Command(op.SessionCancel, s.cancel)
+	r.Command(op.SessionInterrupt, s.interrupt)
+	r.Query(op.SessionShow, s.show)
+	r.Query(op.SessionTurns, turns)
+	r.Query(op.SessionLog, log)
+	r.SlowQuery(op.SessionWait, s.wait)
+	r.Stream(op.SessionAttach, s.attach)
 	s.registerReplies(r)
 
 	type stopping struct {
 		op.SessionTarget
 		id string
 	}
-	registry.Staged(r, op.SessionStop, registry.Stages[op.SessionTarget, *stopping, op.Accepted]{
+	r.Staged(op.SessionStop, registry.Stages[op.SessionTarget, *stopping, op.Accepted]{
 		Prepare: func(_ context.Context, _ admission.Principal, in op.SessionTarget) (*stopping, error) {
 			return &stopping{SessionTarget: in}, nil
 		},

@@ -22,18 +22,18 @@ var (
 
 // registerReplies serves what a person does with a request.
 func (s *Service) registerReplies(r *registry.Registry) {
-	registry.Query(r, op.ApprovalList, listApprovals)
-	registry.Query(r, op.ApprovalShow, func(tx *store.Tx, caller admission.Principal, in op.ApprovalRef) (op.Approval, error) {
+	r.Query(op.ApprovalList, listApprovals)
+	r.Query(op.ApprovalShow, func(tx *store.Tx, caller admission.Principal, in op.ApprovalRef) (op.Approval, error) {
 		a, err := resolveApproval(tx, caller, in)
 		return a.Approval, err
 	})
-	registry.Command(r, op.ApprovalDeny, func(c *journal.Change, caller admission.Principal, in op.ApprovalRef) (op.Decided, error) {
+	r.Command(op.ApprovalDeny, func(c *journal.Change, caller admission.Principal, in op.ApprovalRef) (op.Decided, error) {
 		return s.reply(c, caller, in, op.Refused, "")
 	})
-	registry.Command(r, op.ApprovalAnswer, func(c *journal.Change, caller admission.Principal, in op.ApprovalAnswerInput) (op.Decided, error) {
+	r.Command(op.ApprovalAnswer, func(c *journal.Change, caller admission.Principal, in op.ApprovalAnswerInput) (op.Decided, error) {
 		return s.reply(c, caller, in.ApprovalRef, op.Answered, strings.TrimSpace(in.Answer))
 	})
-	registry.Staged(r, op.ApprovalApprove, registry.Stages[op.ApprovalRef, op.ApprovalRef, op.Decided]{
+	r.Staged(op.ApprovalApprove, registry.Stages[op.ApprovalRef, op.ApprovalRef, op.Decided]{
 		Prepare: registry.AsGiven[op.ApprovalRef],
 		Propose: proposeApproval,
 		Apply: func(c *journal.Change, caller admission.Principal, in op.ApprovalRef) (op.Decided, error) {

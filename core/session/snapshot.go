@@ -26,7 +26,7 @@ func RecordSnapshot(tx *store.Tx, head Head, turn, commit string) {
 
 // AwaitSnapshot returns an ended turn once it has its snapshot. It is op.NotFound when there will be none.
 func (s *Service) AwaitSnapshot(ctx context.Context, head Head, ref string) (op.Turn, error) {
-	return store.Await(ctx, s.store, Changed(head.ID), func(tx *store.Tx) (op.Turn, bool, error) {
+	return s.store.Await(ctx, Changed(head.ID), func(tx *store.Tx) (op.Turn, bool, error) {
 		t, err := resolveTurn(tx, head, ref)
 		switch {
 		case err != nil:
@@ -45,11 +45,11 @@ func (s *Service) AwaitSnapshot(ctx context.Context, head Head, ref string) (op.
 
 // AwaitSaved returns once a Session that is at rest owes no snapshot.
 func (s *Service) AwaitSaved(ctx context.Context, caller admission.Principal, target op.SessionTarget) error {
-	head, err := store.Read(ctx, s.store, func(tx *store.Tx) (Head, error) { return Target(tx, caller, target) })
+	head, err := s.store.Read(ctx, func(tx *store.Tx) (Head, error) { return Target(tx, caller, target) })
 	if err != nil {
 		return err
 	}
-	_, err = store.Await(ctx, s.store, Changed(head.ID), func(tx *store.Tx) (op.None, bool, error) {
+	_, err = s.store.Await(ctx, Changed(head.ID), func(tx *store.Tx) (op.None, bool, error) {
 		orders, _ := OrdersFor(tx, head.ID)
 		return op.None{}, orders.Unsaved == "" || !Get(tx, head.ID).Turnless(), nil
 	})

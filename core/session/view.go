@@ -157,7 +157,7 @@ func (s *Service) show(tx *store.Tx, caller admission.Principal, in op.SessionRe
 }
 
 func (s *Service) wait(ctx context.Context, caller admission.Principal, in op.SessionWaitInput) (op.Session, error) {
-	sc, err := store.Read(ctx, s.store, func(tx *store.Tx) (scope, error) { return resolveScope(tx, caller, in.Session, in.Turn) })
+	sc, err := s.store.Read(ctx, func(tx *store.Tx) (scope, error) { return resolveScope(tx, caller, in.Session, in.Turn) })
 	if err != nil {
 		return op.Session{}, err
 	}
@@ -166,7 +166,7 @@ func (s *Service) wait(ctx context.Context, caller admission.Principal, in op.Se
 		ctx, cancel = context.WithTimeout(ctx, in.Limit())
 		defer cancel()
 	}
-	session, err := store.Await(ctx, s.store, Changed(sc.head.ID), func(tx *store.Tx) (op.Session, bool, error) {
+	session, err := s.store.Await(ctx, Changed(sc.head.ID), func(tx *store.Tx) (op.Session, bool, error) {
 		if sc = sc.reload(tx); !sc.settled(tx) && (!in.Attention || sc.head.attention == 0) {
 			return op.Session{}, false, nil
 		}

@@ -2,6 +2,7 @@
 package shape
 
 import (
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"reflect"
@@ -10,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/maiaos/maia/sdk/op"

@@ -12,20 +12,20 @@ import (
 
 // Register serves the operations that need no I/O. mask hides known secrets in what is stored.
 func Register(r *registry.Registry, mask func(string) string, stored func(c *journal.Change, source string, event op.SourceEvent)) {
-	registry.Query(r, op.SourceList, func(tx *store.Tx, _ admission.Principal, in op.Paging) (op.Page[op.EventSource], error) {
+	r.Query(op.SourceList, func(tx *store.Tx, _ admission.Principal, in op.Paging) (op.Page[op.EventSource], error) {
 		rows := listAfter.All(tx, in.Cursor, store.Fetch(in))
 		return store.PageOf(in, rows, func(s Source) (op.EventSource, string) { return s.EventSource, s.Name }), nil
 	})
-	registry.Query(r, op.SourceShow, func(tx *store.Tx, caller admission.Principal, in op.SourceRef) (op.EventSource, error) {
+	r.Query(op.SourceShow, func(tx *store.Tx, caller admission.Principal, in op.SourceRef) (op.EventSource, error) {
 		s, err := Resolve(tx, caller, in.Source)
 		return s.EventSource, err
 	})
-	registry.Query(r, op.SourceEvents, listEvents)
-	registry.Command(r, op.SourceUpdate, revise)
-	registry.Staged(r, op.SourceRotate, registry.Stages[op.SourceRef, op.SourceRef, op.SourceChanged]{
+	r.Query(op.SourceEvents, listEvents)
+	r.Command(op.SourceUpdate, revise)
+	r.Staged(op.SourceRotate, registry.Stages[op.SourceRef, op.SourceRef, op.SourceChanged]{
 		Prepare: registry.AsGiven[op.SourceRef], Apply: rotate, Kept: WithoutToken,
 	})
-	registry.Staged(r, op.SourceRemove, registry.Stages[op.SourceRef, op.SourceRef, op.SourceChanged]{
+	r.Staged(op.SourceRemove, registry.Stages[op.SourceRef, op.SourceRef, op.SourceChanged]{
 		Prepare: registry.AsGiven[op.SourceRef],
 		Propose: func(tx *store.Tx, caller admission.Principal, in op.SourceRef) (admission.Proposal, error) {
 			s, err := standalone(tx, caller, in)
@@ -40,7 +40,7 @@ func Register(r *registry.Registry, mask func(string) string, stored func(c *jou
 		},
 	})
 	intake := &intake{store: r.Store, mask: mask, stored: stored}
-	registry.Staged(r, op.EventIngest, registry.Stages[op.EventIngestInput, arrival, op.Ingested]{
+	r.Staged(op.EventIngest, registry.Stages[op.EventIngestInput, arrival, op.Ingested]{
 		Prepare: intake.validate, Apply: intake.ingest, Quick: true,
 	})
 }

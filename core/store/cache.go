@@ -24,7 +24,7 @@ func (c *Cache[K, V]) Get(ctx context.Context, s *Store, key K, read func(*Tx) (
 	if kept {
 		return value, nil
 	}
-	value, err := Read(ctx, s, read)
+	value, err := s.Read(ctx, read)
 	if err == nil {
 		c.mu.Lock()
 		defer c.mu.Unlock()

@@ -1,12 +1,11 @@
 package store
 
 import (
+	"encoding/json/v2"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/maiaos/maia/sdk/op"
 )

@@ -54,12 +54,12 @@ func (s *signals) raise(topics []Topic) {
 }
 
 // Await reads again after each commit on the topic, until the read is ready or fails.
-func Await[T any](ctx context.Context, s *Store, topic Topic, read func(*Tx) (result T, ready bool, err error)) (T, error) {
+func (s *Store) Await[T any](ctx context.Context, topic Topic, read func(*Tx) (result T, ready bool, err error)) (T, error) {
 	changed, stop := s.Watch(topic)
 	defer stop()
 	for {
 		var ready bool
-		result, err := Read(ctx, s, func(tx *Tx) (result T, err error) {
+		result, err := s.Read(ctx, func(tx *Tx) (result T, err error) {
 			result, ready, err = read(tx)
 			return result, err
 		})

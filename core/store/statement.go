@@ -56,25 +56,33 @@ func Scalar[T any](text string) Query[T] {
 	return Select(text, func(v *T) Columns { return Columns{v} })
 }
 
+// scan calls next for each row, with what fills its columns, until next says to stop.
+func (s *Statement) scan(tx *Tx, args []any, next func(fill func(Columns) bool) bool) {
+	compiled := tx.prepared(s)
+	if compiled == nil {
+		return
+	}
+	rows, err := compiled.Query(args...)
+	if !tx.check(s, err) {
+		return
+	}
+	defer func() { tx.check(s, rows.Close()) }()
+	fill := func(columns Columns) bool { return tx.check(s, rows.Scan(columns...)) }
+	for rows.Next() {
+		if !next(fill) {
+			return
+		}
+	}
+	tx.check(s, rows.Err())
+}
+
 // Each yields the rows one by one. The loop must not run the same query.
 func (q Query[T]) Each(tx *Tx, args ...any) iter.Seq[T] {
 	return func(yield func(T) bool) {
-		compiled := tx.prepared(q.statement)
-		if compiled == nil {
-			return
-		}
-		rows, err := compiled.Query(args...)
-		if !tx.check(q.statement, err) {
-			return
-		}
-		defer func() { tx.check(q.statement, rows.Close()) }()
-		for rows.Next() {
+		q.statement.scan(tx, args, func(fill func(Columns) bool) bool {
 			var row T
-			if !tx.check(q.statement, rows.Scan(q.columns(&row)...)) || !yield(row) {
-				return
-			}
-		}
-		tx.check(q.statement, rows.Err())
+			return fill(q.columns(&row)) && yield(row)
+		})
 	}
 }
 
@@ -83,10 +91,11 @@ func (q Query[T]) All(tx *Tx, args ...any) []T { return slices.Collect(q.Each(tx
 
 // Find returns the first row, if there is one.
 func (q Query[T]) Find(tx *Tx, args ...any) (row T, found bool) {
-	for row := range q.Each(tx, args...) {
-		return row, true
-	}
-	return row, false
+	q.statement.scan(tx, args, func(fill func(Columns) bool) bool {
+		found = fill(q.columns(&row))
+		return false
+	})
+	return row, found
 }
 
 // One returns the first row, or the zero value.

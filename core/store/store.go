@@ -117,33 +117,46 @@ func (s *Store) Close() error {
 }
 
 // Read runs fn on one consistent view of the database.
-func Read[T any](ctx context.Context, s *Store, fn func(*Tx) (T, error)) (result T, err error) {
+func (s *Store) Read[T any](ctx context.Context, fn func(*Tx) (T, error)) (result T, err error) {
+	err = s.read(ctx, into(&result, fn))
+	return result, err
+}
+
+// into keeps the result's type out of what does the work, which would otherwise be compiled once for each type.
+func into[T any](result *T, fn func(*Tx) (T, error)) func(*Tx) error {
+	return func(tx *Tx) (err error) {
+		*result, err = fn(tx)
+		return err
+	}
+}
+
+func (s *Store) read(ctx context.Context, fn func(*Tx) error) (err error) {
 	var reader *connection
 	select {
 	case reader = <-s.readers:
 	case <-s.closing:
-		return result, errClosed()
+		return errClosed()
 	case <-ctx.Done():
-		return result, ctx.Err()
+		return ctx.Err()
 	}
 	defer func() { s.readers <- reader }()
 	if reader == nil {
 		if reader, err = connect(s.db, "PRAGMA query_only = 1"); err != nil {
-			return result, failed(err)
+			return failed(err)
 		}
 	}
-	return view(reader, fn)
+	return reader.view(fn)
 }
 
-func view[T any](reader *connection, fn func(*Tx) (T, error)) (result T, err error) {
-	tx := newTx(reader)
+func (c *connection) view(fn func(*Tx) error) error {
+	tx := newTx(c)
 	beginRead.Exec(tx)
-	defer rollback.Exec(newTx(reader))
-	result, err = fn(tx)
+	defer rollback.Exec(newTx(c))
+	err := fn(tx)
 	if tx.err != nil {
-		return result, failed(tx.err)
+		return failed(tx.err)
 	}
-	return result, err
+	return err
 }
 
 func failed(cause error) error {

@@ -35,7 +35,7 @@ func open(t *testing.T) *Store {
 
 func stored(t *testing.T, s *Store) []string {
 	t.Helper()
-	names, err := Read(t.Context(), s, func(tx *Tx) ([]string, error) { return pinNames.All(tx), nil })
+	names, err := s.Read(t.Context(), func(tx *Tx) ([]string, error) { return pinNames.All(tx), nil })
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,7 +114,7 @@ func TestASQLiteErrorFailsTheWholeBatchAsRetryable(t *testing.T) {
 
 func TestAReadCannotWrite(t *testing.T) {
 	s := open(t)
-	_, err := Read(t.Context(), s, func(tx *Tx) (int64, error) { return addPin.Exec(tx, "a"), nil })
+	_, err := s.Read(t.Context(), func(tx *Tx) (int64, error) { return addPin.Exec(tx, "a"), nil })
 	if err == nil || len(stored(t, s)) != 0 {
 		t.Errorf("a reader wrote: %v", err)
 	}
@@ -134,7 +134,7 @@ func TestAwaitMissesNoCommit(t *testing.T) {
 			})
 		})
 	}
-	got, err := Await(t.Context(), s, "pins", func(tx *Tx) (int, bool, error) {
+	got, err := s.Await(t.Context(), "pins", func(tx *Tx) (int, bool, error) {
 		n := len(pinNames.All(tx))
 		return n, n == count, nil
 	})

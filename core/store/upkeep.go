@@ -67,7 +67,8 @@ func Inspect[T any](ctx context.Context, path string, fn func(*Tx) (T, error)) (
 		return result, err
 	}
 	defer conn.close()
-	return view(conn, fn)
+	err = conn.view(into(&result, fn))
+	return result, err
 }
 
 // CheckIntegrity reads the whole file.

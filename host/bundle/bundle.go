@@ -7,6 +7,8 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"os"
@@ -15,8 +17,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/maiaos/maia/core/extension"
 	"github.com/maiaos/maia/core/store"

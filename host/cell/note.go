@@ -2,11 +2,10 @@ package cell
 
 import (
 	"context"
+	"encoding/json/v2"
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/maiaos/maia/sdk/wire"
 )

@@ -51,7 +51,7 @@ func Open(ctx context.Context, s *store.Store, file string, key ed25519.PrivateK
 		return nil, op.Errorf(op.Conflict, "the last checkpoint in %s is of no use: %v", file, err).Next(RestoreHint)
 	}
 	k.last = tail.Last()
-	return store.Read(ctx, s, func(tx *store.Tx) (*Keeper, error) { return k, k.checkTail(tx) })
+	return s.Read(ctx, func(tx *store.Tx) (*Keeper, error) { return k, k.checkTail(tx) })
 }
 
 func (k *Keeper) checkTail(tx *store.Tx) error {
@@ -68,7 +68,7 @@ func (k *Keeper) checkTail(tx *store.Tx) error {
 func (k *Keeper) public() ed25519.PublicKey { return k.key.Public().(ed25519.PublicKey) }
 
 func (k *Keeper) heads(ctx context.Context) (Heads, error) {
-	return store.Read(ctx, k.store, func(tx *store.Tx) (Heads, error) { return Current(tx), nil })
+	return k.store.Read(ctx, func(tx *store.Tx) (Heads, error) { return Current(tx), nil })
 }
 
 // Unsealed returns how many records are newer than the last checkpoint.
@@ -96,7 +96,7 @@ func (k *Keeper) Seal(ctx context.Context, reason string, floors Floors) (Series
 		return nil, op.Errorf(op.Conflict, "%s: %v", k.file, err).Next(RestoreHint)
 	}
 	next := Checkpoint{Reason: reason, Floors: k.last.Floors}
-	if next.Heads, err = store.Read(ctx, k.store, func(tx *store.Tx) (Heads, error) { return Current(tx), k.checkTail(tx) }); err != nil {
+	if next.Heads, err = k.store.Read(ctx, func(tx *store.Tx) (Heads, error) { return Current(tx), k.checkTail(tx) }); err != nil {
 		return nil, err
 	}
 	if floors != nil {
@@ -126,7 +126,7 @@ func (k *Keeper) write(earlier Series, next Checkpoint) error {
 // the last break in each chain.
 func Reseal(ctx context.Context, s *store.Store, file string, key ed25519.PrivateKey) error {
 	k := &Keeper{store: s, file: file, key: key}
-	next, err := store.Read(ctx, s, func(tx *store.Tx) (Checkpoint, error) {
+	next, err := s.Read(ctx, func(tx *store.Tx) (Checkpoint, error) {
 		heads := Current(tx)
 		return Checkpoint{Reason: "restore", Heads: heads, Floors: Heads{
 			journal.ReceiptChain.SoundFrom(tx), journal.EventChain.SoundFrom(tx),

@@ -26,7 +26,7 @@ func checkNode(ctx context.Context, dir home.Dir) []Check {
 		defer c.Close()
 		asking, cancel := context.WithTimeout(ctx, answerLimit)
 		defer cancel()
-		running, err = client.Call(asking, c, op.NodeStatus, op.None{})
+		running, err = c.Call(asking, op.NodeStatus, op.None{})
 	}
 	h := layout.Home{Dir: dir}
 	check := verdict("node", fmt.Sprintf("running as process %d", running.PID), Fail, err)

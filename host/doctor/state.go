@@ -46,7 +46,7 @@ func checkState(ctx context.Context, c *client.Client, h layout.Home) []Check {
 func each[In, Item any](ctx context.Context, c *client.Client, list op.Op[In, op.Page[Item]], in In, check func(Item) Check) (found []Check) {
 	ctx, cancel := context.WithTimeout(ctx, 4*answerLimit) // a list of executors may have to hash one
 	defer cancel()
-	page, err := client.Call(ctx, c, list, in)
+	page, err := c.Call(ctx, list, in)
 	if err != nil {
 		return []Check{verdict("node", "", Fail, op.AsError(err).Within("%s", list.Name))}
 	}

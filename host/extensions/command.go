@@ -17,7 +17,7 @@ type operatorCommand struct {
 }
 
 func (m *Manager) registerCommand() {
-	registry.Staged(m.registry, op.CommandRun, registry.Stages[op.CommandRunInput, operatorCommand, op.CommandResult]{
+	m.registry.Staged(op.CommandRun, registry.Stages[op.CommandRunInput, operatorCommand, op.CommandResult]{
 		Prepare: func(_ context.Context, caller admission.Principal, in op.CommandRunInput) (c operatorCommand, err error) {
 			if c.runner, err = m.current(caller.Actor); err == nil {
 				c.input = in.Input

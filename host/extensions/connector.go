@@ -87,7 +87,7 @@ func (r *runner) poll(ctx context.Context, fed *op.Fed) (polled abi.Polled, err 
 	}
 	defer release()
 	defer func() { err = r.note(polling, err) }()
-	cursor, err := store.Read(ctx, r.machine.Store, func(tx *store.Tx) (string, error) { return extension.PollCursor(tx, r.ID), nil })
+	cursor, err := r.machine.Store.Read(ctx, func(tx *store.Tx) (string, error) { return extension.PollCursor(tx, r.ID), nil })
 	if err != nil {
 		return polled, err
 	}
@@ -109,7 +109,7 @@ func (r *runner) poll(ctx context.Context, fed *op.Fed) (polled abi.Polled, err 
 
 // feedPatiently waits out the source's rate cap. Known events leave no receipt, since a poll may list them every minute.
 func (r *runner) feedPatiently(ctx context.Context, events []op.NewEvent, fed *op.Fed) error {
-	fresh, err := store.Read(ctx, r.machine.Store, func(tx *store.Tx) ([]op.NewEvent, error) { return source.Unseen(tx, r.ID, events), nil })
+	fresh, err := r.machine.Store.Read(ctx, func(tx *store.Tx) ([]op.NewEvent, error) { return source.Unseen(tx, r.ID, events), nil })
 	if err != nil {
 		return err
 	}
@@ -134,13 +134,13 @@ func (r *runner) consumeLoop() {
 func (r *runner) consume() (progressed bool, _ error) {
 	// skipLimit is how far the stored cursor may lag over events that are of no interest.
 	const skipLimit = 1000
-	stored, err := store.Read(r.alive, r.machine.Store, func(tx *store.Tx) (int64, error) { return extension.EventCursor(tx, r.ID), nil })
+	stored, err := r.machine.Store.Read(r.alive, func(tx *store.Tx) (int64, error) { return extension.EventCursor(tx, r.ID), nil })
 	for cursor := stored; err == nil; {
 		var events, wanted []op.Event
 		if events, err = journal.Next(r.alive, r.machine.Store, cursor+1); err != nil {
 			break
 		}
-		wanted, err = store.Read(r.alive, r.machine.Store, func(tx *store.Tx) ([]op.Event, error) { return r.Consumed(tx, events), nil })
+		wanted, err = r.machine.Store.Read(r.alive, func(tx *store.Tx) ([]op.Event, error) { return r.Consumed(tx, events), nil })
 		if len(wanted) > 0 {
 			if _, err = r.call(r.alive, abi.Request{Consume: wanted}); err == nil {
 				progressed, err = true, r.note(consuming, nil)

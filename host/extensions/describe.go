@@ -36,7 +36,7 @@ func (m *Manager) show(ctx context.Context, _ admission.Principal, ref op.Extens
 	if !r.IsBuiltIn() {
 		e.Stored = m.machine.Pins.Root(r.Stored)
 	}
-	status, err := store.Read(ctx, m.machine.Store, func(tx *store.Tx) (string, error) { return extension.Status(tx, r.ID), nil })
+	status, err := m.machine.Store.Read(ctx, func(tx *store.Tx) (string, error) { return extension.Status(tx, r.ID), nil })
 	e.Status = m.machine.Mask.Apply(status)
 	return e, err
 }

@@ -157,7 +157,7 @@ func (m *Manager) find(ctx context.Context, ref op.ExtensionRef) (*runner, error
 			return r, nil
 		}
 	}
-	i, err := store.Read(ctx, m.machine.Store, func(tx *store.Tx) (extension.Instance, error) { return m.Service.Resolve(tx, ref) })
+	i, err := m.machine.Store.Read(ctx, func(tx *store.Tx) (extension.Instance, error) { return m.Service.Resolve(tx, ref) })
 	if err != nil {
 		return nil, err
 	}

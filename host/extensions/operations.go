@@ -15,9 +15,9 @@ import (
 
 func (m *Manager) register() {
 	r := m.registry
-	registry.SlowQuery(r, op.ExtensionList, m.list)
-	registry.SlowQuery(r, op.ExtensionShow, m.show)
-	registry.Stream(r, op.ExtensionLogs, func(ctx context.Context, _ admission.Principal, in op.ExtensionLogsInput, send func(op.LogLine) error) error {
+	r.SlowQuery(op.ExtensionList, m.list)
+	r.SlowQuery(op.ExtensionShow, m.show)
+	r.Stream(op.ExtensionLogs, func(ctx context.Context, _ admission.Principal, in op.ExtensionLogsInput, send func(op.LogLine) error) error {
 		found, err := m.find(ctx, op.ExtensionRef{Extension: in.Extension})
 		if op.Is(err, op.Conflict) {
 			return op.AsError(err).Next("an executor logs to work/SESSION/executor.log in the home")
@@ -26,21 +26,21 @@ func (m *Manager) register() {
 		}
 		return found.log.read(ctx, in, send)
 	})
-	registry.SlowQuery(r, op.ExtensionEvaluate, func(ctx context.Context, _ admission.Principal, in op.ExtensionEvaluateInput) (op.Verdict, error) {
+	r.SlowQuery(op.ExtensionEvaluate, func(ctx context.Context, _ admission.Principal, in op.ExtensionEvaluateInput) (op.Verdict, error) {
 		found, err := m.find(ctx, op.ExtensionRef{Extension: in.Extension})
 		if err != nil {
 			return op.Verdict{}, err
 		}
 		return m.Evaluate(ctx, found.ID, in.GateInput)
 	})
-	registry.SlowQuery(r, op.LogWrite, func(_ context.Context, caller admission.Principal, in op.LogWriteInput) (op.None, error) {
+	r.SlowQuery(op.LogWrite, func(_ context.Context, caller admission.Principal, in op.LogWriteInput) (op.None, error) {
 		own, err := m.current(caller.Actor)
 		if err == nil {
 			own.log.write(cmp.Or(in.Level, op.InfoLevel), in.Text)
 		}
 		return op.None{}, err
 	})
-	registry.Staged(r, op.HTTPFetch, registry.Stages[op.HTTPRequest, fetch, op.HTTPResponse]{
+	r.Staged(op.HTTPFetch, registry.Stages[op.HTTPRequest, fetch, op.HTTPResponse]{
 		Prepare: m.allowFetch, Perform: performFetch,
 		Begin: func(c *journal.Change, _ admission.Principal, f fetch) error { c.About(f.ID); return nil },
 		Kept:  func(whole op.HTTPResponse) op.HTTPResponse { return op.HTTPResponse{Status: whole.Status} },
@@ -52,7 +52,7 @@ func (m *Manager) register() {
 }
 
 func (m *Manager) registerPoll() {
-	registry.Staged(m.registry, op.ExtensionPoll, registry.Stages[op.ExtensionRef, string, op.Fed]{
+	m.registry.Staged(op.ExtensionPoll, registry.Stages[op.ExtensionRef, string, op.Fed]{
 		Prepare: func(ctx context.Context, _ admission.Principal, ref op.ExtensionRef) (string, error) {
 			found, err := m.find(ctx, ref)
 			if err != nil {
@@ -91,7 +91,7 @@ func (m *Manager) registerChanges() {
 			}
 		}
 	}
-	registry.Staged(m.registry, op.ExtensionConfigure, registry.Stages[op.ExtensionConfigureInput, configuration, op.ExtensionChanged]{
+	m.registry.Staged(op.ExtensionConfigure, registry.Stages[op.ExtensionConfigureInput, configuration, op.ExtensionChanged]{
 		Prepare: func(ctx context.Context, _ admission.Principal, in op.ExtensionConfigureInput) (configuration, error) {
 			saved, err := secrets.Put(ctx, in.Value)
 			return configuration{in, saved}, err
@@ -108,7 +108,7 @@ func (m *Manager) registerChanges() {
 			})
 		},
 	})
-	registry.Staged(m.registry, op.ExtensionRemove, registry.Stages[op.ExtensionRef, op.ExtensionRef, op.ExtensionChanged]{
+	m.registry.Staged(op.ExtensionRemove, registry.Stages[op.ExtensionRef, op.ExtensionRef, op.ExtensionChanged]{
 		Prepare: registry.AsGiven[op.ExtensionRef], Propose: m.Service.ProposeRemoval,
 		Apply: func(c *journal.Change, _ admission.Principal, ref op.ExtensionRef) (op.ExtensionChanged, error) {
 			removed, err := m.Service.Remove(c, ref)

@@ -25,7 +25,7 @@ func (m *Manager) registerTools() {
 		call.Use, err = m.Service.PlanUse(tx, caller, call.ToolRunInput)
 		return cmp.Or(err, call.CheckReady())
 	}
-	registry.Staged(m.registry, op.ToolRun, registry.Stages[op.ToolRunInput, *toolCall, op.ToolResult]{
+	m.registry.Staged(op.ToolRun, registry.Stages[op.ToolRunInput, *toolCall, op.ToolResult]{
 		Prepare: func(_ context.Context, _ admission.Principal, in op.ToolRunInput) (*toolCall, error) {
 			if in.Arguments != nil {
 				in.Arguments = op.JSON(m.machine.Mask.Apply(string(in.Arguments))) // they may be published

@@ -19,7 +19,7 @@ import (
 
 // Config returns the configuration that was admitted for a Project.
 func (l *Local) Config(ctx context.Context, projectID string) (projectconfig.Config, error) {
-	text, err := store.Read(ctx, l.Store, func(tx *store.Tx) (string, error) { return project.Config(tx, projectID), nil })
+	text, err := l.Store.Read(ctx, func(tx *store.Tx) (string, error) { return project.Config(tx, projectID), nil })
 	if err != nil {
 		return projectconfig.Config{}, err
 	}

@@ -27,7 +27,7 @@ func (s *Site) HomeGuard() Guard {
 
 // Guard returns the guard as the Connections now stand.
 func (l *Local) Guard(ctx context.Context) (Guard, error) {
-	accounts, err := store.Read(ctx, l.Store, func(tx *store.Tx) ([]connection.Connection, error) { return connection.WithLogins(tx), nil })
+	accounts, err := l.Store.Read(ctx, func(tx *store.Tx) ([]connection.Connection, error) { return connection.WithLogins(tx), nil })
 	g := l.HomeGuard()
 	for _, manifest := range l.Executors.BuiltIn {
 		if manifest.Login == nil {

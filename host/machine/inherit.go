@@ -15,7 +15,7 @@ import (
 // is always older, so taking its lock too cannot deadlock.
 func (l *Local) inherit(ctx context.Context, work session.Work) (dirtyTree string, err error) {
 	var sources []session.Work
-	dirtyTree, err = store.Read(ctx, l.Store, func(tx *store.Tx) (string, error) {
+	dirtyTree, err = l.Store.Read(ctx, func(tx *store.Tx) (string, error) {
 		for _, id := range work.Sources {
 			sources = append(sources, session.WorkOf(tx, session.Get(tx, id)))
 		}

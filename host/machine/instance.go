@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -15,8 +16,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/extension"
@@ -76,7 +75,7 @@ func (l *Local) Adopt(a session.Activation, stored []byte) (runner.Instance, err
 
 // PrunePins removes the snapshots that no approval, extension or activation, and not this binary has needed since a time.
 func (l *Local) PrunePins(ctx context.Context, before time.Time) error {
-	inUse, err := store.Read(ctx, l.Store, func(tx *store.Tx) ([]string, error) {
+	inUse, err := l.Store.Read(ctx, func(tx *store.Tx) ([]string, error) {
 		inUse := append(admission.ApprovedDigests(tx), extension.Copies(tx)...)
 		for _, loaded := range session.AllLoaded(tx) {
 			h, err := wire.Unmarshal[Handle](loaded.Handle)

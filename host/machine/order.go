@@ -41,7 +41,7 @@ func (l *Local) Order(ctx context.Context, work session.Work, token string) (o O
 		return o, l.CheckHostAuthority()
 	}
 	var account connection.Connection
-	agent, err := store.Read(ctx, l.Store, func(tx *store.Tx) (Agent, error) {
+	agent, err := l.Store.Read(ctx, func(tx *store.Tx) (Agent, error) {
 		if account = connection.Get(tx, work.Connection); !o.Launch.HostAuthority {
 			o.addRole(tx, work, token)
 		}

@@ -2,13 +2,13 @@ package node
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 
 	"github.com/maiaos/maia/core/admission"

@@ -33,7 +33,7 @@ func counter[N number](name, help string, value N) op.Metric {
 
 // metrics reads nothing that grows with the home's age.
 func (n *node) metrics(ctx context.Context, _ admission.Principal, _ op.None) (op.Metrics, error) {
-	stored, err := store.Read(ctx, n.store, func(tx *store.Tx) ([]op.Metric, error) {
+	stored, err := n.store.Read(ctx, func(tx *store.Tx) ([]op.Metric, error) {
 		load := session.Load(tx)
 		return []op.Metric{
 			gauge("maia_slots", "Activations that may be live at once.", n.runner.Capacity.Slots),

@@ -16,7 +16,7 @@ import (
 
 // register serves the operations on the Node itself.
 func (n *node) register() {
-	registry.Query(n.registry, op.NodeStatus, func(tx *store.Tx, _ admission.Principal, _ op.None) (op.Node, error) {
+	n.registry.Query(op.NodeStatus, func(tx *store.Tx, _ admission.Principal, _ op.None) (op.Node, error) {
 		load := session.Load(tx)
 		load.Slots, load.Attached = n.runner.Capacity.Slots, n.runner.Attached()
 		return op.Node{
@@ -25,10 +25,10 @@ func (n *node) register() {
 			HostAuthority: n.machine.HostAuthority,
 		}, nil
 	})
-	registry.SlowQuery(n.registry, op.NodeMetrics, n.metrics)
-	registry.SlowQuery(n.registry, op.NodeResources, func(ctx context.Context, _ admission.Principal, _ op.None) (op.Resources, error) {
+	n.registry.SlowQuery(op.NodeMetrics, n.metrics)
+	n.registry.SlowQuery(op.NodeResources, func(ctx context.Context, _ admission.Principal, _ op.None) (op.Resources, error) {
 		var live int
-		loaded, err := store.Read(ctx, n.store, func(tx *store.Tx) ([]session.Loaded, error) {
+		loaded, err := n.store.Read(ctx, func(tx *store.Tx) ([]session.Loaded, error) {
 			live = session.Load(tx).Live
 			return session.AllLoaded(tx), nil
 		})
@@ -36,19 +36,19 @@ func (n *node) register() {
 		measured.Slots, measured.FreeSlots = n.runner.Capacity.Slots, max(0, n.runner.Capacity.Slots-live)
 		return measured, err
 	})
-	registry.Command(n.registry, op.NodeRestart, func(c *journal.Change, _ admission.Principal, _ op.None) (op.NodeStopping, error) {
+	n.registry.Command(op.NodeRestart, func(c *journal.Change, _ admission.Principal, _ op.None) (op.NodeStopping, error) {
 		c.After(n.leave)
 		c.Emit("node.restarting", "node", "")
 		return op.NodeStopping{PID: os.Getpid(), Running: session.Load(c.Tx).Running, HostAuthority: n.machine.HostAuthority}, nil
 	})
-	registry.Staged(n.registry, op.BackupCreate, registry.Stages[op.None, op.None, op.Backup]{
+	n.registry.Staged(op.BackupCreate, registry.Stages[op.None, op.None, op.Backup]{
 		Prepare: registry.AsGiven[op.None],
 		Begin:   func(c *journal.Change, _ admission.Principal, _ op.None) error { c.About("node"); return nil },
 		Perform: func(ctx context.Context, _ op.None) (op.Backup, error) {
 			return backup.Create(ctx, n.machine.Home, n.store, n.keeper)
 		},
 	})
-	registry.Command(n.registry, op.NodeStop, func(c *journal.Change, _ admission.Principal, in op.NodeStopInput) (op.NodeStopping, error) {
+	n.registry.Command(op.NodeStop, func(c *journal.Change, _ admission.Principal, in op.NodeStopInput) (op.NodeStopping, error) {
 		n.runner.Drain(c, in.Now)
 		c.Emit("node.stopping", "node", "")
 		return op.NodeStopping{PID: os.Getpid(), Running: session.Load(c.Tx).Running}, nil

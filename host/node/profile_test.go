@@ -11,7 +11,6 @@ import (
 
 	"github.com/maiaos/maia/host/layout"
 	"github.com/maiaos/maia/internal/rig"
-	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/socket"
@@ -42,7 +41,7 @@ func BenchmarkCommands(b *testing.B) {
 	c := must(w.Client())
 	sessions := make(chan string, 32)
 	for range cap(sessions) {
-		sessions <- must(client.Call(ctx, c, op.SessionCreate, op.SessionCreateInput{Project: w.Repo})).ID
+		sessions <- must(c.Call(ctx, op.SessionCreate, op.SessionCreateInput{Project: w.Repo})).ID
 	}
 	var serial atomic.Int64
 	b.SetParallelism(max(1, cap(sessions)/runtime.GOMAXPROCS(0)))
@@ -51,7 +50,7 @@ func BenchmarkCommands(b *testing.B) {
 		var in op.SessionRenameInput
 		for in.Session = <-sessions; pb.Next(); {
 			in.Title = "Title " + strconv.FormatInt(serial.Add(1), 10)
-			must(client.Call(ctx, c, op.SessionRename, in))
+			must(c.Call(ctx, op.SessionRename, in))
 		}
 		sessions <- in.Session
 	})

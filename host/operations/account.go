@@ -21,7 +21,7 @@ func (h handlers) chooseAccounts(ctx context.Context, projectID string, in op.Se
 		in.Executor = cmp.Or(in.Executor, preferred)
 	}
 	manifest, unknown := h.Executors.Find(in.Executor)
-	accounts, err = store.Read(ctx, h.Store, func(tx *store.Tx) ([]connection.Connection, error) {
+	accounts, err = h.Store.Read(ctx, func(tx *store.Tx) ([]connection.Connection, error) {
 		if in.Executor != "" && unknown != nil { // it may be the name of a Connection
 			named, err := connection.Resolve(tx, op.ConnectionRef{Connection: in.Executor})
 			if err != nil || in.Connection != "" {

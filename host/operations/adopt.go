@@ -20,8 +20,8 @@ type adoption struct {
 }
 
 func (h handlers) registerAdoption(r *registry.Registry) {
-	registry.SlowQuery(r, op.SessionDiscover, h.discover)
-	registry.Staged(r, op.SessionAdopt, registry.Stages[op.SessionAdoptInput, adoption, op.Created]{
+	r.SlowQuery(op.SessionDiscover, h.discover)
+	r.Staged(op.SessionAdopt, registry.Stages[op.SessionAdoptInput, adoption, op.Created]{
 		Prepare: h.prepareAdoption,
 		Apply: func(c *journal.Change, caller admission.Principal, a adoption) (op.Created, error) {
 			created, err := h.create(c, caller, a.creation)
@@ -47,7 +47,7 @@ func (h handlers) discover(ctx context.Context, caller admission.Principal, in o
 	if err := cmp.Or(err, badCursor); err != nil {
 		return page, err
 	}
-	return store.Read(ctx, h.Store, func(tx *store.Tx) (op.Page[op.Conversation], error) {
+	return h.Store.Read(ctx, func(tx *store.Tx) (op.Page[op.Conversation], error) {
 		found = slices.DeleteFunc(found, func(c op.Conversation) bool {
 			return !strings.HasPrefix(c.Folder+"/", within) || session.CheckUnadopted(tx, c) != nil
 		})
@@ -68,7 +68,7 @@ func (h handlers) prepareAdoption(ctx context.Context, caller admission.Principa
 	}
 	found = slices.DeleteFunc(found, func(c op.Conversation) bool { return !strings.HasPrefix(c.Thread, strings.ToLower(in.Thread)) })
 	c, err := store.Only(found, "conversation", in.Thread, "maia session discover --all")
-	_, taken := store.Read(ctx, h.Store, func(tx *store.Tx) (op.None, error) { return op.None{}, session.CheckUnadopted(tx, c) })
+	_, taken := h.Store.Read(ctx, func(tx *store.Tx) (op.None, error) { return op.None{}, session.CheckUnadopted(tx, c) })
 	if err := cmp.Or(err, taken); err != nil {
 		return a, err
 	} else if c.Held {

@@ -28,7 +28,7 @@ type proposedConfig struct {
 }
 
 func (h handlers) registerConfig(r *registry.Registry) {
-	registry.Staged(r, op.ProjectAdmit, registry.Stages[op.ProjectRef, *proposedConfig, op.Project]{
+	r.Staged(op.ProjectAdmit, registry.Stages[op.ProjectRef, *proposedConfig, op.Project]{
 		Prepare: h.readConfig,
 		Propose: proposeConfig,
 		Apply: func(c *journal.Change, _ admission.Principal, p *proposedConfig) (op.Project, error) {
@@ -36,7 +36,7 @@ func (h handlers) registerConfig(r *registry.Registry) {
 			return p.project, err
 		},
 	})
-	registry.Staged(r, op.ProjectInit, registry.Stages[op.ProjectInitInput, *proposedConfig, op.Project]{
+	r.Staged(op.ProjectInit, registry.Stages[op.ProjectInitInput, *proposedConfig, op.Project]{
 		Prepare: h.draftConfig,
 		Propose: proposeConfig,
 		Begin:   func(c *journal.Change, _ admission.Principal, p *proposedConfig) error { return admitConfig(c, p) },

@@ -22,7 +22,7 @@ type connectionUpdate struct {
 }
 
 func (h handlers) registerConnections(r *registry.Registry) {
-	registry.Staged(r, op.ConnectionAdd, registry.Stages[op.ConnectionAddInput, connectionUpdate, op.Connection]{
+	r.Staged(op.ConnectionAdd, registry.Stages[op.ConnectionAddInput, connectionUpdate, op.Connection]{
 		Prepare: func(ctx context.Context, _ admission.Principal, in op.ConnectionAddInput) (connectionUpdate, error) {
 			prepared, err := h.prepareConnection(ctx, in)
 			return connectionUpdate{terms: in.ConnectionSettings, changes: prepared}, err
@@ -33,7 +33,7 @@ func (h handlers) registerConnections(r *registry.Registry) {
 			return connection.Describe(c.Tx, connection.SetTerms(c.Tx, added, u.terms)), err
 		},
 	})
-	registry.Staged(r, op.ConnectionUpdate, registry.Stages[op.ConnectionUpdateInput, connectionUpdate, op.Connection]{
+	r.Staged(op.ConnectionUpdate, registry.Stages[op.ConnectionUpdateInput, connectionUpdate, op.Connection]{
 		Prepare: func(ctx context.Context, _ admission.Principal, in op.ConnectionUpdateInput) (connectionUpdate, error) {
 			changes, err := h.saveSettings(ctx, connection.Connection{}, in.ConnectionSettings)
 			return connectionUpdate{in.ConnectionRef, in.ConnectionSettings, changes}, err
@@ -51,7 +51,7 @@ func (h handlers) registerConnections(r *registry.Registry) {
 		},
 	})
 
-	registry.Staged(r, op.ConnectionRemove, registry.Stages[op.ConnectionRef, op.ConnectionRef, op.Connection]{
+	r.Staged(op.ConnectionRemove, registry.Stages[op.ConnectionRef, op.ConnectionRef, op.Connection]{
 		Prepare: registry.AsGiven[op.ConnectionRef],
 		Propose: func(tx *store.Tx, _ admission.Principal, ref op.ConnectionRef) (admission.Proposal, error) {
 			old, err := removable(tx, ref)

@@ -36,8 +36,8 @@ type creation struct {
 }
 
 func (h handlers) registerCreate(r *registry.Registry) {
-	registry.Staged(r, op.SessionCreate, registry.Stages[op.SessionCreateInput, creation, op.Created]{Prepare: h.prepareCreation, Apply: h.create})
-	registry.Staged(r, op.BlobPut, registry.Stages[op.BlobPutInput, op.Blob, op.Blob]{
+	r.Staged(op.SessionCreate, registry.Stages[op.SessionCreateInput, creation, op.Created]{Prepare: h.prepareCreation, Apply: h.create})
+	r.Staged(op.BlobPut, registry.Stages[op.BlobPutInput, op.Blob, op.Blob]{
 		Prepare: func(_ context.Context, _ admission.Principal, in op.BlobPutInput) (op.Blob, error) {
 			return h.PutBlob(in.Data)
 		},
@@ -122,7 +122,7 @@ func (h handlers) placeUnwatched(ctx context.Context, caller admission.Principal
 // chooseAgent fills in an account whose executor can do what is asked, now.
 func (h handlers) chooseAgent(ctx context.Context, in op.SessionCreateInput, n *creation) error {
 	var id string
-	admitted, err := store.Read(ctx, h.Store, func(tx *store.Tx) (string, error) {
+	admitted, err := h.Store.Read(ctx, func(tx *store.Tx) (string, error) {
 		known, _ := project.At(tx, n.project.Path, n.project.GitDir)
 		id = cmp.Or(known.ID, n.project.ID)
 		return project.Config(tx, id), nil
@@ -147,7 +147,7 @@ func (h handlers) chooseAgent(ctx context.Context, in op.SessionCreateInput, n *
 		}
 	}
 
-	firstRun, err := store.Read(ctx, h.Store, func(tx *store.Tx) (bool, error) { return !session.HasAny(tx, id, agent.Name), nil })
+	firstRun, err := h.Store.Read(ctx, func(tx *store.Tx) (bool, error) { return !session.HasAny(tx, id, agent.Name), nil })
 	if err != nil {
 		return err
 	}

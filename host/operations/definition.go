@@ -23,7 +23,7 @@ func (h handlers) applyAgent(ctx context.Context, in *op.SessionCreateInput, ori
 	if origin.Role = in.Role; in.Agent == "" {
 		return nil
 	}
-	v, err := store.Read(ctx, h.Store, func(tx *store.Tx) (agent.Version, error) { return agent.Startable(tx, in.Agent) })
+	v, err := h.Store.Read(ctx, func(tx *store.Tx) (agent.Version, error) { return agent.Startable(tx, in.Agent) })
 	fix := func(name string, given *string, defined string) {
 		if *given != "" && defined != "" && !strings.EqualFold(*given, defined) {
 			err = cmp.Or[error](err, op.Errorf(op.Invalid, "the Agent %s has the %s %s", v.Name, name, defined).Next("leave out the %s, or the Agent", name))

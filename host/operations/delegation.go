@@ -56,8 +56,8 @@ func (h handlers) registerDelegation(r *registry.Registry, runs *ledger.Service)
 	start := func(c *journal.Change, caller admission.Principal, d delegation) (op.Started, error) {
 		return d.start(c, caller, runs)
 	}
-	registry.Staged(r, op.SessionStart, registry.Stages[op.SessionStartInput, delegation, op.Started]{Prepare: h.prepareSessions, Apply: start})
-	registry.Staged(r, op.LedgerStart, registry.Stages[op.LedgerStartInput, delegation, op.RunRef]{
+	r.Staged(op.SessionStart, registry.Stages[op.SessionStartInput, delegation, op.Started]{Prepare: h.prepareSessions, Apply: start})
+	r.Staged(op.LedgerStart, registry.Stages[op.LedgerStartInput, delegation, op.RunRef]{
 		Prepare: h.preparePlan,
 		Apply: func(c *journal.Change, caller admission.Principal, d delegation) (op.RunRef, error) {
 			started, err := start(c, caller, d)
@@ -83,7 +83,7 @@ func (h handlers) prepareSessions(ctx context.Context, caller admission.Principa
 
 // startFrom gives a new Session the files of another: the caller's own, or those of one that it may read.
 func (h handlers) startFrom(ctx context.Context, caller admission.Principal, ref string, within op.Project, origin *session.Origin) error {
-	source, err := store.Read(ctx, h.Store, func(tx *store.Tx) (session.Work, error) {
+	source, err := h.Store.Read(ctx, func(tx *store.Tx) (session.Work, error) {
 		if ref == caller.Session() {
 			return session.WorkOf(tx, session.Get(tx, ref)), nil
 		}
@@ -153,7 +153,7 @@ func (h handlers) prepareKind(ctx context.Context, caller admission.Principal, i
 	}
 	var parent session.Work
 	if caller.Session() != "" {
-		parent, err = store.Read(ctx, h.Store, func(tx *store.Tx) (session.Work, error) {
+		parent, err = h.Store.Read(ctx, func(tx *store.Tx) (session.Work, error) {
 			return session.WorkOf(tx, session.Get(tx, caller.Session())), nil
 		})
 		in.Shell, h.parentPlacement = []string{"PATH=" + parent.SearchPath}, cmp.Or(parent.Placement, op.LocalPlacement)

@@ -23,7 +23,7 @@ type approval struct {
 }
 
 func (h handlers) registerExecutors(r *registry.Registry) {
-	registry.SlowQuery(r, op.ExecutorList, func(ctx context.Context, _ admission.Principal, in op.Surroundings) (page op.Page[op.Executor], err error) {
+	r.SlowQuery(op.ExecutorList, func(ctx context.Context, _ admission.Principal, in op.Surroundings) (page op.Page[op.Executor], err error) {
 		agents, err := h.agents(ctx)
 		if err != nil {
 			return page, err
@@ -37,7 +37,7 @@ func (h handlers) registerExecutors(r *registry.Registry) {
 		}
 		return page, nil
 	})
-	registry.Staged(r, op.ExecutorApprove, registry.Stages[op.ExecutorApproveInput, approval, op.Pin]{
+	r.Staged(op.ExecutorApprove, registry.Stages[op.ExecutorApproveInput, approval, op.Pin]{
 		Prepare: h.findForApproval,
 		Propose: proposeApproval,
 		Begin: func(c *journal.Change, _ admission.Principal, a approval) error {
@@ -62,7 +62,7 @@ func (h handlers) agents(ctx context.Context) (agents []machine.Agent, err error
 	for _, manifest := range h.Executors.All() {
 		agents = append(agents, machine.Builtin(manifest))
 	}
-	accounts, err := store.Read(ctx, h.Store, func(tx *store.Tx) ([]connection.Connection, error) { return connection.NamingAgents(tx), nil })
+	accounts, err := h.Store.Read(ctx, func(tx *store.Tx) ([]connection.Connection, error) { return connection.NamingAgents(tx), nil })
 	for _, account := range accounts {
 		if agent, err := h.Executors.AgentOf(account); err == nil { // its executor may have left this binary
 			agents = append(agents, agent)
@@ -101,7 +101,7 @@ func (h handlers) hasDigest(installed pin.Package, digest string) bool {
 }
 
 func (h handlers) approved(ctx context.Context, agent machine.Agent) (*op.Pin, error) {
-	return store.Read(ctx, h.Store, func(tx *store.Tx) (*op.Pin, error) {
+	return h.Store.Read(ctx, func(tx *store.Tx) (*op.Pin, error) {
 		if approved, found := admission.Approved(tx, agent.Owner); found {
 			approved.Executor = agent.Label
 			return &approved, nil

@@ -18,7 +18,7 @@ import (
 
 // registerExtensions serves the operations on extensions and sources that name a Project by its folder.
 func (h handlers) registerExtensions(r *registry.Registry, manager *extensions.Manager) {
-	registry.Staged(r, op.ExtensionAdmit, extensions.AdmissionStages(manager,
+	r.Staged(op.ExtensionAdmit, extensions.AdmissionStages(manager,
 		func(ctx context.Context, caller admission.Principal, in op.ExtensionAdmitInput) (*extensions.Candidate, error) {
 			c, err := readPackage(manager, in)
 			if err == nil {
@@ -26,9 +26,9 @@ func (h handlers) registerExtensions(r *registry.Registry, manager *extensions.M
 			}
 			return c, err
 		}))
-	registry.Staged(r, op.ExtensionRollback, extensions.AdmissionStages(manager,
+	r.Staged(op.ExtensionRollback, extensions.AdmissionStages(manager,
 		func(ctx context.Context, _ admission.Principal, ref op.ExtensionRef) (*extensions.Candidate, error) {
-			earlier, err := store.Read(ctx, h.Store, func(tx *store.Tx) (extension.Admission, error) { return manager.Service.Rollback(tx, ref) })
+			earlier, err := h.Store.Read(ctx, func(tx *store.Tx) (extension.Admission, error) { return manager.Service.Rollback(tx, ref) })
 			if err == nil && earlier.IsBuiltIn() {
 				earlier.Package, err = manager.BuiltInPackage(earlier.Manifest.Name)
 			}
@@ -39,7 +39,7 @@ func (h handlers) registerExtensions(r *registry.Registry, manager *extensions.M
 		op.SourceAddInput
 		project op.Project
 	}
-	registry.Staged(r, op.SourceAdd, registry.Stages[op.SourceAddInput, newSource, op.SourceChanged]{
+	r.Staged(op.SourceAdd, registry.Stages[op.SourceAddInput, newSource, op.SourceChanged]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.SourceAddInput) (newSource, error) {
 			_, misfit := source.Compile(in.SourceSpec)
 			owner, err := h.identifyRef(ctx, caller, in.Project)

@@ -30,7 +30,7 @@ func (h routineHandlers) fireTicks(ctx context.Context) {
 	busy, done := map[int64]bool{}, make(chan int64, firingsAtOnce)
 	for last := int64(0); ; {
 		var retry <-chan time.Time
-		launches, err := store.Read(ctx, h.Store, func(tx *store.Tx) ([]routine.Launch, error) {
+		launches, err := h.Store.Read(ctx, func(tx *store.Tx) ([]routine.Launch, error) {
 			return routine.Launchable(tx, last, firingsAtOnce-len(busy), func(key int64) bool { return !busy[key] }), nil
 		})
 		if err != nil {

@@ -21,7 +21,7 @@ type granting struct {
 
 func (h handlers) registerGrants(r *registry.Registry) {
 	one := func(o op.Op[op.ConnectionGrantInput, op.Connection], apply func(*journal.Change, string, connection.Connection) error) {
-		registry.Staged(r, o, registry.Stages[op.ConnectionGrantInput, granting, op.Connection]{
+		r.Staged(o, registry.Stages[op.ConnectionGrantInput, granting, op.Connection]{
 			Prepare: func(ctx context.Context, caller admission.Principal, in op.ConnectionGrantInput) (granting, error) {
 				return h.planGrant(ctx, caller, in.Audience, in.ConnectionRef)
 			},
@@ -40,7 +40,7 @@ func (h handlers) registerGrants(r *registry.Registry) {
 		connection.Grant(c, audience, account.ID)
 		return nil
 	})
-	registry.Staged(r, op.ConnectionPool, registry.Stages[op.ConnectionPoolInput, granting, op.Page[op.Connection]]{
+	r.Staged(op.ConnectionPool, registry.Stages[op.ConnectionPoolInput, granting, op.Page[op.Connection]]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.ConnectionPoolInput) (granting, error) {
 			g, err := h.planGrant(ctx, caller, in.Audience)
 			for _, name := range in.Connections {
@@ -60,7 +60,7 @@ func (h handlers) registerGrants(r *registry.Registry) {
 			return page, nil
 		},
 	})
-	registry.Command(r, op.ConnectionResume, func(c *journal.Change, _ admission.Principal, in op.ConnectionRef) (op.Connection, error) {
+	r.Command(op.ConnectionResume, func(c *journal.Change, _ admission.Principal, in op.ConnectionRef) (op.Connection, error) {
 		account, err := connection.Resolve(c.Tx, in)
 		resume(c, account.ID)
 		return connection.Describe(c.Tx, connection.Get(c.Tx, account.ID)), err

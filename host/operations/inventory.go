@@ -17,7 +17,7 @@ import (
 )
 
 func (h handlers) registerInventory(r *registry.Registry) {
-	registry.Staged(r, op.ProjectSync, registry.Stages[op.ProjectSyncInput, []op.Project, op.Page[op.Project]]{
+	r.Staged(op.ProjectSync, registry.Stages[op.ProjectSyncInput, []op.Project, op.Page[op.Project]]{
 		Prepare: h.readInventory,
 		Propose: proposeInventory,
 		Apply: func(c *journal.Change, _ admission.Principal, wanted []op.Project) (page op.Page[op.Project], err error) {

@@ -28,7 +28,7 @@ type landing struct {
 }
 
 func (h handlers) registerLanding(r *registry.Registry) {
-	registry.Staged(r, op.SessionUpdate, registry.Stages[op.SessionUpdateInput, landing, op.Updated]{
+	r.Staged(op.SessionUpdate, registry.Stages[op.SessionUpdateInput, landing, op.Updated]{
 		Prepare: h.planUpdate,
 		Begin:   claim(op.SessionUpdate.Spec),
 		Perform: onTree(h, func(ctx context.Context, tree worktree.Tree, l landing) (op.Updated, error) {

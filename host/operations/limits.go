@@ -21,7 +21,7 @@ func (h handlers) registerLimits(r *registry.Registry, budgets *budget.Service) 
 		op.BudgetSetInput
 		scope budget.Scope
 	}
-	registry.Staged(r, op.BudgetSet, registry.Stages[op.BudgetSetInput, change, op.Budget]{
+	r.Staged(op.BudgetSet, registry.Stages[op.BudgetSetInput, change, op.Budget]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.BudgetSetInput) (change, error) {
 			scope, err := h.findScope(ctx, caller, in.BudgetTarget)
 			return change{in, scope}, err
@@ -34,7 +34,7 @@ func (h handlers) registerLimits(r *registry.Registry, budgets *budget.Service) 
 			return shown, err
 		},
 	})
-	registry.Staged(r, op.BudgetRemove, registry.Stages[op.BudgetTarget, budget.Scope, op.Budget]{
+	r.Staged(op.BudgetRemove, registry.Stages[op.BudgetTarget, budget.Scope, op.Budget]{
 		Prepare: h.findScope,
 		Apply: func(c *journal.Change, _ admission.Principal, scope budget.Scope) (op.Budget, error) {
 			return budget.Remove(c, scope)
@@ -49,7 +49,7 @@ func (h handlers) findScope(ctx context.Context, caller admission.Principal, tar
 	scope := budget.Scope{Kind: budget.NodeScope, Per: cmp.Or(target.Per, op.Daily)}
 	switch {
 	case target.Agent != "":
-		return store.Read(ctx, h.Store, func(tx *store.Tx) (budget.Scope, error) {
+		return h.Store.Read(ctx, func(tx *store.Tx) (budget.Scope, error) {
 			name, err := agent.Name(tx, target.Agent)
 			return budget.Scope{Kind: budget.AgentScope, ID: name, Name: name, Per: scope.Per}, err
 		})
@@ -64,7 +64,7 @@ func (h handlers) findScope(ctx context.Context, caller admission.Principal, tar
 }
 
 func (h handlers) registerState(r *registry.Registry, o op.Op[op.ProjectRef, op.Project], state op.ProjectState) {
-	registry.Staged(r, o, registry.Stages[op.ProjectRef, op.Project, op.Project]{
+	r.Staged(o, registry.Stages[op.ProjectRef, op.Project, op.Project]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.ProjectRef) (op.Project, error) {
 			return h.project(ctx, caller, in.Project)
 		},

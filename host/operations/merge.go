@@ -36,7 +36,7 @@ type mergeEntry struct {
 }
 
 func (h handlers) registerMerge(r *registry.Registry) {
-	registry.Staged(r, op.SessionMerge, registry.Stages[op.SessionMergeInput, *merging, op.Merged]{
+	r.Staged(op.SessionMerge, registry.Stages[op.SessionMergeInput, *merging, op.Merged]{
 		Prepare: h.planMerge,
 		Propose: proposeMerge,
 		Granted: grantMerge,
@@ -109,7 +109,7 @@ func (h handlers) planEntry(ctx context.Context, caller admission.Principal, in 
 		return e, op.Errorf(op.Denied, "only the operator chooses the check of a merge").Next("leave out check")
 	}
 	config, unparsed := h.Config(ctx, l.work.Project)
-	own, err := store.Read(ctx, h.Store, func(tx *store.Tx) (session.Pursuit, error) { return session.PursuitOf(tx, l.work.Head), nil })
+	own, err := h.Store.Read(ctx, func(tx *store.Tx) (session.Pursuit, error) { return session.PursuitOf(tx, l.work.Head), nil })
 	if err := cmp.Or(unparsed, err); err != nil {
 		return e, err
 	}

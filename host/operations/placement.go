@@ -18,7 +18,7 @@ func (h handlers) choosePlacement(ctx context.Context, projectID string, in op.S
 	if in.HostAuthority {
 		return nil
 	}
-	i, err := store.Read(ctx, h.Store, func(tx *store.Tx) (extension.Instance, error) {
+	i, err := h.Store.Read(ctx, func(tx *store.Tx) (extension.Instance, error) {
 		return extension.PlacementNamed(tx, cmp.Or(in.Placement, h.parentPlacement, project.Guard(tx, projectID).Placement))
 	})
 	if n.origin.Placement = i.Name; err != nil || i.Name == "" {

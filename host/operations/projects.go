@@ -16,7 +16,7 @@ import (
 )
 
 func (h handlers) registerProjects(r *registry.Registry) {
-	registry.Staged(r, op.ProjectAdd, registry.Stages[op.ProjectAddInput, op.Project, op.Project]{
+	r.Staged(op.ProjectAdd, registry.Stages[op.ProjectAddInput, op.Project, op.Project]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.ProjectAddInput) (op.Project, error) {
 			wanted, err := h.identifyRef(ctx, caller, in.Path)
 			wanted.Name, wanted.Workspace = in.Name, in.Workspace
@@ -26,17 +26,17 @@ func (h handlers) registerProjects(r *registry.Registry) {
 			return addProject(c, wanted)
 		},
 	})
-	registry.SlowQuery(r, op.ProjectShow, func(ctx context.Context, caller admission.Principal, in op.ProjectRef) (op.Project, error) {
+	r.SlowQuery(op.ProjectShow, func(ctx context.Context, caller admission.Principal, in op.ProjectRef) (op.Project, error) {
 		return h.project(ctx, caller, in.Project)
 	})
-	registry.SlowQuery(r, op.SessionList, func(ctx context.Context, caller admission.Principal, in op.SessionListInput) (page op.Page[op.Session], err error) {
+	r.SlowQuery(op.SessionList, func(ctx context.Context, caller admission.Principal, in op.SessionListInput) (page op.Page[op.Session], err error) {
 		var only op.Project
 		if in.Project != "" {
 			if only, err = h.project(ctx, caller, in.Project); err != nil {
 				return page, err
 			}
 		}
-		return store.Read(ctx, h.Store, func(tx *store.Tx) (op.Page[op.Session], error) { return h.sessions.List(tx, caller, only.ID, in) })
+		return h.Store.Read(ctx, func(tx *store.Tx) (op.Page[op.Session], error) { return h.sessions.List(tx, caller, only.ID, in) })
 	})
 }
 
@@ -51,7 +51,7 @@ func (h handlers) identifyRef(ctx context.Context, caller admission.Principal, r
 // identify describes a repository to addProject. One that has moved is known by the refs that its Sessions left in it.
 func (h handlers) identify(ctx context.Context, repo worktree.Repo) (op.Project, error) {
 	wanted := op.Project{Path: repo.Root, GitDir: repo.GitDir}
-	known, err := store.Read(ctx, h.Store, func(tx *store.Tx) (bool, error) {
+	known, err := h.Store.Read(ctx, func(tx *store.Tx) (bool, error) {
 		_, known := project.At(tx, repo.Root, repo.GitDir)
 		return known, nil
 	})
@@ -62,7 +62,7 @@ func (h handlers) identify(ctx context.Context, repo worktree.Repo) (op.Project,
 	if id == "" || err != nil {
 		return wanted, err
 	}
-	work, err := store.Read(ctx, h.Store, func(tx *store.Tx) (session.Work, error) { return session.WorkOf(tx, session.Get(tx, id)), nil })
+	work, err := h.Store.Read(ctx, func(tx *store.Tx) (session.Work, error) { return session.WorkOf(tx, session.Get(tx, id)), nil })
 	if (worktree.Repo{GitDir: work.GitDir}).Gone() { // otherwise this is a copy, and a Project of its own
 		wanted.ID = work.Project
 	}
@@ -79,7 +79,7 @@ func addProject(c *journal.Change, wanted op.Project) (op.Project, error) {
 // project finds a registered Project by name, by ID, or by any folder in it.
 func (h handlers) project(ctx context.Context, caller admission.Principal, ref string) (op.Project, error) {
 	resolve := func(ref string) (op.Project, error) {
-		return store.Read(ctx, h.Store, func(tx *store.Tx) (op.Project, error) { return project.Resolve(tx, caller, ref) })
+		return h.Store.Read(ctx, func(tx *store.Tx) (op.Project, error) { return project.Resolve(tx, caller, ref) })
 	}
 	found, err := resolve(ref)
 	if !op.Is(err, op.NotFound) || !filepath.IsAbs(ref) {
@@ -131,7 +131,7 @@ func (h handlers) outsideWorktrees(ctx context.Context, path string) string {
 	if !inside {
 		return path
 	}
-	root, _ := store.Read(ctx, h.Store, func(tx *store.Tx) (string, error) { // on failure, no folder at all
+	root, _ := h.Store.Read(ctx, func(tx *store.Tx) (string, error) { // on failure, no folder at all
 		return session.WorkOf(tx, session.Get(tx, id)).Root, nil
 	})
 	return root

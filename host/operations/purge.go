@@ -21,7 +21,7 @@ type purging struct {
 }
 
 func (h handlers) registerPurge(r *registry.Registry) {
-	registry.Staged(r, op.SessionPurge, registry.Stages[op.SessionTarget, *purging, op.Purged]{
+	r.Staged(op.SessionPurge, registry.Stages[op.SessionTarget, *purging, op.Purged]{
 		Prepare: func(_ context.Context, _ admission.Principal, in op.SessionTarget) (*purging, error) {
 			return &purging{target: in}, nil
 		},

@@ -19,7 +19,7 @@ type recorder[Out any] func(*journal.Change, session.Head, Out)
 func noteAttempt(l landing) []byte { return []byte(l.attempt) }
 
 func (h handlers) workOf(ctx context.Context, id string) (session.Work, error) {
-	return store.Read(ctx, h.Store, func(tx *store.Tx) (session.Work, error) { return session.WorkOf(tx, session.Get(tx, id)), nil })
+	return h.Store.Read(ctx, func(tx *store.Tx) (session.Work, error) { return session.WorkOf(tx, session.Get(tx, id)), nil })
 }
 
 // recoverAttempt is a Reconcile stage. Nothing else runs yet, so the worktree needs no lock.

@@ -13,7 +13,7 @@ import (
 )
 
 func (h handlers) registerRelocate(r *registry.Registry) {
-	registry.Staged(r, op.ProjectRelocate, registry.Stages[op.ProjectRelocateInput, op.Project, op.Project]{
+	r.Staged(op.ProjectRelocate, registry.Stages[op.ProjectRelocateInput, op.Project, op.Project]{
 		Prepare: h.planRelocation,
 		Apply: func(c *journal.Change, _ admission.Principal, wanted op.Project) (op.Project, error) {
 			if other, taken := project.At(c.Tx, wanted.Path, wanted.GitDir); taken && other.ID != wanted.ID {
@@ -37,7 +37,7 @@ func (h handlers) planRelocation(ctx context.Context, caller admission.Principal
 	if err != nil {
 		return p, err
 	}
-	latest, err := store.Read(ctx, h.Store, func(tx *store.Tx) (string, error) { return session.LatestWorked(tx, p.ID), nil })
+	latest, err := h.Store.Read(ctx, func(tx *store.Tx) (string, error) { return session.LatestWorked(tx, p.ID), nil })
 	if err != nil {
 		return p, err
 	}

@@ -33,7 +33,7 @@ func (h handlers) registerRemotes(r *registry.Registry, manager *extensions.Mana
 		h.Mask.Add(credential)
 		return manager.CheckHost(ctx, caller, remote.URL)
 	}
-	registry.Staged(r, op.SessionPush, registry.Stages[op.SessionPushInput, pushing, op.Pushed]{
+	r.Staged(op.SessionPush, registry.Stages[op.SessionPushInput, pushing, op.Pushed]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.SessionPushInput) (pushing, error) {
 			work, err := h.readWork(ctx, caller, op.SessionTarget{SessionRef: in.SessionRef})
 			in.Session = work.ID
@@ -48,7 +48,7 @@ func (h handlers) registerRemotes(r *registry.Registry, manager *extensions.Mana
 		},
 		KeptError: withoutServersWords,
 	})
-	registry.Staged(r, op.SessionPull, registry.Stages[op.SessionPullInput, landing, op.Updated]{
+	r.Staged(op.SessionPull, registry.Stages[op.SessionPullInput, landing, op.Updated]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.SessionPullInput) (landing, error) {
 			l, err := h.planUpdate(ctx, caller, op.SessionUpdateInput{SessionTarget: op.SessionTarget{SessionRef: in.SessionRef}, From: in.Branch})
 			l.remote = in.Remote
@@ -86,11 +86,11 @@ func (h handlers) push(ctx context.Context, p pushing) (pushed op.Pushed, _ erro
 	if err != nil {
 		return pushed, err
 	}
-	guarded, err := store.Read(ctx, h.Store, func(tx *store.Tx) (bool, error) { return extension.HasPolicies(tx, p.caller.Actor), nil })
+	guarded, err := h.Store.Read(ctx, func(tx *store.Tx) (bool, error) { return extension.HasPolicies(tx, p.caller.Actor), nil })
 	if guarded {
 		outgoing.Paths, err = tree.UnsentPaths(ctx, outgoing, p.Remote)
 	}
-	_, forbidden := store.Read(ctx, h.Store, func(tx *store.Tx) (op.None, error) {
+	_, forbidden := h.Store.Read(ctx, func(tx *store.Tx) (op.None, error) {
 		write := extension.Write{Tool: "push", Agent: agent.NameOf(tx, tree.work.Agent), Resource: p.Resource, Paths: outgoing.Paths}
 		return op.None{}, extension.CheckPolicies(tx, p.caller.Actor, write)
 	})

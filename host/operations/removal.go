@@ -2,10 +2,9 @@ package operations
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"strconv"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
@@ -41,7 +40,7 @@ func (h handlers) registerRemoval(r *registry.Registry) {
 	archive.Granted = func(_ *store.Tx, caller admission.Principal, _ landing) (string, error) {
 		return "the admission of " + caller.Actor, nil
 	}
-	registry.Staged(r, op.SessionArchive, archive)
+	r.Staged(op.SessionArchive, archive)
 
 	shelve := h.removal(op.SessionShelve.Spec, "Commit the Session's work to its branch, and remove its worktree and cache until it is next used.")
 	shelve.Prepare = func(ctx context.Context, caller admission.Principal, in op.SessionArchiveInput) (landing, error) {
@@ -53,7 +52,7 @@ func (h handlers) registerRemoval(r *registry.Registry) {
 	}
 	shelve.Settle = settleShelving
 	shelve.Recovered = recovered(func(c *journal.Change, head session.Head, kept op.Kept) { session.EndShelving(c, head, kept.Commit) })
-	registry.Staged(r, op.SessionShelve, shelve)
+	r.Staged(op.SessionShelve, shelve)
 }
 
 func settleShelving(c *journal.Change, l landing, kept *op.Kept) {

@@ -12,7 +12,7 @@ import (
 )
 
 func (h handlers) registerRevert(r *registry.Registry) {
-	registry.Staged(r, op.SessionRevert, registry.Stages[op.SessionRevertInput, landing, op.Reverted]{
+	r.Staged(op.SessionRevert, registry.Stages[op.SessionRevertInput, landing, op.Reverted]{
 		Prepare: h.planRevert,
 		Begin:   claim(op.SessionRevert.Spec),
 		Perform: onTree(h, func(ctx context.Context, tree worktree.Tree, l landing) (op.Reverted, error) {

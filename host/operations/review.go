@@ -23,7 +23,7 @@ type held struct {
 }
 
 func (h handlers) registerReview(r *registry.Registry) {
-	registry.SlowQuery(r, op.SessionPath, func(ctx context.Context, caller admission.Principal, in op.SessionRef) (op.Worktree, error) {
+	r.SlowQuery(op.SessionPath, func(ctx context.Context, caller admission.Principal, in op.SessionRef) (op.Worktree, error) {
 		tree, err := h.hold(ctx, caller, op.SessionTarget{SessionRef: in})
 		if err != nil {
 			return op.Worktree{}, err
@@ -40,7 +40,7 @@ func (h handlers) registerReview(r *registry.Registry) {
 		return op.Worktree{Path: tree.Path}, nil
 	})
 
-	registry.SlowQuery(r, op.SessionDiff, func(ctx context.Context, caller admission.Principal, in op.SessionDiffInput) (op.Diff, error) {
+	r.SlowQuery(op.SessionDiff, func(ctx context.Context, caller admission.Principal, in op.SessionDiffInput) (op.Diff, error) {
 		tree, snapshot, err := h.snapshot(ctx, caller, in)
 		if err != nil {
 			return op.Diff{}, err
@@ -48,7 +48,7 @@ func (h handlers) registerReview(r *registry.Registry) {
 		return tree.Diff(ctx, snapshot)
 	})
 
-	registry.Stream(r, op.SessionPatch, func(ctx context.Context, caller admission.Principal, in op.SessionPatchInput, send func(op.Chunk) error) error {
+	r.Stream(op.SessionPatch, func(ctx context.Context, caller admission.Principal, in op.SessionPatchInput, send func(op.Chunk) error) error {
 		tree, snapshot, err := h.snapshot(ctx, caller, in.SessionDiffInput)
 		if err != nil {
 			return err
@@ -62,7 +62,7 @@ func (h handlers) registerReview(r *registry.Registry) {
 }
 
 func (h handlers) readWork(ctx context.Context, caller admission.Principal, target op.SessionTarget) (session.Work, error) {
-	return store.Read(ctx, h.Store, func(tx *store.Tx) (session.Work, error) {
+	return h.Store.Read(ctx, func(tx *store.Tx) (session.Work, error) {
 		head, err := session.Target(tx, caller, target)
 		return session.WorkOf(tx, head), err
 	})

@@ -64,7 +64,7 @@ func (h routineHandlers) checkTerms(ctx context.Context, caller admission.Princi
 	} else if err := cmp.Or(op.ValidateName(name), routine.Check(terms.RoutineDefinition)); err != nil {
 		return err
 	}
-	_, err := store.Read(ctx, h.Store, func(tx *store.Tx) (_ op.None, err error) {
+	_, err := h.Store.Read(ctx, func(tx *store.Tx) (_ op.None, err error) {
 		known, _ := project.At(tx, within.Path, within.GitDir)
 		if terms.Gate != "" {
 			gate, unknown := h.gates.Service.Resolve(tx, op.ExtensionRef{Extension: terms.Gate})
@@ -117,7 +117,7 @@ func (h routineHandlers) planAdmission(ctx context.Context, caller admission.Pri
 	if err != nil {
 		return revision{}, err
 	}
-	wanted, err := store.Read(ctx, h.Store, func(tx *store.Tx) (map[string]op.RoutineDefinition, error) {
+	wanted, err := h.Store.Read(ctx, func(tx *store.Tx) (map[string]op.RoutineDefinition, error) {
 		known, _ := project.At(tx, within.Path, within.GitDir)
 		wanted := routine.Proposals(tx, known.ID)
 		for name, d := range files {

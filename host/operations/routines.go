@@ -48,7 +48,7 @@ func (h routineHandlers) register(r *registry.Registry, routines *routine.Servic
 		saved, err := v.save(c, caller)
 		return append(saved.Items, op.RoutineSummary{})[0], err
 	}
-	registry.Staged(r, op.RoutineCreate, registry.Stages[op.RoutineInput, revision, op.RoutineSummary]{
+	r.Staged(op.RoutineCreate, registry.Stages[op.RoutineInput, revision, op.RoutineSummary]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.RoutineInput) (revision, error) {
 			v, err := h.planRevision(ctx, caller, in.Project, in.Surroundings, map[string]op.RoutineDefinition{in.Name: in.RoutineDefinition})
 			v.fresh = true
@@ -56,37 +56,37 @@ func (h routineHandlers) register(r *registry.Registry, routines *routine.Servic
 		},
 		Propose: proposeRevision, Apply: saveOne,
 	})
-	registry.Staged(r, op.RoutineRevise, registry.Stages[op.RoutineReviseInput, revision, op.RoutineSummary]{Prepare: h.planRevise, Propose: proposeRevision, Apply: saveOne})
-	registry.Staged(r, op.RoutineAdmit, registry.Stages[op.RoutineAdmitInput, revision, op.Page[op.RoutineSummary]]{
+	r.Staged(op.RoutineRevise, registry.Stages[op.RoutineReviseInput, revision, op.RoutineSummary]{Prepare: h.planRevise, Propose: proposeRevision, Apply: saveOne})
+	r.Staged(op.RoutineAdmit, registry.Stages[op.RoutineAdmitInput, revision, op.Page[op.RoutineSummary]]{
 		Prepare: h.planAdmission, Propose: proposeRevision,
 		Apply: func(c *journal.Change, caller admission.Principal, v revision) (op.Page[op.RoutineSummary], error) {
 			return v.save(c, caller)
 		},
 	})
 	h.registerProposal(r)
-	registry.SlowQuery(r, op.RoutineAwait, routines.Await)
-	registry.SlowQuery(r, op.RoutineList, func(ctx context.Context, caller admission.Principal, in op.RoutineListInput) (page op.Page[op.RoutineSummary], err error) {
+	r.SlowQuery(op.RoutineAwait, routines.Await)
+	r.SlowQuery(op.RoutineList, func(ctx context.Context, caller admission.Principal, in op.RoutineListInput) (page op.Page[op.RoutineSummary], err error) {
 		var only op.Project
 		if in.Project != "" {
 			if only, err = h.project(ctx, caller, in.Project); err != nil {
 				return page, err
 			}
 		}
-		return store.Read(ctx, h.Store, func(tx *store.Tx) (op.Page[op.RoutineSummary], error) { return routine.List(tx, caller, only.ID, in) })
+		return h.Store.Read(ctx, func(tx *store.Tx) (op.Page[op.RoutineSummary], error) { return routine.List(tx, caller, only.ID, in) })
 	})
-	registry.SlowQuery(r, op.RoutineShow, func(ctx context.Context, caller admission.Principal, in op.RoutineRef) (op.Routine, error) {
+	r.SlowQuery(op.RoutineShow, func(ctx context.Context, caller admission.Principal, in op.RoutineRef) (op.Routine, error) {
 		found, err := h.findRoutine(ctx, caller, in)
 		if err != nil {
 			return op.Routine{}, err
 		}
-		return store.Read(ctx, h.Store, func(tx *store.Tx) (op.Routine, error) { return found.Show(tx), nil })
+		return h.Store.Read(ctx, func(tx *store.Tx) (op.Routine, error) { return found.Show(tx), nil })
 	})
-	registry.SlowQuery(r, op.RoutineFires, func(ctx context.Context, caller admission.Principal, in op.RoutineFiresInput) (page op.Page[op.Fire], err error) {
+	r.SlowQuery(op.RoutineFires, func(ctx context.Context, caller admission.Principal, in op.RoutineFiresInput) (page op.Page[op.Fire], err error) {
 		found, err := h.findRoutine(ctx, caller, in.RoutineRef)
 		if err != nil {
 			return page, err
 		}
-		return store.Read(ctx, h.Store, func(tx *store.Tx) (op.Page[op.Fire], error) { return found.Fires(tx, in.Paging) })
+		return h.Store.Read(ctx, func(tx *store.Tx) (op.Page[op.Fire], error) { return found.Fires(tx, in.Paging) })
 	})
 	control(h, r, op.RoutineRun, routine.Run)
 	control(h, r, op.RoutinePause, routine.Pause)
@@ -101,11 +101,11 @@ func (h routineHandlers) findRoutine(ctx context.Context, caller admission.Princ
 	if err != nil && ref.Project != "" && !filepath.IsAbs(ref.Project) {
 		return routine.Routine{}, err
 	}
-	return store.Read(ctx, h.Store, func(tx *store.Tx) (routine.Routine, error) { return routine.Resolve(tx, caller, here.ID, ref.Routine) })
+	return h.Store.Read(ctx, func(tx *store.Tx) (routine.Routine, error) { return routine.Resolve(tx, caller, here.ID, ref.Routine) })
 }
 
 func control[Out any](h routineHandlers, r *registry.Registry, o op.Op[op.RoutineRef, Out], apply func(*journal.Change, admission.Principal, routine.Routine) (Out, error)) {
-	registry.Staged(r, o, registry.Stages[op.RoutineRef, routine.Routine, Out]{
+	r.Staged(o, registry.Stages[op.RoutineRef, routine.Routine, Out]{
 		Prepare: h.findRoutine,
 		Apply: func(c *journal.Change, caller admission.Principal, found routine.Routine) (out Out, _ error) {
 			grant, refused := routine.Authorize(c.Tx, caller, found.ProjectID, op.ManageRoutines)
@@ -124,7 +124,7 @@ func (h routineHandlers) registerProposal(r *registry.Registry) {
 		op.RoutineProposal
 		terms routine.Terms
 	}
-	registry.Staged(r, op.RoutinePropose, registry.Stages[op.RoutineProposal, proposal, op.Proposed]{
+	r.Staged(op.RoutinePropose, registry.Stages[op.RoutineProposal, proposal, op.Proposed]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.RoutineProposal) (proposal, error) {
 			within, err := h.project(ctx, caller, cmp.Or(in.Project, caller.Project))
 			d := op.RoutineDefinition{Cron: in.Cron, Timezone: in.Timezone, Prompt: h.Mask.Apply(in.Prompt)}

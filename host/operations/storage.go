@@ -30,8 +30,8 @@ type collection struct {
 }
 
 func (h handlers) registerCollection(r *registry.Registry) {
-	registry.SlowQuery(r, op.NodeDisk, h.storage)
-	registry.Staged(r, op.NodeCollect, registry.Stages[op.CollectInput, collection, op.Collected]{
+	r.SlowQuery(op.NodeDisk, h.storage)
+	r.Staged(op.NodeCollect, registry.Stages[op.CollectInput, collection, op.Collected]{
 		Prepare: h.previewCollection,
 		Propose: proposeCollection,
 		Begin:   func(*journal.Change, admission.Principal, collection) error { return nil }, // each Session is claimed in its turn
@@ -138,7 +138,7 @@ func (h handlers) worksOnDisk(ctx context.Context) (works []session.Work, strays
 	if err != nil {
 		return nil, nil, err
 	}
-	works, err = store.Read(ctx, h.Store, func(tx *store.Tx) (works []session.Work, _ error) {
+	works, err = h.Store.Read(ctx, func(tx *store.Tx) (works []session.Work, _ error) {
 		for _, folder := range folders {
 			if work, found := session.FindWork(tx, folder.Name()); found {
 				works = append(works, work)

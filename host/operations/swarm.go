@@ -25,18 +25,18 @@ const patchBytes = 24 << 10
 // registerSwarm serves the operations of swarms that name a Project by its folder, or read a worktree.
 func (h handlers) registerSwarm(r *registry.Registry) {
 	agent.Register(r, h.checkDefinition)
-	registry.SlowQuery(r, op.SessionPeers, func(ctx context.Context, caller admission.Principal, in op.SessionPeersInput) (op.Peers, error) {
+	r.SlowQuery(op.SessionPeers, func(ctx context.Context, caller admission.Principal, in op.SessionPeersInput) (op.Peers, error) {
 		within, err := h.project(ctx, caller, cmp.Or(in.Project, caller.Project))
 		if op.Is(err, op.NotFound) && filepath.IsAbs(in.Project) && caller.Project == "" { // its first Session will register it
 			return op.Peers{}, nil
 		} else if err != nil {
 			return op.Peers{}, err
 		}
-		return store.Read(ctx, h.Store, func(tx *store.Tx) (op.Peers, error) { return session.Peers(tx, caller, within.ID, in.Cursor) })
+		return h.Store.Read(ctx, func(tx *store.Tx) (op.Peers, error) { return session.Peers(tx, caller, within.ID, in.Cursor) })
 	})
-	registry.SlowQuery(r, op.SessionChanges, h.readChanges)
+	r.SlowQuery(op.SessionChanges, h.readChanges)
 	h.registerGuard(r)
-	registry.Staged(r, op.HoldAdd, registry.Stages[op.HoldAddInput, op.Hold, op.Hold]{
+	r.Staged(op.HoldAdd, registry.Stages[op.HoldAddInput, op.Hold, op.Hold]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.HoldAddInput) (op.Hold, error) {
 			hold, err := h.findHoldTarget(ctx, caller, in.HoldTarget)
 			hold.Reason = in.Reason
@@ -46,7 +46,7 @@ func (h handlers) registerSwarm(r *registry.Registry) {
 			return h.sessions.AddHold(c, hold), nil
 		},
 	})
-	registry.Staged(r, op.HoldRelease, registry.Stages[op.HoldTarget, op.Hold, op.Hold]{
+	r.Staged(op.HoldRelease, registry.Stages[op.HoldTarget, op.Hold, op.Hold]{
 		Prepare: h.findHoldTarget,
 		Apply: func(c *journal.Change, _ admission.Principal, hold op.Hold) (op.Hold, error) {
 			return h.sessions.ReleaseHold(c, hold)
@@ -59,7 +59,7 @@ func (h handlers) findHoldTarget(ctx context.Context, caller admission.Principal
 		p, err := h.project(ctx, caller, target.Project)
 		return op.Hold{Target: p.ID, Kind: "project", Name: p.Name}, err
 	}
-	return store.Read(ctx, h.Store, func(tx *store.Tx) (op.Hold, error) {
+	return h.Store.Read(ctx, func(tx *store.Tx) (op.Hold, error) {
 		if target.Connection != "" {
 			account, err := connection.Resolve(tx, op.ConnectionRef{Connection: target.Connection})
 			return op.Hold{Target: account.ID, Kind: "connection", Name: account.Name}, err
@@ -74,7 +74,7 @@ func (h handlers) registerGuard(r *registry.Registry) {
 		op.GuardChanges
 		project op.Project
 	}
-	registry.Staged(r, op.ProjectGuard, registry.Stages[op.ProjectGuardInput, change, op.Project]{
+	r.Staged(op.ProjectGuard, registry.Stages[op.ProjectGuardInput, change, op.Project]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.ProjectGuardInput) (change, error) {
 			wanted, err := h.identifyRef(ctx, caller, in.Project)
 			return change{in.GuardChanges, wanted}, err

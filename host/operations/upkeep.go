@@ -19,7 +19,7 @@ import (
 const policyActor = "node"
 
 func (h handlers) due(ctx context.Context, unused session.Unused) (ids []string, next time.Time, err error) {
-	ids, err = store.Read(ctx, h.Store, func(tx *store.Tx) (ids []string, _ error) {
+	ids, err = h.Store.Read(ctx, func(tx *store.Tx) (ids []string, _ error) {
 		ids, next = unused.Due(tx)
 		return ids, nil
 	})
@@ -96,7 +96,7 @@ func TidyRepositories(s *store.Store) func(context.Context) {
 	seen := int64(-1)
 	return func(ctx context.Context) {
 		before := seen
-		projects, err := store.Read(ctx, s, func(tx *store.Tx) ([]op.Project, error) {
+		projects, err := s.Read(ctx, func(tx *store.Tx) ([]op.Project, error) {
 			seen = journal.EventChain.Last(tx).Seq
 			return project.Open(tx), nil
 		})
@@ -115,7 +115,7 @@ func TidyRepositories(s *store.Store) func(context.Context) {
 func (h handlers) dropExpiredSnapshots(ctx context.Context) (never time.Time, err error) {
 	var expired session.Expired
 	for {
-		expired, err = store.Read(ctx, h.Store, func(tx *store.Tx) (session.Expired, error) { return session.NextExpired(tx, expired.Head), nil })
+		expired, err = h.Store.Read(ctx, func(tx *store.Tx) (session.Expired, error) { return session.NextExpired(tx, expired.Head), nil })
 		if err != nil || len(expired.Turns) == 0 {
 			return never, err
 		}

@@ -101,7 +101,7 @@ func (r *remote) conversationFile(thread string) string {
 // saveConversation keeps the parcel unopened. It keeps none after a purge, which may have removed the last one already.
 func (r *remote) saveConversation(ctx context.Context, link *tunnel.Link) error {
 	var purged bool
-	thread, err := store.Read(ctx, r.local.Store, func(tx *store.Tx) (string, error) {
+	thread, err := r.local.Store.Read(ctx, func(tx *store.Tx) (string, error) {
 		head := session.Get(tx, r.Session)
 		purged = session.OutcomeOf(tx, head.Last()).Content == op.ContentUnavailable
 		return session.WorkOf(tx, head).Thread, nil

@@ -86,7 +86,7 @@ func (h *Hub) greet(ctx context.Context, conn *tls.Conn) (admitted *remote, link
 }
 
 func (h *Hub) refuseUndriven(ctx context.Context, a session.Activation) error {
-	if current, err := store.Read(ctx, h.local.Store, func(tx *store.Tx) (bool, error) { return session.IsCurrent(tx, a), nil }); current || err != nil {
+	if current, err := h.local.Store.Read(ctx, func(tx *store.Tx) (bool, error) { return session.IsCurrent(tx, a), nil }); current || err != nil {
 		return op.Errorf(op.Unavailable, "the Node has not come to this activation yet")
 	}
 	return errNotWanted()

@@ -32,7 +32,7 @@ func (r *remote) orderTo(action op.PlacementAction) op.PlacementOrder {
 // ask gives the placement an order, and acts on its answer. Of a worker that is known, it believes only that it has exited.
 func (r *remote) ask(ctx context.Context, action op.PlacementAction, known bool) {
 	order, name := r.orderTo(action), r.work.Placement
-	needs, err := store.Read(ctx, r.local.Store, func(tx *store.Tx) (op.Needs, error) { return agent.Definition(tx, r.work.Agent).Needs, nil })
+	needs, err := r.local.Store.Read(ctx, func(tx *store.Tx) (op.Needs, error) { return agent.Definition(tx, r.work.Agent).Needs, nil })
 	var placed op.Placed
 	if order.Needs = needs; err == nil {
 		placed, err = r.order(ctx, name, order)

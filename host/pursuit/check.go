@@ -44,7 +44,7 @@ func (e errand) runCheck(ctx context.Context, command string) (run op.CheckRun, 
 
 // changedNothing is false when that cannot be told. The cap on turns still holds then.
 func (e errand) changedNothing(ctx context.Context) bool {
-	turn, err := store.Read(ctx, e.Store, func(tx *store.Tx) (session.Outcome, error) { return session.OutcomeOf(tx, e.work.Last()), nil })
+	turn, err := e.Store.Read(ctx, func(tx *store.Tx) (session.Outcome, error) { return session.OutcomeOf(tx, e.work.Last()), nil })
 	if err != nil || turn.Snapshot == "" {
 		return false
 	}

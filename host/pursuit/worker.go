@@ -49,7 +49,7 @@ func (w *Worker) Run(ctx context.Context) {
 	taken, done := map[string]bool{}, make(chan errand)
 	for {
 		var retry <-chan time.Time
-		_, err := store.Read(ctx, w.Store, func(tx *store.Tx) (op.None, error) {
+		_, err := w.Store.Read(ctx, func(tx *store.Tx) (op.None, error) {
 			for _, head := range session.AllOwed(tx) {
 				if taken[head.ID] {
 					continue
@@ -100,7 +100,7 @@ func (e errand) run(alive context.Context) {
 	defer cancel()
 	go func() {
 		defer cancel()
-		_, _ = store.Await(ctx, e.Store, session.Changed(e.work.ID), func(tx *store.Tx) (op.None, bool, error) { return op.None{}, !e.stands(tx), nil }) // any end of it ends the errand
+		_, _ = e.Store.Await(ctx, session.Changed(e.work.ID), func(tx *store.Tx) (op.None, bool, error) { return op.None{}, !e.stands(tx), nil }) // any end of it ends the errand
 	}()
 	do := e.land
 	if e.work.Phase == op.Checking && e.Away.HasWorker(e.work.ID) {
@@ -130,7 +130,7 @@ func (e errand) run(alive context.Context) {
 
 // occupy takes the worktree, once the last turn's snapshot is made and no effect has it.
 func (e errand) occupy(ctx context.Context) error {
-	_, err := store.Await(ctx, e.Store, session.Changed(e.work.ID), func(tx *store.Tx) (op.None, bool, error) {
+	_, err := e.Store.Await(ctx, session.Changed(e.work.ID), func(tx *store.Tx) (op.None, bool, error) {
 		orders, _ := session.OrdersFor(tx, e.work.ID)
 		return op.None{}, orders.Unsaved == "" && session.Get(tx, e.work.ID).Busy == "", nil
 	})

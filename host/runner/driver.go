@@ -41,7 +41,7 @@ func (d *driver) run(ctx context.Context) {
 func (d *driver) live(ctx context.Context) error {
 	changed, unwatch := d.Store.Watch(session.Changed(d.Session))
 	defer unwatch()
-	orders, err := store.Read(ctx, d.Store, func(tx *store.Tx) (session.Orders, error) {
+	orders, err := d.Store.Read(ctx, func(tx *store.Tx) (session.Orders, error) {
 		d.work = session.WorkOf(tx, session.Get(tx, d.Session))
 		orders, _ := session.OrdersFor(tx, d.Session)
 		return orders, nil
@@ -90,7 +90,7 @@ func (d *driver) launch(alive context.Context) (err error) {
 	defer interrupt()
 	go func() {
 		defer interrupt()
-		_, _ = store.Await(ctx, d.Store, session.Changed(d.Session), func(tx *store.Tx) (op.None, bool, error) { // any end of it ends the launch
+		_, _ = d.Store.Await(ctx, session.Changed(d.Session), func(tx *store.Tx) (op.None, bool, error) { // any end of it ends the launch
 			orders, _ := session.OrdersFor(tx, d.Session)
 			return op.None{}, orders.Interrupt || orders.Unload, nil
 		})

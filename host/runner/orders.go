@@ -71,7 +71,7 @@ func (d *driver) obey(ctx context.Context, link *executor.Link, changed <-chan s
 }
 
 func (d *driver) readOrders(ctx context.Context, begun string) (orders, error) {
-	return store.Read(ctx, d.Store, func(tx *store.Tx) (o orders, _ error) {
+	return d.Store.Read(ctx, func(tx *store.Tx) (o orders, _ error) {
 		if o.Orders, _ = session.OrdersFor(tx, d.Session); o.Turn == "" {
 			return o, nil
 		}

@@ -1,11 +1,10 @@
 package secret
 
 import (
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/maiaos/maia/sdk/op"
 )

@@ -3,10 +3,9 @@ package wasm
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"os"
 	"runtime/debug"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/sdk/op"

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -66,7 +65,7 @@ func (w *Workbench) Run(ctx context.Context, loaded op.ExtensionChanged, fixture
 		result.Faults = append(w.replay.expect(nil), step.Want.differences(result)...)
 		report.Steps = append(report.Steps, result)
 	}
-	for line, err := range client.Stream(ctx, w.Client, op.ExtensionLogs, op.ExtensionLogsInput{Extension: loaded.ID}) {
+	for line, err := range w.Client.Stream(ctx, op.ExtensionLogs, op.ExtensionLogsInput{Extension: loaded.ID}) {
 		if err != nil {
 			return report, err
 		}
@@ -78,10 +77,10 @@ func (w *Workbench) Run(ctx context.Context, loaded op.ExtensionChanged, fixture
 func (w *Workbench) perform(ctx context.Context, loaded op.ExtensionChanged, step Step, result *Result) error {
 	switch {
 	case step.Poll:
-		_, err := client.Call(ctx, w.Client, op.ExtensionPoll, op.ExtensionRef{Extension: loaded.ID})
+		_, err := w.Client.Call(ctx, op.ExtensionPoll, op.ExtensionRef{Extension: loaded.ID})
 		return err
 	case step.Gate != nil:
-		verdict, err := client.Call(ctx, w.Client, op.ExtensionEvaluate, op.ExtensionEvaluateInput{Extension: loaded.ID, GateInput: *step.Gate})
+		verdict, err := w.Client.Call(ctx, op.ExtensionEvaluate, op.ExtensionEvaluateInput{Extension: loaded.ID, GateInput: *step.Gate})
 		if err == nil {
 			result.Verdict = &verdict
 		}
@@ -101,7 +100,7 @@ func (w *Workbench) perform(ctx context.Context, loaded op.ExtensionChanged, ste
 	}
 	result.Status = response.StatusCode
 	refusedByNode := slices.Contains([]int{http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusTooManyRequests, http.StatusServiceUnavailable}, result.Status)
-	if shown, _ := client.Call(ctx, w.Client, op.ExtensionShow, op.ExtensionRef{Extension: loaded.ID}); shown.Problem != nil && refusedByNode { // a sender is not told the cause
+	if shown, _ := w.Client.Call(ctx, op.ExtensionShow, op.ExtensionRef{Extension: loaded.ID}); shown.Problem != nil && refusedByNode { // a sender is not told the cause
 		err = shown.Problem
 	}
 	return cmp.Or(err, response.Body.Close())
@@ -109,7 +108,7 @@ func (w *Workbench) perform(ctx context.Context, loaded op.ExtensionChanged, ste
 
 func (w *Workbench) eventsAfter(ctx context.Context, source string, last int64) (events []op.SourceEvent) {
 	for in := (op.SourceEventsInput{SourceRef: op.SourceRef{Source: source}}); ; {
-		page, _ := client.Call(ctx, w.Client, op.SourceEvents, in) // a gate has no source
+		page, _ := w.Client.Call(ctx, op.SourceEvents, in) // a gate has no source
 		fresh := slices.DeleteFunc(page.Items, func(e op.SourceEvent) bool { return e.Seq <= last })
 		if events = append(events, fresh...); page.Next == nil || len(fresh) == 0 {
 			slices.Reverse(events)

@@ -73,14 +73,14 @@ func (w *Workbench) Close() error { return w.stop() }
 func (w *Workbench) Load(ctx context.Context, file []byte, terms op.AdmissionTerms, fixture Fixture, set []string) (op.ExtensionChanged, error) {
 	terms.Project, terms.Allow = w.Project, slices.Concat(fixture.Allow, terms.Allow)
 	in := op.ExtensionAdmitInput{Package: file, Digest: bundle.Digest(file), AdmissionTerms: terms}
-	preview, err := client.Preview(ctx, w.Client, op.ExtensionAdmit, in)
+	preview, err := w.Client.Preview(ctx, op.ExtensionAdmit, in)
 	if err != nil {
 		return op.ExtensionChanged{}, err
 	}
-	loaded, err := client.Call(ctx, w.Client, op.ExtensionAdmit, in, client.WithConfirmation(preview.Confirmation))
+	loaded, err := w.Client.Call(ctx, op.ExtensionAdmit, in, client.WithConfirmation(preview.Confirmation))
 	configure := func(in op.ExtensionConfigureInput) {
 		if in.Extension = loaded.ID; err == nil {
-			loaded, err = client.Call(ctx, w.Client, op.ExtensionConfigure, in)
+			loaded, err = w.Client.Call(ctx, op.ExtensionConfigure, in)
 		}
 	}
 	if fixture.Config != nil || set != nil {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/maiaos/maia/host/daemon"
 	"github.com/maiaos/maia/internal/rig"
-	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -29,7 +28,7 @@ func (b bench) adopt() {
 // restart kills a world's Node, and times the next until it is connected to every executor.
 func (b bench) restart(w *rig.World, executors int) func() float64 {
 	c := must(w.Client())
-	status := func() op.Node { return must(client.Call(b.ctx, c, op.NodeStatus, op.None{})) }
+	status := func() op.Node { return must(c.Call(b.ctx, op.NodeStatus, op.None{})) }
 	return func() float64 {
 		pid := status().PID
 		check(syscall.Kill(pid, syscall.SIGKILL))

@@ -46,11 +46,11 @@ func (b bench) bridge() {
 		}
 	}
 	status := func(c *client.Client) func() float64 {
-		return func() float64 { return timed(func() { must(client.Call(b.ctx, c, op.NodeStatus, op.None{})) }) }
+		return func() float64 { return timed(func() { must(c.Call(b.ctx, op.NodeStatus, op.None{})) }) }
 	}
 	list := func(c *client.Client) func() float64 {
 		return func() float64 {
-			return timed(func() { must(client.Call(b.ctx, c, op.SessionList, op.SessionListInput{})) })
+			return timed(func() { must(c.Call(b.ctx, op.SessionList, op.SessionListInput{})) })
 		}
 	}
 	near, roundTrip := over(server.Address)

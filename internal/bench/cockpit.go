@@ -56,7 +56,7 @@ func (b bench) cockpit() {
 func (b bench) longSession(w *rig.World, c *client.Client, items, lines int) string {
 	write := fmt.Sprintf(`;; run for f in $(seq %d); do seq -f 'total := add(total, %%g, "cents") // so far' 200 > sum$f.go; done`, lines/200)
 	prompt := write + strings.Repeat(" ;; say Changed **one** thing in `sum.go`, and ran the tests again.", items-2)
-	created := must(client.Call(b.ctx, c, op.SessionCreate, op.SessionCreateInput{Project: w.Repo, Title: "Long", Prompt: prompt}))
+	created := must(c.Call(b.ctx, op.SessionCreate, op.SessionCreateInput{Project: w.Repo, Title: "Long", Prompt: prompt}))
 	b.await(c, created.Accepted)
 	return created.ID
 }

@@ -48,7 +48,7 @@ func (b bench) renames(c *client.Client, ids []string) func() float64 {
 		return rate(clients, func(worker int) error {
 			in := op.SessionRenameInput{Title: "Title " + strconv.FormatInt(serial.Add(1), 10)}
 			in.Session = ids[worker]
-			_, err := client.Call(b.ctx, c, op.SessionRename, in)
+			_, err := c.Call(b.ctx, op.SessionRename, in)
 			return err
 		})
 	}

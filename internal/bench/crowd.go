@@ -25,7 +25,7 @@ const smallCrowd, largeCrowd = 100, 10_000
 func (b bench) crowd(sessions int) (*rig.World, *client.Client) {
 	const finished = 5
 	w, c, ids := b.scriptedWorld(1)
-	first := must(client.Call(b.ctx, c, op.SessionShow, op.SessionRef{Session: ids[0]}))
+	first := must(c.Call(b.ctx, op.SessionShow, op.SessionRef{Session: ids[0]}))
 	must(rig.Output(w.Maia("node", "stop")))
 	s := must(store.Open(b.ctx, layout.Home{Dir: w.Home}.Database()))
 	check(errors.Join(journal.Write(b.ctx, s, func(change *journal.Change) error {
@@ -46,7 +46,7 @@ func (b bench) crowd(sessions int) (*rig.World, *client.Client) {
 	c = must(w.Client())
 	for i := sessions - finished; i < sessions; i++ {
 		in := op.SessionCreateInput{Project: w.Repo, Title: "Task " + strconv.Itoa(i), Prompt: "Work ;; say Done"}
-		b.await(c, must(client.Call(b.ctx, c, op.SessionCreate, in)).Accepted)
+		b.await(c, must(c.Call(b.ctx, op.SessionCreate, in)).Accepted)
 	}
 	return w, c
 }

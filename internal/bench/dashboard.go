@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/maiaos/maia/internal/rig"
-	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -63,7 +62,7 @@ func (b bench) dashboardPaint() {
 	const settle, idle = 3 * time.Second, 10 * time.Second
 	time.Sleep(settle)
 	busyWrites, busyWakeUps := during(func() {
-		must(client.Call(b.ctx, c, op.SessionCreate, op.SessionCreateInput{Project: large.Repo, Title: "One change"}))
+		must(c.Call(b.ctx, op.SessionCreate, op.SessionCreateInput{Project: large.Repo, Title: "One change"}))
 		many.await("One change", true)
 	})
 	time.Sleep(settle)

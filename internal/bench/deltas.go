@@ -49,7 +49,7 @@ func (b bench) deltas() {
 // watchDeltas attaches, starts a turn, and returns how long each of its deltas took to arrive.
 func (b bench) watchDeltas(c *client.Client, id string, start func()) (delays []float64) {
 	ref, live := op.SessionRef{Session: id}, false
-	for record, err := range client.Stream(b.ctx, c, op.SessionAttach, op.SessionAttachInput{SessionRef: ref, Stay: true}) {
+	for record, err := range c.Stream(b.ctx, op.SessionAttach, op.SessionAttachInput{SessionRef: ref, Stay: true}) {
 		switch check(err); {
 		case record.CaughtUp:
 			live = true

@@ -36,11 +36,11 @@ func (b bench) gate() {
 	file, _, err := bundle.Pack(b.ctx, folder)
 	check(err)
 	admit := op.ExtensionAdmitInput{Package: file, Digest: bundle.Digest(file)}
-	must(client.Call(b.ctx, c, op.ExtensionAdmit, admit, client.WithConfirmation(must(client.Preview(b.ctx, c, op.ExtensionAdmit, admit)).Confirmation)))
+	must(c.Call(b.ctx, op.ExtensionAdmit, admit, client.WithConfirmation(must(c.Preview(b.ctx, op.ExtensionAdmit, admit)).Confirmation)))
 
 	in := op.GateInput{Event: &op.SourceEvent{Type: "issue.opened", Data: op.JSON(`{"title":"Checkout is down","labels":["bug","urgent"]}`)}}
 	maia := func() {
-		if !must(client.Call(b.ctx, c, op.ExtensionEvaluate, op.ExtensionEvaluateInput{Extension: "gate", GateInput: in})).Fire {
+		if !must(c.Call(b.ctx, op.ExtensionEvaluate, op.ExtensionEvaluateInput{Extension: "gate", GateInput: in})).Fire {
 			panic("the gate did not fire")
 		}
 	}
@@ -91,11 +91,11 @@ func (b bench) ingest() {
 	defer w.Close()
 	const schema = `{"type":"object","required":["branch"],"properties":{"branch":{"type":"string"},"number":{"type":"integer"}}}`
 	spec := op.SourceSpec{Events: map[string]op.JSON{"build": op.JSON(schema)}, PerMinute: 100_000_000}
-	script := client.New(w.Home.Socket(), must(client.Call(b.ctx, c, op.SourceAdd, op.SourceAddInput{Name: "ci", Project: w.Repo, SourceSpec: spec})).Token)
+	script := client.New(w.Home.Socket(), must(c.Call(b.ctx, op.SourceAdd, op.SourceAddInput{Name: "ci", Project: w.Repo, SourceSpec: spec})).Token)
 	rates := medians(5, func() float64 {
 		return rate(clients, func(int) error {
 			event := op.NewEvent{Type: "build", ID: rand.Text(), Data: op.JSON(`{"branch":"main","number":1207,"url":"https://ci.example.com/builds/1207"}`)}
-			_, err := client.Call(b.ctx, script, op.EventIngest, op.EventIngestInput{NewEvent: event})
+			_, err := script.Call(b.ctx, op.EventIngest, op.EventIngestInput{NewEvent: event})
 			return err
 		})
 	}, b.renames(c, ids))

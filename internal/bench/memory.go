@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/maiaos/maia/internal/rig"
-	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -18,7 +17,7 @@ const liveSessions = 16
 func (b bench) memory() {
 	w, c := b.agentWorld("codex")
 	defer w.Close()
-	node := must(client.Call(b.ctx, c, op.NodeStatus, op.None{})).PID
+	node := must(c.Call(b.ctx, op.NodeStatus, op.None{})).PID
 	added := -mebibytes(node, "Pss")
 	for range liveSessions {
 		b.firstTurn(w, c)

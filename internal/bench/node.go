@@ -31,7 +31,7 @@ func (b bench) scriptedWorld(sessions int) (w *rig.World, c *client.Client, ids 
 	c = must(w.Client())
 	for i := range sessions {
 		in := op.SessionCreateInput{Project: w.Repo, Title: "Task " + strconv.Itoa(i)}
-		ids = append(ids, must(client.Call(b.ctx, c, op.SessionCreate, in)).ID)
+		ids = append(ids, must(c.Call(b.ctx, op.SessionCreate, in)).ID)
 	}
 	return w, c, ids
 }
@@ -53,14 +53,14 @@ func (b bench) stocked() (w *rig.World, maia func(...string) *exec.Cmd, p *peer)
 
 func (b bench) send(c *client.Client, session, prompt string) op.Accepted {
 	target := op.SessionTarget{SessionRef: op.SessionRef{Session: session}}
-	return must(client.Call(b.ctx, c, op.SessionSend, op.SessionSendInput{SessionTarget: target, Prompt: prompt}))
+	return must(c.Call(b.ctx, op.SessionSend, op.SessionSendInput{SessionTarget: target, Prompt: prompt}))
 }
 
 func (b bench) turn(c *client.Client, session, prompt string) { b.await(c, b.send(c, session, prompt)) }
 
 func (b bench) await(c *client.Client, accepted op.Accepted) {
 	in := op.SessionWaitInput{SessionRef: op.SessionRef{Session: accepted.ID}, Turn: accepted.Turn}
-	if turn := must(client.Call(b.ctx, c, op.SessionWait, in)).Turn; turn.State != op.TurnCompleted {
+	if turn := must(c.Call(b.ctx, op.SessionWait, in)).Turn; turn.State != op.TurnCompleted {
 		check(fmt.Errorf("a turn was %s: %w", turn.State, turn.Failure))
 	}
 }
@@ -87,7 +87,7 @@ func (b bench) start() {
 			defer func() { must(rig.Output(maia("node", "stop"))) }()
 			return timed(func() {
 				must(rig.Output(maia("node", "start")))
-				must(client.Call(b.ctx, must(w.Client()), op.SessionList, op.SessionListInput{}))
+				must(must(w.Client()).Call(b.ctx, op.SessionList, op.SessionListInput{}))
 			})
 		},
 		func() float64 {
@@ -97,7 +97,7 @@ func (b bench) start() {
 	report("Node start, to a first list", "ms", took[0], peerName, took[1], atMost(1.0/3))
 
 	must(rig.Output(maia("node", "start")))
-	pid := must(client.Call(b.ctx, must(w.Client()), op.NodeStatus, op.None{})).PID
+	pid := must(must(w.Client()).Call(b.ctx, op.NodeStatus, op.None{})).PID
 	p.start()
 	defer p.stop()
 	const settle, idle = 5 * time.Second, 10 * time.Second

@@ -16,7 +16,6 @@ import (
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/layout"
 	"github.com/maiaos/maia/internal/rig"
-	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -34,13 +33,13 @@ func (b bench) routines() {
 	ingest := func(eventType, branch string) {
 		serial++
 		event := op.NewEvent{Type: eventType, ID: strconv.Itoa(serial), Data: op.JSON(`{"branch":"` + branch + `","tries":2}`)}
-		must(client.Call(b.ctx, c, op.EventIngest, op.EventIngestInput{Source: "ci", NewEvent: event}))
+		must(c.Call(b.ctx, op.EventIngest, op.EventIngestInput{Source: "ci", NewEvent: event}))
 	}
 	rename := func() float64 {
 		serial++
 		in := op.SessionRenameInput{Title: "Title " + strconv.Itoa(serial)}
 		in.Session = ids[0]
-		return timed(func() { must(client.Call(b.ctx, c, op.SessionRename, in)) })
+		return timed(func() { must(c.Call(b.ctx, op.SessionRename, in)) })
 	}
 	took := medians(300, func() float64 { return timed(func() { ingest("matched", "none") }) }, func() float64 { return timed(func() { ingest("unheard", "none") }) }, rename)
 	report("Added to an event by 1,000 Routines", "ms", took[0]-took[1], "one durable command", took[2], atMost(1))
@@ -51,7 +50,7 @@ func (b bench) routines() {
 		ingest("matched", "b7")
 		tick++
 		return timed(func() {
-			if fire := must(client.Call(b.ctx, c, op.RoutineAwait, op.FireRef{Tick: tick})); fire.Run == "" {
+			if fire := must(c.Call(b.ctx, op.RoutineAwait, op.FireRef{Tick: tick})); fire.Run == "" {
 				check(errors.New(fire.Reason))
 			}
 		})
@@ -74,7 +73,7 @@ func (b bench) idleRoutines() {
 		return err
 	}), s.Close()))
 	must(rig.Output(w.Maia("node", "start")))
-	pid := must(client.Call(b.ctx, must(w.Client()), op.NodeStatus, op.None{})).PID
+	pid := must(must(w.Client()).Call(b.ctx, op.NodeStatus, op.None{})).PID
 	used := func() (millis float64) {
 		for _, path := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))) {
 			millis += must(strconv.ParseFloat(strings.Fields(string(must(os.ReadFile(path))))[0], 64)) / 1e6

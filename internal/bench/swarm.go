@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/maiaos/maia/internal/rig"
-	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -19,7 +18,7 @@ func (b bench) message() {
 	w, c, ids := b.scriptedWorld(2)
 	defer w.Close()
 	recipient := op.SessionRef{Session: ids[0]}
-	next, detach := iter.Pull2(client.Stream(b.ctx, c, op.SessionAttach, op.SessionAttachInput{SessionRef: recipient, Stay: true}))
+	next, detach := iter.Pull2(c.Stream(b.ctx, op.SessionAttach, op.SessionAttachInput{SessionRef: recipient, Stay: true}))
 	defer detach()
 	await := func(wanted func(op.Record) bool) op.Record {
 		for {
@@ -38,7 +37,7 @@ func (b bench) message() {
 		serial++
 		in := op.SessionRenameInput{Title: "Title " + strconv.Itoa(serial)}
 		in.Session = ids[1]
-		must(client.Call(b.ctx, c, op.SessionRename, in))
+		must(c.Call(b.ctx, op.SessionRename, in))
 	}
 	// The pause lets the last turn's snapshot finish. Waking from it would add the same to both times, and flatter the ratio.
 	warm := func(act func()) float64 {
@@ -51,7 +50,7 @@ func (b bench) message() {
 	took := medians(100, func() float64 {
 		text := "Note " + strconv.Itoa(serial)
 		took := warm(func() {
-			must(client.Call(b.ctx, c, op.MessageSend, op.MessageSendInput{Session: recipient.Session, Text: text}))
+			must(c.Call(b.ctx, op.MessageSend, op.MessageSendInput{Session: recipient.Session, Text: text}))
 			await(func(r op.Record) bool {
 				return r.Item != nil && r.Item.Kind == op.PromptItem && strings.HasSuffix(r.Item.Text, text)
 			})
@@ -79,8 +78,8 @@ func (b bench) runPlan(tasks int) float64 {
 	in := op.LedgerStartInput{InProject: op.InProject{Project: w.Repo}, Plan: lattice(tasks)}
 	var last op.RunSummary
 	took := timed(func() {
-		run := must(client.Call(b.ctx, c, op.LedgerStart, in))
-		for summary, err := range client.Stream(b.ctx, c, op.LedgerWait, op.LedgerWaitInput{RunRef: run}) {
+		run := must(c.Call(b.ctx, op.LedgerStart, in))
+		for summary, err := range c.Stream(b.ctx, op.LedgerWait, op.LedgerWaitInput{RunRef: run}) {
 			last = must(summary, err)
 		}
 	})

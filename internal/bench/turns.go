@@ -58,7 +58,7 @@ func (b bench) agentWorld(name string) (*rig.World, *client.Client) {
 }
 
 func (b bench) firstTurn(w *rig.World, c *client.Client) op.Accepted {
-	created := must(client.Call(b.ctx, c, op.SessionCreate, op.SessionCreateInput{Project: w.Repo, Prompt: prompt})).Accepted
+	created := must(c.Call(b.ctx, op.SessionCreate, op.SessionCreateInput{Project: w.Repo, Prompt: prompt})).Accepted
 	b.await(c, created)
 	return created
 }
@@ -78,8 +78,8 @@ func (b bench) timeAgent(e executor.Executor) (turn, launch timings) {
 	turn = timings{took[0], took[1], took[2]}
 
 	stopNewest := func() {
-		newest := must(client.Call(b.ctx, c, op.SessionList, op.SessionListInput{})).Items[0]
-		must(client.Call(b.ctx, c, op.SessionStop, op.SessionTarget{SessionRef: op.SessionRef{Session: newest.ID}}))
+		newest := must(c.Call(b.ctx, op.SessionList, op.SessionListInput{})).Items[0]
+		must(c.Call(b.ctx, op.SessionStop, op.SessionTarget{SessionRef: op.SessionRef{Session: newest.ID}}))
 	}
 	took = medians(15,
 		paused(func() float64 {
@@ -113,12 +113,12 @@ type direct struct {
 
 func (b bench) newDirect(w *rig.World, c *client.Client, e executor.Executor) direct {
 	name := e.Manifest().Name
-	executors := must(client.Call(b.ctx, c, op.ExecutorList, op.Surroundings{})).Items
+	executors := must(c.Call(b.ctx, op.ExecutorList, op.Surroundings{})).Items
 	approved := executors[slices.IndexFunc(executors, func(e op.Executor) bool { return e.Name == name })].Approved
 	root := w.Home.Path("pins", strings.TrimPrefix(approved.Digest, "sha256:"))
 	launch := executor.Launch{
 		AgentRoot: root, AgentProgram: filepath.Join(root, approved.Entry), Gateway: &executor.Gateway{URL: w.Model.URL, Key: rig.Key},
-		Model: must(client.Call(b.ctx, c, op.ConnectionShow, op.ConnectionRef{Connection: name})).Model,
+		Model: must(c.Call(b.ctx, op.ConnectionShow, op.ConnectionRef{Connection: name})).Model,
 	}
 	if approved.Interpreter != "" {
 		launch.Interpreter = filepath.Join(root, approved.Interpreter)

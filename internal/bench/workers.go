@@ -47,11 +47,11 @@ func (b bench) newCluster(start func(w *rig.World, enrolment string)) cluster {
 	must(rig.Output(w.Maia("connection", "add", "bench", "--executor", "scripted")))
 	must(rig.Output(w.Maia("extension", "configure", "nomad", "--set", "address="+nomad.URL, "--yes")))
 	c := must(w.Client())
-	return cluster{w, c, must(client.Call(b.ctx, c, op.NodeStatus, op.None{})).PID, func() { w.Close(); nomad.Close() }}
+	return cluster{w, c, must(c.Call(b.ctx, op.NodeStatus, op.None{})).PID, func() { w.Close(); nomad.Close() }}
 }
 
 func (b bench) launchRemote(c cluster) string {
-	accepted := must(client.Call(b.ctx, c.client, op.SessionCreate, op.SessionCreateInput{Project: c.Repo, Prompt: "Load ;; stream 0 1ms", Placement: "nomad"}))
+	accepted := must(c.client.Call(b.ctx, op.SessionCreate, op.SessionCreateInput{Project: c.Repo, Prompt: "Load ;; stream 0 1ms", Placement: "nomad"}))
 	b.await(c.client, accepted.Accepted)
 	return accepted.ID
 }

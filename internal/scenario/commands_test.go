@@ -207,7 +207,7 @@ func awaitRecord[In, Out any](ts *testscript.TestScript, o op.Op[In, Out], in In
 	ts.Check(err)
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	for record, err := range client.Stream(ctx, c, o, in) {
+	for record, err := range c.Stream(ctx, o, in) {
 		if ts.Check(err); wanted(record) {
 			return
 		}

@@ -160,7 +160,7 @@ func (s *site) wantNoCredential(t *testing.T, path, decoy string) {
 	}
 	for _, word := range words {
 		node := client.New(s.Home.Socket(), word)
-		if _, err := client.Call(t.Context(), node, op.NodeStatus, op.None{}); !op.Is(err, op.Unauthenticated) {
+		if _, err := node.Call(t.Context(), op.NodeStatus, op.None{}); !op.Is(err, op.Unauthenticated) {
 			t.Errorf("the Node knows a credential that the model found: %v", err)
 		}
 		node.Close()

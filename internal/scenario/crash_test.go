@@ -118,10 +118,10 @@ func retry[In, Out any](c *chaos, o op.Op[In, Out], in In) (out Out, err error) 
 	for {
 		options := []client.Option{client.WithCommandID(id)}
 		if o.Risk == op.Consequential { // a preview that is refused may follow a call that was applied, so the call is still made
-			preview, _ := client.Preview(c.t.Context(), c.node, o, in)
+			preview, _ := c.node.Preview(c.t.Context(), o, in)
 			options = append(options, client.WithConfirmation(preview.Confirmation))
 		}
-		out, err = client.Call(c.t.Context(), c.node, o, in, options...)
+		out, err = c.node.Call(c.t.Context(), o, in, options...)
 		if !client.Unanswered(err) {
 			break
 		}
@@ -414,7 +414,7 @@ func (c *chaos) closedMail(box inbox) (messages []op.Message) {
 	}
 	bounded, cancel := context.WithTimeout(c.t.Context(), 3*time.Minute) // longer than all of one message's pauses
 	defer cancel()
-	for event, err := range client.Stream(bounded, c.node, op.EventWatch, op.EventWatchInput{From: newest.Items[0].Seq}) {
+	for event, err := range c.node.Stream(bounded, op.EventWatch, op.EventWatchInput{From: newest.Items[0].Seq}) {
 		if err == nil && event.Subject == box.Session && closed() {
 			return messages
 		}
@@ -551,7 +551,7 @@ func (c *chaos) awaitRun(run op.RunRef) {
 	for {
 		var last op.RunSummary
 		var err error
-		for last, err = range client.Stream(c.t.Context(), c.node, op.LedgerWait, op.LedgerWaitInput{RunRef: run, Patience: op.Patience{Timeout: "60s"}}) {
+		for last, err = range c.node.Stream(c.t.Context(), op.LedgerWait, op.LedgerWaitInput{RunRef: run, Patience: op.Patience{Timeout: "60s"}}) {
 		}
 		if client.Unanswered(err) && c.revive() {
 			continue

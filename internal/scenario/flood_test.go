@@ -9,7 +9,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/maiaos/maia/internal/rig"
-	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/testkit/need"
 )
@@ -29,7 +28,7 @@ func TestAStalledViewerAndAFloodHoldNobodyUp(t *testing.T) {
 	// One command prints 50 MB, and 200 more print a megabyte each. The viewer reads nothing until all have ended.
 	script := ";; run yes | head -c 50000000" + strings.Repeat(" ;; run yes | head -c 1000000", 200)
 	commands := 0
-	for record, err := range client.Stream(t.Context(), node, op.SessionAttach, op.SessionAttachInput{SessionRef: op.SessionRef{Session: flooding}, Stay: true}) {
+	for record, err := range node.Stream(t.Context(), op.SessionAttach, op.SessionAttachInput{SessionRef: op.SessionRef{Session: flooding}, Stay: true}) {
 		s.check(t, err)
 		if record.Ended != nil {
 			break

@@ -129,7 +129,7 @@ func (c *chaos) worker(loaded context.Context) func() {
 func glance[In, Out any](ctx context.Context, c *chaos, o op.Op[In, Out], in In) {
 	ctx, leave := context.WithTimeout(ctx, rand.N(3*time.Second))
 	defer leave()
-	client.Stream(ctx, c.node, o, in)(func(Out, error) bool { return true })
+	c.node.Stream(ctx, o, in)(func(Out, error) bool { return true })
 }
 
 // webhook sets the GitHub connector up, and returns what posts it a signed delivery.

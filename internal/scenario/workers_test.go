@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"net"
@@ -16,7 +17,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/go-json-experiment/json"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/maiaos/maia/internal/rig"

@@ -2,9 +2,8 @@ package claude
 
 import (
 	"crypto/rand"
+	"encoding/json/jsontext"
 	"fmt"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 type userFrame struct {

@@ -2,9 +2,9 @@ package claude
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/maiaos/maia/sdk/executor"

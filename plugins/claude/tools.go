@@ -1,11 +1,11 @@
 package claude
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 	"net"
 	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 )
 

@@ -2,10 +2,10 @@ package codex
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/maiaos/maia/sdk/agentio"

@@ -1,7 +1,7 @@
 package codex
 
 import (
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"github.com/maiaos/maia/sdk/executor"
 )

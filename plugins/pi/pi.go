@@ -32,7 +32,7 @@ func (pi) Manifest() executor.Manifest {
 		Name:  "pi",
 		Title: title,
 		// With no version, npm on an old Node.js picks an old Pi that speaks another protocol.
-		Agent:        &executor.Agent{Command: "pi", Package: npmPackage, Install: "npm install -g " + npmPackage + "@1.11.0"},
+		Agent:        &executor.Agent{Command: "pi", Package: npmPackage, Install: "npm install -g " + npmPackage + "@1.12.0"},
 		Capabilities: []op.Capability{op.CanResume, op.CanSteer, op.CanSeeImages, op.CanSetEffort, op.CanReportUsage, op.CanUseMCP},
 		Extras: []executor.Extra{
 			{Glob: ".pi/mcp.json", Table: "mcpServers"},

@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -16,9 +18,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/maiaos/maia/sdk/home"
 	"github.com/maiaos/maia/sdk/op"
@@ -106,17 +105,17 @@ func NewCommandID() string {
 }
 
 // Call runs a query, a command or an effect.
-func Call[In, Out any](ctx context.Context, c *Client, o op.Op[In, Out], in In, options ...Option) (Out, error) {
+func (c *Client) Call[In, Out any](ctx context.Context, o op.Op[In, Out], in In, options ...Option) (Out, error) {
 	return exchange[Out](ctx, c, o.Spec, in, options)
 }
 
 // Preview asks what a consequential operation would do. It changes nothing.
-func Preview[In, Out any](ctx context.Context, c *Client, o op.Op[In, Out], in In) (op.Preview, error) {
+func (c *Client) Preview[In, Out any](ctx context.Context, o op.Op[In, Out], in In) (op.Preview, error) {
 	return exchange[op.Preview](ctx, c, o.Spec, in, []Option{func(header http.Header) { header.Set(wire.PreviewHeader, "true") }})
 }
 
 // Stream yields a stream's records until it ends, fails, or the loop is left.
-func Stream[In, Out any](ctx context.Context, c *Client, o op.Op[In, Out], in In) iter.Seq2[Out, error] {
+func (c *Client) Stream[In, Out any](ctx context.Context, o op.Op[In, Out], in In) iter.Seq2[Out, error] {
 	return func(yield func(Out, error) bool) {
 		var none Out
 		body, err := post(ctx, c, o.Spec, in, nil)
@@ -166,6 +165,10 @@ func post[In any](ctx context.Context, c *Client, spec *op.Spec, in In, options 
 	if err != nil {
 		return nil, op.Errorf(op.Invalid, "the input cannot be sent: %v", err).Next("give valid JSON, with its text in UTF-8")
 	}
+	return c.send(ctx, spec, input, options)
+}
+
+func (c *Client) send(ctx context.Context, spec *op.Spec, input []byte, options []Option) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://maia"+wire.Route+spec.Name, bytes.NewReader(input))
 	if err != nil {
 		return nil, fmt.Errorf("build the request: %w", err)

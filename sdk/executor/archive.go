@@ -3,6 +3,8 @@ package executor
 import (
 	"bufio"
 	"cmp"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"io"
 	"io/fs"
 	"iter"
@@ -12,8 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/maiaos/maia/sdk/op"

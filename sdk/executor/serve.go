@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"crypto/subtle"
+	"encoding/json/v2"
 	"errors"
 	"log"
 	"os"
@@ -11,7 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"

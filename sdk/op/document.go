@@ -2,8 +2,7 @@ package op
 
 import (
 	"bytes"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 )
 
 // JSON is a document whose shape a manifest or a source declares: a configuration, or an event's data.

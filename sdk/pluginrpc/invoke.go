@@ -4,11 +4,11 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"io"
 	"log"
 	"os"
 
-	"github.com/go-json-experiment/json"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -73,6 +73,6 @@ func Relay(start abi.Start) func(context.Context, abi.Call) (op.JSON, error) {
 		if call.Input == nil {
 			call.Input = op.JSON("{}")
 		}
-		return client.Call(ctx, node, client.Untyped(spec), call.Input, client.WithCommandID(cmp.Or(call.CommandID, client.NewCommandID())))
+		return node.Call(ctx, client.Untyped(spec), call.Input, client.WithCommandID(cmp.Or(call.CommandID, client.NewCommandID())))
 	}
 }

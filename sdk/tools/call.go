@@ -99,9 +99,9 @@ func (h handler) attempt(ctx context.Context, input op.JSON, id string, lost boo
 		return nil, err
 	}
 	if h.spec.Kind != op.Stream {
-		return client.Call(ctx, node, client.Untyped(h.spec), input, client.WithCommandID(id))
+		return node.Call(ctx, client.Untyped(h.spec), input, client.WithCommandID(id))
 	}
-	for record, err := range client.Stream(ctx, node, client.Untyped(h.spec), input) {
+	for record, err := range node.Stream(ctx, client.Untyped(h.spec), input) {
 		if err != nil {
 			return nil, err
 		}

@@ -2,12 +2,12 @@ package model
 
 import (
 	"crypto/rand"
+	"encoding/json/jsontext"
 	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 )
 

@@ -205,9 +205,9 @@ func (c *conversation) call(ctx context.Context, arguments string) string {
 	var result op.JSON
 	var err error
 	if spec := cmp.Or(op.Named(name), &op.Spec{Name: name}); spec.Kind != op.Stream {
-		result, err = client.Call(ctx, node, client.Untyped(spec), op.JSON(input))
+		result, err = node.Call(ctx, client.Untyped(spec), op.JSON(input))
 	} else {
-		for result, err = range client.Stream(ctx, node, client.Untyped(spec), op.JSON(input)) { // the last record is its result
+		for result, err = range node.Stream(ctx, client.Untyped(spec), op.JSON(input)) { // the last record is its result
 		}
 	}
 	if err != nil {

@@ -15,7 +15,6 @@ import (
 	"github.com/maiaos/maia/host/node"
 	"github.com/maiaos/maia/host/scaffold"
 	"github.com/maiaos/maia/host/workbench"
-	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -189,7 +188,7 @@ func develop(ctx context.Context, inv *invocation, in devInput) error {
 }
 
 func (inv *invocation) echoLog(ctx context.Context, bench *workbench.Workbench, id string) {
-	for line, err := range client.Stream(ctx, bench.Client, op.ExtensionLogs, op.ExtensionLogsInput{Extension: id, Follow: true}) {
+	for line, err := range bench.Client.Stream(ctx, op.ExtensionLogs, op.ExtensionLogsInput{Extension: id, Follow: true}) {
 		if err == nil {
 			inv.note("%s: %s", line.Level, line.Text)
 		}

@@ -40,7 +40,7 @@ func perform[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out]
 
 func previewer[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out], in In) func() (op.Preview, error) {
 	return func() (op.Preview, error) {
-		return reach(ctx, &inv.node, o.Spec, func(c *client.Client) (op.Preview, error) { return client.Preview(ctx, c, o, in) })
+		return reach(ctx, &inv.node, o.Spec, func(c *client.Client) (op.Preview, error) { return c.Preview(ctx, o, in) })
 	}
 }
 

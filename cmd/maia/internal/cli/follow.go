@@ -66,7 +66,7 @@ func (t ownTurn) wait(ctx context.Context) (session op.Session, err error) {
 	waitFor := func(turn string) func() error {
 		return func() error {
 			session, err = attempt(&t.node, func(c *client.Client) (op.Session, error) {
-				return client.Call(ctx, c, op.SessionWait, op.SessionWaitInput{SessionRef: t.session, Turn: turn})
+				return c.Call(ctx, op.SessionWait, op.SessionWaitInput{SessionRef: t.session, Turn: turn})
 			})
 			return err
 		}
@@ -180,9 +180,9 @@ func (t ownTurn) diff(ctx context.Context, ended op.Turn) *op.Diff {
 		return &op.Diff{}
 	}
 	diff, err := attempt(&t.node, func(c *client.Client) (op.Diff, error) {
-		diff, err := client.Call(ctx, c, op.SessionDiff, op.SessionDiffInput{SessionRef: t.session, AsOf: ended.ID})
+		diff, err := c.Call(ctx, op.SessionDiff, op.SessionDiffInput{SessionRef: t.session, AsOf: ended.ID})
 		if op.Is(err, op.NotFound) { // the turn has no snapshot, and taking one now says why
-			return client.Call(ctx, c, op.SessionDiff, op.SessionDiffInput{SessionRef: t.session})
+			return c.Call(ctx, op.SessionDiff, op.SessionDiffInput{SessionRef: t.session})
 		}
 		return diff, err
 	})

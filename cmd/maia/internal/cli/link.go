@@ -116,7 +116,7 @@ func call[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out], i
 	if o.Writes() {
 		options = append(options, client.WithCommandID(cmp.Or(commandID, client.NewCommandID())))
 	}
-	return reach(ctx, &inv.node, o.Spec, func(c *client.Client) (Out, error) { return client.Call(ctx, c, o, in, options...) })
+	return reach(ctx, &inv.node, o.Spec, func(c *client.Client) (Out, error) { return c.Call(ctx, o, in, options...) })
 }
 
 // stream hands each record of a stream to each, until either fails.
@@ -125,7 +125,7 @@ func stream[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out],
 	if err != nil {
 		return err
 	}
-	for record, err := range client.Stream(ctx, c, o, in) {
+	for record, err := range c.Stream(ctx, o, in) {
 		if err == nil {
 			err = each(record)
 		}

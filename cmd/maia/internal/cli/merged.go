@@ -19,7 +19,7 @@ func listEveryNode[In, Out any](ctx context.Context, inv *invocation, o op.Op[In
 	if err != nil {
 		return err
 	}
-	listing, err := fleet.List(ctx, all, o.Spec, in)
+	listing, err := all.List(ctx, o.Spec, in)
 	if err != nil {
 		return err
 	}

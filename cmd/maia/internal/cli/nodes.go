@@ -18,7 +18,6 @@ import (
 	"github.com/maiaos/maia/cmd/maia/internal/view"
 	"github.com/maiaos/maia/host/daemon"
 	"github.com/maiaos/maia/host/remote"
-	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/home"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -100,7 +99,7 @@ func registerNode(ctx context.Context, inv *invocation, in registerInput) error 
 		return op.Errorf(op.NotInstalled, "%s has no %s", host.Destination, cmp.Or(in.Program, "maia on its PATH")).
 			Next("run `maia node install %s %s`, or give its path with --program", host.Name, host.Destination)
 	}
-	if _, err := client.Call(ctx, host.Bridge(remote.Operator).Client, op.NodeStatus, op.None{}); err != nil && !op.Is(err, op.NoNode) {
+	if _, err := host.Bridge(remote.Operator).Client.Call(ctx, op.NodeStatus, op.None{}); err != nil && !op.Is(err, op.NoNode) {
 		return err
 	}
 	if err := known.Put(host); err != nil {
@@ -152,8 +151,8 @@ func listNodes(ctx context.Context, inv *invocation, _ op.None) error {
 		return err
 	}
 	var page op.Page[view.KnownNode]
-	for _, answer := range fleet.Each(ctx, all, func(ctx context.Context, member fleet.Fleet) (*op.Node, error) {
-		status, err := fleet.Ask(ctx, member, op.NodeStatus, op.None{})
+	for _, answer := range all.Each(ctx, func(ctx context.Context, member fleet.Fleet) (*op.Node, error) {
+		status, err := member.Ask(ctx, op.NodeStatus, op.None{})
 		return &status, err
 	}) {
 		host := remote.Host{Name: answer.Node}

@@ -3,12 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"maps"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/maiaos/maia/cmd/maia/internal/connectors"
 	"github.com/maiaos/maia/cmd/maia/internal/screen"

@@ -3,9 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"reflect"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/cmd/maia/internal/view"

@@ -16,7 +16,7 @@ func (c *Cockpit) ask(w http.ResponseWriter, r *http.Request) {
 		if spec == nil || !spec.Cockpit || spec.Kind != op.Query || spec == op.EventList.Spec { // that only places the stream
 			return nil, op.Errorf(op.Denied, "the cockpit does not ask %.60q", r.PathValue("operation")).Next("use the command line")
 		}
-		return fleet.Ask(ctx, c.fleet, client.Untyped(spec), in)
+		return c.fleet.Ask(ctx, client.Untyped(spec), in)
 	})(w, r)
 }
 

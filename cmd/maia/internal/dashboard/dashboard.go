@@ -169,7 +169,7 @@ func overviewWith(ctx context.Context, f fleet.Fleet, sessions []string) (fleet.
 		if err != nil || id == "" || slices.ContainsFunc(overview.Sessions, func(s op.Session) bool { return s.ID == id }) {
 			continue
 		}
-		if session, gone := fleet.Ask(ctx, f, op.SessionShow, op.SessionRef{Session: id}); gone == nil {
+		if session, gone := f.Ask(ctx, op.SessionShow, op.SessionRef{Session: id}); gone == nil {
 			overview.Sessions = append(overview.Sessions, session)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/maiaos/maia/cmd/maia/internal/fleet"
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/cmd/maia/internal/view"
 	"github.com/maiaos/maia/sdk/op"
@@ -98,7 +97,7 @@ func fuzzy(query, name string) (best int, hits []int, ok bool) {
 func (l *launcher) search(m *model) {
 	refresh(m, &l.searching, func() func() (op.Page[op.Session], error) {
 		in := op.SessionListInput{Search: strings.TrimSpace(l.query.text()), Paging: op.Paging{Limit: 50}}
-		return func() (op.Page[op.Session], error) { return fleet.Ask(m.ctx, m.fleet, op.SessionList, in) }
+		return func() (op.Page[op.Session], error) { return m.fleet.Ask(m.ctx, op.SessionList, in) }
 	}, func(found op.Page[op.Session], err error) {
 		if l.older = nil; err != nil {
 			m.notice.said = red.Of(op.AsError(err).Message)

@@ -48,8 +48,8 @@ func section(s *screen.Screen, title string) {
 func routineReport(id string) func(context.Context, fleet.Fleet) (drawing, error) {
 	return func(ctx context.Context, f fleet.Fleet) (drawing, error) {
 		ref := op.RoutineRef{Routine: id}
-		routine, unread := fleet.Ask(ctx, f, op.RoutineShow, ref)
-		fires, err := fleet.Ask(ctx, f, op.RoutineFires, op.RoutineFiresInput{RoutineRef: ref, Paging: op.Paging{Limit: 20}})
+		routine, unread := f.Ask(ctx, op.RoutineShow, ref)
+		fires, err := f.Ask(ctx, op.RoutineFires, op.RoutineFiresInput{RoutineRef: ref, Paging: op.Paging{Limit: 20}})
 		return func(s *screen.Screen) {
 			view.Routine(s, routine)
 			section(s, "Firings")
@@ -61,8 +61,8 @@ func routineReport(id string) func(context.Context, fleet.Fleet) (drawing, error
 func (m *model) showUsage() {
 	p := &page{title: "Queue and usage", line: "maia queue; maia usage --by day --days 7"}
 	p.report.source = func(ctx context.Context, f fleet.Fleet) (drawing, error) {
-		days, unread := fleet.Ask(ctx, f, op.NodeUsage, op.UsageInput{By: []string{"day"}, Days: 7})
-		projects, err := fleet.Ask(ctx, f, op.NodeUsage, op.UsageInput{By: []string{"project"}, Days: 7})
+		days, unread := f.Ask(ctx, op.NodeUsage, op.UsageInput{By: []string{"day"}, Days: 7})
+		projects, err := f.Ask(ctx, op.NodeUsage, op.UsageInput{By: []string{"project"}, Days: 7})
 		return func(s *screen.Screen) {
 			s.Line(bold.With(blue).Of("Queue"), dim.F("  %d of %s in use", m.overview.Node.Live, view.Count(m.overview.Node.Slots, "slot")))
 			view.Queue(s, op.Page[op.QueueEntry]{Items: m.overview.Queue})

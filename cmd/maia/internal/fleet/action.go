@@ -71,10 +71,10 @@ func planOf[In, Out any](o op.Op[In, Out], in In, outcome func(Out) (Done, error
 	return plan{
 		spec: o.Spec, arguments: arguments,
 		preview: func(ctx context.Context, node *client.Client) (op.Preview, error) {
-			return client.Preview(ctx, node, o, in)
+			return node.Preview(ctx, o, in)
 		},
 		do: func(ctx context.Context, node *client.Client, options ...client.Option) (Done, error) {
-			out, err := client.Call(ctx, node, o, in, options...)
+			out, err := node.Call(ctx, o, in, options...)
 			if err != nil {
 				return Done{}, err
 			}

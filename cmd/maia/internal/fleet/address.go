@@ -96,7 +96,7 @@ func (f Fleet) find(ctx context.Context, ref Ref) (Fleet, error) {
 	holder := f.members[0] // which says in its own words that there is none
 	var names []string
 	var unasked *op.Error
-	answers := Each(ctx, f, hastened(holds))
+	answers := f.Each(ctx, hastened(holds))
 	for i, answer := range answers {
 		if answer.Result {
 			holder, names = f.members[i], append(names, answer.Node)

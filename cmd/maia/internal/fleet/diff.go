@@ -52,7 +52,7 @@ func (f Fleet) Diff(ctx context.Context, session string) (Diff, error) {
 	if err != nil && !diff.Cut {
 		return diff, err
 	}
-	listed, err := Ask(ctx, f, op.SessionDiff, in)
+	listed, err := f.Ask(ctx, op.SessionDiff, in)
 	lines := parsePatch(patch.String())
 	for _, change := range listed.Files {
 		diff.Files = append(diff.Files, File{change, lines[change.Path]})

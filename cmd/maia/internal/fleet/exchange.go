@@ -3,14 +3,13 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 
-	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/wire"
 )
@@ -59,7 +58,7 @@ func (f Fleet) exchange(ctx context.Context, spec *op.Spec, in object) (out obje
 	}
 	node, err := f.Client()
 	if err == nil {
-		out, err = client.Call(ctx, node, op.Op[object, object]{Spec: spec}, in)
+		out, err = node.Call(ctx, op.Op[object, object]{Spec: spec}, in)
 	}
 	if err != nil || !f.isRemote() {
 		return out, err
@@ -102,7 +101,7 @@ func askMembers[Out, In any](ctx context.Context, f Fleet, spec *op.Spec, typed 
 	case whole && spec == op.NodeUsage.Spec:
 		return recasting[Out](f.usage(ctx, in))
 	case whole && Lists(spec):
-		return recasting[Out](List(ctx, f, spec, in))
+		return recasting[Out](f.list(ctx, spec, in))
 	}
 	member, err := f.Holder(ctx, in.refs()...)
 	if err != nil {
@@ -119,7 +118,7 @@ func recasting[To, From any](from From, err error) (to To, _ error) {
 }
 
 func (f Fleet) usage(ctx context.Context, in object) (sum op.UsageReport, _ error) {
-	answers := Each(ctx, f, func(ctx context.Context, member Fleet) (op.UsageReport, error) {
+	answers := f.Each(ctx, func(ctx context.Context, member Fleet) (op.UsageReport, error) {
 		return recasting[op.UsageReport](member.exchange(ctx, op.NodeUsage.Spec, in))
 	})
 	for _, answer := range answers {

@@ -31,7 +31,7 @@ type Fleet struct {
 }
 
 // Ask runs a query.
-func Ask[In, Out any](ctx context.Context, f Fleet, o op.Op[In, Out], in In) (out Out, _ error) {
+func (f Fleet) Ask[In, Out any](ctx context.Context, o op.Op[In, Out], in In) (out Out, _ error) {
 	if f.members != nil || f.isRemote() {
 		return askMembers[Out](ctx, f, o.Spec, in)
 	}
@@ -39,7 +39,7 @@ func Ask[In, Out any](ctx context.Context, f Fleet, o op.Op[In, Out], in In) (ou
 	if err != nil {
 		return out, err
 	}
-	return client.Call(ctx, node, o, in)
+	return node.Call(ctx, o, in)
 }
 
 func stream[In, Out any](ctx context.Context, f Fleet, o op.Op[In, Out], in In, each func(Out)) error {
@@ -56,7 +56,7 @@ func stream[In, Out any](ctx context.Context, f Fleet, o op.Op[In, Out], in In, 
 	if err != nil {
 		return err
 	}
-	for record, err := range client.Stream(ctx, node, o, in) {
+	for record, err := range node.Stream(ctx, o, in) {
 		if err != nil {
 			return err
 		}

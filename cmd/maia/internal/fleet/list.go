@@ -29,17 +29,21 @@ type Listing struct {
 var newestFirst = map[string]string{"session.list": "created_at", "receipt.list": "at", "event.list": "at"}
 
 // List reads the next page of every Node that has one. The Listing's cursor holds that of each.
-func List[In any](ctx context.Context, f Fleet, spec *op.Spec, typed In) (Listing, error) {
+func (f Fleet) List[In any](ctx context.Context, spec *op.Spec, typed In) (Listing, error) {
 	in, err := recast[object](typed)
 	if err != nil {
 		return Listing{}, err
 	}
+	return f.list(ctx, spec, in)
+}
+
+func (f Fleet) list(ctx context.Context, spec *op.Spec, in object) (Listing, error) {
 	cursors, err := f.readCursors(in.text("cursor"))
 	if err != nil {
 		return Listing{}, err
 	}
 	f.members = slices.DeleteFunc(slices.Clone(f.members), func(member Fleet) bool { return !cursors.Has(member.Name) })
-	l := Listing{Pages: Each(ctx, f, func(ctx context.Context, member Fleet) (op.Page[object], error) {
+	l := Listing{Pages: f.Each(ctx, func(ctx context.Context, member Fleet) (op.Page[object], error) {
 		own := in
 		if in["cursor"] != nil {
 			own = in.with("cursor", cursors.Get(member.Name))

@@ -37,7 +37,7 @@ type Reply[T any] struct {
 }
 
 // Each reads from every Node at once, so that none holds up another for longer than a login may take.
-func Each[T any](ctx context.Context, f Fleet, read func(context.Context, Fleet) (T, error)) []Reply[T] {
+func (f Fleet) Each[T any](ctx context.Context, read func(context.Context, Fleet) (T, error)) []Reply[T] {
 	answers := make([]Reply[T], len(f.members))
 	var reads sync.WaitGroup
 	for i, member := range f.members {

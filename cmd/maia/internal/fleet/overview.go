@@ -31,7 +31,7 @@ type Overview struct {
 // items returns what runs one query of an Overview.
 func items[In, Item any](ctx context.Context, f Fleet, o op.Op[In, op.Page[Item]], in In, into *[]Item) func() error {
 	return func() error {
-		page, err := Ask(ctx, f, o, in)
+		page, err := f.Ask(ctx, o, in)
 		*into = page.Items
 		return err
 	}
@@ -59,9 +59,9 @@ func (f Fleet) Overview(ctx context.Context) (o Overview, err error) {
 	reads.Go(items(ctx, f, op.LedgerQuestions, op.None{}, &waiting.steps))
 	reads.Go(items(ctx, f, op.RoutineList, op.RoutineListInput{Attention: true}, &waiting.routines))
 	reads.Go(items(ctx, f, op.ExtensionList, op.None{}, &waiting.extensions))
-	reads.Go(func() (err error) { o.Node, err = Ask(ctx, f, op.NodeStatus, op.None{}); return err })
+	reads.Go(func() (err error) { o.Node, err = f.Ask(ctx, op.NodeStatus, op.None{}); return err })
 	reads.Go(func() error {
-		report, err := Ask(ctx, f, op.NodeUsage, op.UsageInput{Days: 1})
+		report, err := f.Ask(ctx, op.NodeUsage, op.UsageInput{Days: 1})
 		o.Today = report.Total
 		return err
 	})
@@ -86,7 +86,7 @@ func newerSession(a, b op.Session) int { return b.CreatedAt.Compare(a.CreatedAt)
 
 func (f Fleet) mergedOverview(ctx context.Context) (sum Overview) {
 	var down []Need
-	for i, answer := range Each(ctx, f, func(ctx context.Context, member Fleet) (Overview, error) { return member.Overview(ctx) }) {
+	for i, answer := range f.Each(ctx, func(ctx context.Context, member Fleet) (Overview, error) { return member.Overview(ctx) }) {
 		if why := answer.Error; why != nil && why != connecting.lost {
 			down = append(down, Need{
 				Key: "node " + answer.Node, Kind: NodeNeed, Word: "down", Title: answer.Node, Text: why.Message, Command: f.members[i].placeCommands("maia node start"),

@@ -1,13 +1,12 @@
 package main
 
 import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/maiaos/maia/cmd/maia/internal/cli"
 	"github.com/maiaos/maia/host/bundle"

@@ -1,10 +1,10 @@
 package screen
 
 import (
+	"encoding/json/v2"
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
 	"pgregory.net/rapid"
 )
 

@@ -2,11 +2,10 @@ package view
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/sdk/op"
