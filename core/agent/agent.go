@@ -108,7 +108,7 @@ func first(tx *store.Tx, in op.AgentCreateInput) (Version, error) {
 	if _, taken := byName.Find(tx, in.Name, 0); taken {
 		return Version{}, op.Errorf(op.Conflict, "there is already an Agent called %q", in.Name).Next("change it with `maia agent revise %s`", in.Name)
 	}
-	return Version{Agent: op.Agent{Name: in.Name, Version: 1, AgentDefinition: in.AgentDefinition}}, nil
+	return Version{Name: in.Name, Version: 1, AgentDefinition: in.AgentDefinition}, nil
 }
 
 func next(tx *store.Tx, in op.AgentReviseInput) (Version, error) {

@@ -81,7 +81,7 @@ func (w *world) must(err error) {
 }
 
 func (w *world) populate(budgets *Service) {
-	account, err := connection.Add(w.c, connection.Connection{Connection: op.Connection{Name: "test", Executor: "scripted"}})
+	account, err := connection.Add(w.c, connection.Connection{Name: "test", Executor: "scripted"})
 	w.must(err)
 	_, err = budgets.Set(w.c, Scope{Kind: NodeScope, Per: op.Monthly}, op.Caps{MaxTokens: 1e7, MaxTurns: 1e5}, false)
 	w.must(err)

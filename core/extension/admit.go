@@ -155,5 +155,5 @@ func (s *Service) Rollback(tx *store.Tx, ref op.ExtensionRef) (Admission, error)
 	if err != nil {
 		return Admission{}, err
 	}
-	return Admission{Package: *i.Previous, AdmissionTerms: op.AdmissionTerms{Name: i.Name}, Revision: i.Revision}, nil
+	return Admission{Package: *i.Previous, Name: i.Name, Revision: i.Revision}, nil
 }

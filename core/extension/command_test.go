@@ -9,8 +9,8 @@ import (
 
 func TestOnlyTheOperatorsDeclaredCommandRuns(t *testing.T) {
 	i := Instance{
-		Package: Package{Manifest: op.Manifest{CommandSettings: []string{"set", "unset", "empty", "text"}}},
-		Config:  map[string]op.JSON{"set": op.JSON(`["mail","me"]`), "empty": op.JSON(`[]`), "text": op.JSON(`"mail"`), "undeclared": op.JSON(`["mail"]`)},
+		Manifest: op.Manifest{CommandSettings: []string{"set", "unset", "empty", "text"}},
+		Config:   map[string]op.JSON{"set": op.JSON(`["mail","me"]`), "empty": op.JSON(`[]`), "text": op.JSON(`"mail"`), "undeclared": op.JSON(`["mail"]`)},
 	}
 	if argv, err := i.Command("set"); err != nil || !slices.Equal(argv, []string{"mail", "me"}) {
 		t.Errorf("got %q, %v", argv, err)

@@ -19,7 +19,7 @@ func TestOnlyLoopbackIsServedWithoutTLS(t *testing.T) {
 		{"127.0.0.1:80", "", "http://127.0.0.1:80"}, {"[::1]:80", "saved", "https://[::1]:80"},
 		{"0.0.0.0:80", "", ""}, {"[::]:80", "", ""}, {"0.0.0.0:80", "saved", "https://0.0.0.0:80"},
 	} {
-		i := Instance{Package: Package{Manifest: manifestWithTLS()}, Listen: c.listen, Secrets: map[string]string{"pair": c.secret}}
+		i := Instance{Manifest: manifestWithTLS(), Listen: c.listen, Secrets: map[string]string{"pair": c.secret}}
 		if err := i.CheckReady(); i.URL() != c.url || (err != nil) != (c.url == "") {
 			t.Errorf("%+v: the URL is %q, and it lacks %v", c, i.URL(), err)
 		}

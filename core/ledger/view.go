@@ -36,7 +36,7 @@ type surveyed struct {
 }
 
 func survey(tx *store.Tx, r run) surveyed {
-	s := surveyed{RunSummary: op.RunSummary{Run: r.id, Title: r.title}, tasks: tasksOf.All(tx, r.seq, 0, op.MaxTasks), states: map[string]op.WorkState{}}
+	s := surveyed{Run: r.id, Title: r.title, tasks: tasksOf.All(tx, r.seq, 0, op.MaxTasks), states: map[string]op.WorkState{}}
 	counts := map[op.WorkState]int{}
 	for _, t := range s.tasks {
 		state := t.state()

@@ -24,7 +24,7 @@ func (s *Service) send(c *journal.Change, caller admission.Principal, in op.Mess
 	} else if to.ID == caller.Actor {
 		return op.Sent{}, op.Errorf(op.Invalid, "a Session does not message itself").Next("choose another from `maia session list`")
 	}
-	m := message{Message: op.Message{Letter: op.Letter{From: caller.Actor, Text: s.mask(in.Text)}, Hops: session.HopsFrom(c.Tx, caller)}}
+	m := message{From: caller.Actor, Text: s.mask(in.Text), Hops: session.HopsFrom(c.Tx, caller)}
 	answered, err := answeredBy(c.Tx, caller, to, in.ReplyTo)
 	if err := cmp.Or(err, to.CheckTakesWork(c.Tx), project.CheckOpen(c.Tx, to.Project, caller.Session() != ""),
 		checkRoom(c.Tx, to, len(m.Text)), session.SpendMessage(c.Tx, caller)); err != nil {
@@ -90,7 +90,7 @@ func (s *Service) Tell(c *journal.Change, parent, subject, text string, hops int
 			remove.Exec(c.Tx, stale.seq)
 		}
 	}
-	s.post(c, to, message{Message: op.Message{Letter: op.Letter{From: fromNode, Text: text}, Hops: hops}, subject: subject})
+	s.post(c, to, message{From: fromNode, Text: text, Hops: hops, subject: subject})
 }
 
 func (s *Service) tellParent(c *journal.Change, child session.Head) {

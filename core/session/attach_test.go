@@ -17,7 +17,7 @@ func TestAStalledViewerSlowsNothingAndMissesNoStoredRecord(t *testing.T) {
 	resyncs := 0
 	stalled, unstall, done := make(chan struct{}), make(chan struct{}), make(chan error)
 	go func() {
-		done <- f.attach(t.Context(), operator, op.SessionAttachInput{SessionRef: op.SessionRef{Session: id}}, func(record op.Record) error {
+		done <- f.attach(t.Context(), operator, op.SessionAttachInput{Session: id}, func(record op.Record) error {
 			switch {
 			case record.CaughtUp:
 				close(stalled)

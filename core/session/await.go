@@ -33,7 +33,7 @@ type Standing struct {
 // StandingOf describes a Session, with its text cut to a size.
 func StandingOf(tx *store.Tx, head Head, textBytes int) Standing {
 	t := turnBySeq.One(tx, head.last)
-	s := Standing{Status: op.Status{ID: head.ID, Title: head.Title, State: string(head.State), Text: t.Progress}, Settled: head.Settled(tx)}
+	s := Standing{ID: head.ID, Title: head.Title, State: string(head.State), Text: t.Progress, Settled: head.Settled(tx)}
 	waiting := waitingApprovals.All(tx, head.Active())
 	switch question := slices.IndexFunc(waiting, func(a approval) bool { return a.Question }); {
 	case question >= 0:

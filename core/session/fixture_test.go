@@ -44,7 +44,7 @@ func newFixture(t tester, slots int) *fixture {
 	f.check(f.write(func(c *journal.Change) error {
 		p, err := project.Add(c, op.Project{Path: "/shop", GitDir: "/shop/.git"})
 		f.check(err)
-		account, err := connection.Add(c, connection.Connection{Connection: op.Connection{Name: "test", Executor: "scripted"}})
+		account, err := connection.Add(c, connection.Connection{Name: "test", Executor: "scripted"})
 		f.origin = Origin{Project: p.ID, Connection: account.ID, Title: "Task", Containment: op.Sandboxed}
 		return err
 	}))
@@ -107,5 +107,5 @@ func message(text string) op.Report {
 func completed() op.Report { return op.Report{Ended: &op.TurnEnd{State: op.TurnCompleted}} }
 
 func target(id string) op.SessionTarget {
-	return op.SessionTarget{SessionRef: op.SessionRef{Session: id}}
+	return op.SessionTarget{Session: id}
 }

@@ -107,7 +107,7 @@ func (s *Service) reply(c *journal.Change, caller admission.Principal, ref op.Ap
 		return op.Decided{}, err
 	}
 	if caller.Role == op.Coordinator {
-		head, err := Target(c.Tx, caller, op.SessionTarget{SessionRef: op.SessionRef{Session: a.Session}})
+		head, err := Target(c.Tx, caller, op.SessionTarget{Session: a.Session})
 		grant, refused := project.Granted(c.Tx, head.Project, op.AnswerGrant)
 		if err := cmp.Or(err, refused); err != nil {
 			return op.Decided{}, err

@@ -9,12 +9,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/maiaos/maia/core/store"
-	"github.com/maiaos/maia/sdk/op"
 )
 
 func TestASourceNeverPassesItsRate(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := Source{EventSource: op.EventSource{SourceSpec: op.SourceSpec{PerMinute: rapid.IntRange(1, 20).Draw(t, "rate")}}}
+		s := Source{PerMinute: rapid.IntRange(1, 20).Draw(t, "rate")}
 		i, began, taken := new(intake), time.Unix(0, 0), 0
 		now := began
 		for n, pause := range rapid.SliceOf(rapid.IntRange(0, 5000)).Draw(t, "pauses") {

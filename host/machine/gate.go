@@ -25,7 +25,7 @@ type CommandGate struct {
 
 // Gate runs a command in the sandbox, among the Project's committed files, with what it decides on as its input.
 func (l *Local) Gate(ctx context.Context, gate CommandGate, in op.GateInput) (op.Verdict, error) {
-	work := session.Work{Head: session.Head{ID: gate.Owner, Project: gate.Project.ID}, Root: gate.Project.Path, SearchPath: gate.SearchPath, ReadOnly: true}
+	work := session.Work{ID: gate.Owner, Project: gate.Project.ID, Root: gate.Project.Path, SearchPath: gate.SearchPath, ReadOnly: true}
 	job, unparsed := l.Job(ctx, work)
 	folders := l.Home.Session(gate.Owner)
 	commit, err := worktree.Repo{Root: gate.Project.Path, GitDir: gate.Project.GitDir}.Export(ctx, gate.Base, folders.Worktree(), folders.Git())

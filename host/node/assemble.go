@@ -70,10 +70,8 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 		return nil, errors.Join(err, n.store.Close())
 	}
 	n.machine = &machine.Local{
-		Site: machine.Site{
-			Home: h, Pins: pin.NewStore(h),
-			Checks: machine.NewLane(settings.CheckSlots, seconds(settings.CheckSeconds)), Setups: machine.NewLane(settings.CheckSlots, seconds(settings.SetupSeconds)),
-		},
+		Home: h, Pins: pin.NewStore(h),
+		Checks: machine.NewLane(settings.CheckSlots, seconds(settings.CheckSeconds)), Setups: machine.NewLane(settings.CheckSlots, seconds(settings.SetupSeconds)),
 		Store: n.store, Secrets: secrets,
 		Executors: machine.Catalog{BuiltIn: config.Executors}, HostAuthority: config.HostAuthority, FreeSpaceFloor: uint64(settings.FreeMebibytes) << 20,
 	}

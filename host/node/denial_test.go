@@ -103,7 +103,7 @@ func TestAnUnreachableSessionIsAnUnknownOne(t *testing.T) {
 // inputNaming is a valid input that names a Session, or nil for an operation that names none.
 func inputNaming(spec *op.Spec, ref string) op.JSON {
 	if spec.Name == op.SessionStart.Name {
-		return store.Encode(op.SessionStartInput{Sessions: []op.NewSession{{Assignment: op.Assignment{Prompt: "a"}, From: ref}}})
+		return store.Encode(op.SessionStartInput{Sessions: []op.NewSession{{Prompt: "a", From: ref}}})
 	}
 	members, names := map[string]op.JSON{}, false
 	for _, field := range spec.Fields() {

@@ -90,7 +90,7 @@ func (s *stage) create(role op.Role, title string) string {
 }
 
 func (s *stage) guard(changes op.GuardChanges) {
-	do(s, s.operator, op.ProjectGuard, op.ProjectGuardInput{ProjectRef: op.ProjectRef{Project: s.repo}, GuardChanges: changes})
+	do(s, s.operator, op.ProjectGuard, op.ProjectGuardInput{Project: s.repo, GuardChanges: changes})
 }
 
 // dispatch is one step of the dispatcher, some time from now.

@@ -52,7 +52,7 @@ func TestRacingStartsNeverPassAGuard(t *testing.T) {
 			s := newStage(t)
 			parent := s.create(op.Orchestrator, "")
 			s.guard(c.guard)
-			two := op.SessionStartInput{Sessions: slices.Repeat([]op.NewSession{{Assignment: op.Assignment{Prompt: "Work"}}}, 2)}
+			two := op.SessionStartInput{Sessions: slices.Repeat([]op.NewSession{{Prompt: "Work"}}, 2)}
 			passed := race(t, func() error { _, err := try(s, parent, op.SessionStart, two); return err }, c.refusal)
 			if children := do(s, s.operator, op.SessionList, op.SessionListInput{Parent: parent}).Items; passed != c.calls || len(children) != 2*int(c.calls) {
 				t.Errorf("%d calls made %d children; want %d calls", passed, len(children), c.calls)
@@ -64,7 +64,7 @@ func TestRacingStartsNeverPassAGuard(t *testing.T) {
 func TestRacingStartsMakeOneHomeAndOneManager(t *testing.T) {
 	need.Sandbox(t)
 	s := newStage(t)
-	do(s, s.operator, op.AgentCreate, op.AgentCreateInput{Name: "keeper", AgentDefinition: op.AgentDefinition{Home: true}})
+	do(s, s.operator, op.AgentCreate, op.AgentCreateInput{Name: "keeper", Home: true})
 	create := func(in op.SessionCreateInput) func() error {
 		in.Project = s.repo
 		return func() error { _, err := try(s, s.operator, op.SessionCreate, in); return err }
@@ -127,7 +127,7 @@ func TestTheMailboxLosesAndReordersNothing(t *testing.T) {
 			dispatch(time.Duration(step+2) * time.Hour)
 			s.end(id, op.TurnCompleted)
 		}
-		inbox := do(s, s.operator, op.MessageInbox, op.MessageInboxInput{SessionRef: op.SessionRef{Session: id}, Paging: op.Paging{Limit: 1000}}).Items
+		inbox := do(s, s.operator, op.MessageInbox, op.MessageInboxInput{Session: id, Limit: 1000}).Items
 		if open := slices.IndexFunc(inbox, func(m op.Message) bool { return m.State != op.MessageDone && m.State != op.MessageDead }); open >= 0 || len(inbox) != sent || seen != sent {
 			t.Fatalf("of %d sent, %d are stored and %d were seen; the one at %d is open", sent, len(inbox), seen, open)
 		}
@@ -185,7 +185,7 @@ func TestAPlanRunsInItsOrder(t *testing.T) {
 		s.t = t
 		var tasks []op.PlannedTask
 		for n := range rapid.IntRange(1, 6).Draw(t, "tasks") {
-			task := op.PlannedTask{Name: "t" + strconv.Itoa(n), Assignment: op.Assignment{Prompt: "Work"}}
+			task := op.PlannedTask{Name: "t" + strconv.Itoa(n), Prompt: "Work"}
 			for earlier := range n {
 				if rapid.Bool().Draw(t, "after") {
 					task.After = append(task.After, "T"+strconv.Itoa(earlier))
@@ -194,7 +194,7 @@ func TestAPlanRunsInItsOrder(t *testing.T) {
 			tasks = append(tasks, task)
 		}
 		plan := op.Plan{Tasks: rapid.Permutation(tasks).Draw(t, "order")}
-		ref := op.LedgerShowInput{TaskRef: op.TaskRef{RunRef: do(s, s.operator, op.LedgerStart, op.LedgerStartInput{InProject: op.InProject{Project: s.repo}, Plan: plan})}}
+		ref := op.LedgerShowInput{RunRef: do(s, s.operator, op.LedgerStart, op.LedgerStartInput{Project: s.repo, Plan: plan})}
 		for {
 			s.dispatch(0)
 			run, states := do(s, s.operator, op.LedgerShow, ref), map[string]op.WorkState{}

@@ -87,7 +87,7 @@ func (h handlers) startFrom(ctx context.Context, caller admission.Principal, ref
 		if ref == caller.Session() {
 			return session.WorkOf(tx, session.Get(tx, ref)), nil
 		}
-		head, err := session.Target(tx, caller, op.SessionTarget{SessionRef: op.SessionRef{Session: ref}})
+		head, err := session.Target(tx, caller, op.SessionTarget{Session: ref})
 		return session.WorkOf(tx, head), err
 	})
 	if err == nil && source.GitDir != within.GitDir {

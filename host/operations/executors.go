@@ -125,7 +125,7 @@ func (h handlers) findForApproval(ctx context.Context, _ admission.Principal, in
 		return a, err
 	}
 	a.pin = op.Pin{
-		Executor: a.agent.Label, Installed: op.Installed{Path: a.installed.Path, Version: a.installed.Version},
+		Executor: a.agent.Label, Path: a.installed.Path, Version: a.installed.Version,
 		Entry: a.installed.Entry, Interpreter: a.installed.Interpreter,
 	}
 	a.pin.Digest, err = h.Pins.Digest(a.installed)

@@ -50,14 +50,14 @@ func (h handlers) registerExtensions(r *registry.Registry, manager *extensions.M
 			if err != nil {
 				return op.SourceChanged{}, err
 			}
-			return source.Add(c, source.Source{EventSource: op.EventSource{Name: n.Name, SourceSpec: n.SourceSpec}, ProjectID: owner.ID})
+			return source.Add(c, source.Source{Name: n.Name, SourceSpec: n.SourceSpec, ProjectID: owner.ID})
 		},
 		Kept: source.WithoutToken,
 	})
 }
 
 func readPackage(manager *extensions.Manager, in op.ExtensionAdmitInput) (c *extensions.Candidate, err error) {
-	c = &extensions.Candidate{Admission: extension.Admission{AdmissionTerms: in.AdmissionTerms}}
+	c = &extensions.Candidate{AdmissionTerms: in.AdmissionTerms}
 	if in.BuiltIn != "" {
 		c.Package, err = manager.BuiltInPackage(in.BuiltIn)
 		return c, err

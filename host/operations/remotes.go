@@ -50,7 +50,7 @@ func (h handlers) registerRemotes(r *registry.Registry, manager *extensions.Mana
 	})
 	r.Staged(op.SessionPull, registry.Stages[op.SessionPullInput, landing, op.Updated]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.SessionPullInput) (landing, error) {
-			l, err := h.planUpdate(ctx, caller, op.SessionUpdateInput{SessionTarget: op.SessionTarget{SessionRef: in.SessionRef}, From: in.Branch})
+			l, err := h.planUpdate(ctx, caller, op.SessionUpdateInput{SessionRef: in.SessionRef, From: in.Branch})
 			l.remote = in.Remote
 			return l, cmp.Or(err, allow(ctx, caller, in.Remote))
 		},

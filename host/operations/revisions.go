@@ -83,7 +83,7 @@ func (h routineHandlers) checkTerms(ctx context.Context, caller admission.Princi
 }
 
 func (h routineHandlers) planSteps(ctx context.Context, caller admission.Principal, projectRef, name string, terms routine.Terms) (delegation, error) {
-	in := op.LedgerStartInput{InProject: op.InProject{Project: projectRef}, Plan: terms.Plan(name), Surroundings: op.Surroundings{Shell: terms.Shell}}
+	in := op.LedgerStartInput{Project: projectRef, Plan: terms.Plan(name), Shell: terms.Shell}
 	return h.preparePlan(ctx, caller, in)
 }
 

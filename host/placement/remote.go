@@ -53,7 +53,7 @@ type handle struct {
 }
 
 func (h *Hub) newRemote(a session.Activation, work session.Work) *remote {
-	r := &remote{Hub: h, Activation: a, work: work, tenure: tenure{joined: make(chan struct{})}}
+	r := &remote{Hub: h, Activation: a, work: work, joined: make(chan struct{})}
 	r.alive, r.lose = context.WithCancelCause(context.Background())
 	r.handle.Store(new(handle))
 	r.recall()

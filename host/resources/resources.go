@@ -12,5 +12,5 @@ func Disk(path string) (op.Disk, error) {
 	var stat unix.Statfs_t
 	err := unix.Statfs(path, &stat)
 	block := uint64(stat.Bsize)
-	return op.Disk{Path: path, Space: op.Space{Total: stat.Blocks * block, Available: stat.Bavail * block}}, err
+	return op.Disk{Path: path, Total: stat.Blocks * block, Available: stat.Bavail * block}, err
 }

@@ -107,7 +107,7 @@ func (w *Workbench) perform(ctx context.Context, loaded op.ExtensionChanged, ste
 }
 
 func (w *Workbench) eventsAfter(ctx context.Context, source string, last int64) (events []op.SourceEvent) {
-	for in := (op.SourceEventsInput{SourceRef: op.SourceRef{Source: source}}); ; {
+	for in := (op.SourceEventsInput{Source: source}); ; {
 		page, _ := w.Client.Call(ctx, op.SourceEvents, in) // a gate has no source
 		fresh := slices.DeleteFunc(page.Items, func(e op.SourceEvent) bool { return e.Seq <= last })
 		if events = append(events, fresh...); page.Next == nil || len(fresh) == 0 {

@@ -84,7 +84,7 @@ func (w *Workbench) Load(ctx context.Context, file []byte, terms op.AdmissionTer
 		}
 	}
 	if fixture.Config != nil || set != nil {
-		configure(op.ExtensionConfigureInput{ExtensionSettings: op.ExtensionSettings{Config: fixture.Config, Set: set}})
+		configure(op.ExtensionConfigureInput{Config: fixture.Config, Set: set})
 	}
 	for name, value := range fixture.Secrets {
 		configure(op.ExtensionConfigureInput{Secret: name, Value: value})

@@ -89,7 +89,7 @@ func (w *worker) claimFolder(ctx context.Context, in tunnel.Replica) (err error)
 	defer w.mu.Unlock()
 	repository := w.own("repository")
 	w.work = session.Work{
-		Head: session.Head{ID: w.Session, Project: filepath.Base(in.Project)},
+		ID: w.Session, Project: filepath.Base(in.Project),
 		Root: repository, GitDir: repository, Branch: in.Branch, Base: in.Head, ReadOnly: in.ReadOnly,
 	}
 	return w.keepFolder(w.Session) // a killed worker's

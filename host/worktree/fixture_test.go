@@ -145,11 +145,10 @@ func (w world) planned(ref string, includeDirty bool) session {
 	base := must(checkout.Base(ctx, ref, includeDirty))
 	*w.sessions++
 	id := fmt.Sprintf("session_%d", *w.sessions)
-	return session{w: w, Tree: Tree{
+	return session{w: w,
 		Repo: checkout.Repo, Session: id, Branch: fmt.Sprintf("maia/task-%d", *w.sessions),
 		Base: base.Commit, DirtyTree: base.DirtyTree, Target: base.Target,
-		Path: filepath.Join(w.home, "work", id, "worktree"), Private: filepath.Join(w.home, "work", id, "git"),
-	}}
+		Path: filepath.Join(w.home, "work", id, "worktree"), Private: filepath.Join(w.home, "work", id, "git")}
 }
 
 func (w world) session() session { return w.planned("", false).ensured() }

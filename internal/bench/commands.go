@@ -46,8 +46,8 @@ func (b bench) renames(c *client.Client, ids []string) func() float64 {
 	var serial atomic.Int64
 	return func() float64 {
 		return rate(clients, func(worker int) error {
-			in := op.SessionRenameInput{Title: "Title " + strconv.FormatInt(serial.Add(1), 10)}
-			in.Session = ids[worker]
+			in := op.SessionRenameInput{Title: "Title " + strconv.FormatInt(serial.Add(1), 10),
+				Session: ids[worker]}
 			_, err := c.Call(b.ctx, op.SessionRename, in)
 			return err
 		})

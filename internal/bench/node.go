@@ -52,14 +52,14 @@ func (b bench) stocked() (w *rig.World, maia func(...string) *exec.Cmd, p *peer)
 }
 
 func (b bench) send(c *client.Client, session, prompt string) op.Accepted {
-	target := op.SessionTarget{SessionRef: op.SessionRef{Session: session}}
+	target := op.SessionTarget{Session: session}
 	return must(c.Call(b.ctx, op.SessionSend, op.SessionSendInput{SessionTarget: target, Prompt: prompt}))
 }
 
 func (b bench) turn(c *client.Client, session, prompt string) { b.await(c, b.send(c, session, prompt)) }
 
 func (b bench) await(c *client.Client, accepted op.Accepted) {
-	in := op.SessionWaitInput{SessionRef: op.SessionRef{Session: accepted.ID}, Turn: accepted.Turn}
+	in := op.SessionWaitInput{Session: accepted.ID, Turn: accepted.Turn}
 	if turn := must(c.Call(b.ctx, op.SessionWait, in)).Turn; turn.State != op.TurnCompleted {
 		check(fmt.Errorf("a turn was %s: %w", turn.State, turn.Failure))
 	}

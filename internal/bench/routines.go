@@ -37,8 +37,8 @@ func (b bench) routines() {
 	}
 	rename := func() float64 {
 		serial++
-		in := op.SessionRenameInput{Title: "Title " + strconv.Itoa(serial)}
-		in.Session = ids[0]
+		in := op.SessionRenameInput{Title: "Title " + strconv.Itoa(serial),
+			Session: ids[0]}
 		return timed(func() { must(c.Call(b.ctx, op.SessionRename, in)) })
 	}
 	took := medians(300, func() float64 { return timed(func() { ingest("matched", "none") }) }, func() float64 { return timed(func() { ingest("unheard", "none") }) }, rename)
@@ -68,7 +68,7 @@ func (b bench) idleRoutines() {
 	check(errors.Join(journal.Write(b.ctx, s, func(c *journal.Change) error {
 		p, err := project.Resolve(c.Tx, admission.Node, filepath.Base(w.Repo))
 		for i := 0; i < count && err == nil; i++ {
-			routine.Save(c, p.ID, "r"+strconv.Itoa(i), routine.Terms{RoutineDefinition: op.RoutineDefinition{Cron: "0 0 29 2 *", Prompt: "Go"}})
+			routine.Save(c, p.ID, "r"+strconv.Itoa(i), routine.Terms{Cron: "0 0 29 2 *", Prompt: "Go"})
 		}
 		return err
 	}), s.Close()))

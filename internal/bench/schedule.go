@@ -35,7 +35,7 @@ func (b bench) queued(length int) (decide func() float64, closeStore func()) {
 	sessions := session.New(s, session.Host{})
 	budgets := budget.New(sessions, func(string) bool { return false })
 	check(journal.Write(b.ctx, s, func(c *journal.Change) error {
-		account := must(connection.Add(c, connection.Connection{Connection: op.Connection{Name: "bench", Executor: "scripted"}}))
+		account := must(connection.Add(c, connection.Connection{Name: "bench", Executor: "scripted"}))
 		must(budgets.Set(c, budget.Scope{Kind: budget.NodeScope, Per: op.Daily}, op.Caps{MaxTokens: 1e9}, false))
 		for i := range length {
 			path := "/project" + strconv.Itoa(i%20)

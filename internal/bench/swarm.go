@@ -35,8 +35,8 @@ func (b bench) message() {
 	serial := 0
 	rename := func() {
 		serial++
-		in := op.SessionRenameInput{Title: "Title " + strconv.Itoa(serial)}
-		in.Session = ids[1]
+		in := op.SessionRenameInput{Title: "Title " + strconv.Itoa(serial),
+			Session: ids[1]}
 		must(c.Call(b.ctx, op.SessionRename, in))
 	}
 	// The pause lets the last turn's snapshot finish. Waking from it would add the same to both times, and flatter the ratio.
@@ -75,7 +75,7 @@ func (b bench) runPlan(tasks int) float64 {
 	defer w.Close()
 	must(rig.Output(w.Maia("connection", "add", "bench", "--executor", "scripted")))
 	c := must(w.Client())
-	in := op.LedgerStartInput{InProject: op.InProject{Project: w.Repo}, Plan: lattice(tasks)}
+	in := op.LedgerStartInput{Project: w.Repo, Plan: lattice(tasks)}
 	var last op.RunSummary
 	took := timed(func() {
 		run := must(c.Call(b.ctx, op.LedgerStart, in))
@@ -95,8 +95,8 @@ func lattice(tasks int) (plan op.Plan) {
 	name := func(row, lane int) string { return fmt.Sprintf("row%d-lane%d", row, lane%lanes) }
 	for i := range tasks {
 		row, lane := i/lanes, i%lanes
-		task := op.PlannedTask{Name: name(row, lane), Retries: new(0)}
-		task.Prompt = fmt.Sprintf(";; run echo %d > lane%d.txt ;; say Done", row, lane)
+		task := op.PlannedTask{Name: name(row, lane), Retries: new(0),
+			Prompt: fmt.Sprintf(";; run echo %d > lane%d.txt ;; say Done", row, lane)}
 		if row > 0 {
 			task.After = []string{name(row-1, lane), name(row-1, lane+1)}
 		}

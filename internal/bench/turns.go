@@ -79,7 +79,7 @@ func (b bench) timeAgent(e executor.Executor) (turn, launch timings) {
 
 	stopNewest := func() {
 		newest := must(c.Call(b.ctx, op.SessionList, op.SessionListInput{})).Items[0]
-		must(c.Call(b.ctx, op.SessionStop, op.SessionTarget{SessionRef: op.SessionRef{Session: newest.ID}}))
+		must(c.Call(b.ctx, op.SessionStop, op.SessionTarget{Session: newest.ID}))
 	}
 	took = medians(15,
 		paused(func() float64 {

@@ -48,7 +48,7 @@ func (c *chaos) checkTicks() int {
 // firedRuns returns a Routine's ticks once the Run of each has ended.
 func (c *chaos) firedRuns(routine string) []op.Fire {
 	fires := all(c, op.RoutineFires, func(p op.Paging) op.RoutineFiresInput {
-		return op.RoutineFiresInput{RoutineRef: op.RoutineRef{Routine: routine}, Paging: p}
+		return op.RoutineFiresInput{Routine: routine, Paging: p}
 	})
 	for _, fire := range fires {
 		if launched, err := retry(c, op.RoutineAwait, op.FireRef{Tick: fire.Tick}); err != nil || launched.Run == "" {

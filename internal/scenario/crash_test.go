@@ -156,7 +156,7 @@ func (c *chaos) use(loaded context.Context, executor string, random *rand.Rand) 
 			c.t.Errorf("create: %v", err)
 			return
 		}
-		prompts, target := map[string]string{}, op.SessionTarget{SessionRef: op.SessionRef{Session: created.ID}}
+		prompts, target := map[string]string{}, op.SessionTarget{Session: created.ID}
 		for i := 0; i < 40 && loaded.Err() == nil; i++ {
 			c.act(executor, target, prompts, random)
 		}
@@ -205,14 +205,14 @@ func (c *chaos) act(executor string, target op.SessionTarget, prompts map[string
 // rest answers the Session's questions until it has no work. One that is stuck runs into the timeout.
 func (c *chaos) rest(target op.SessionTarget) {
 	for {
-		session, err := retry(c, op.SessionWait, op.SessionWaitInput{SessionRef: target.SessionRef, Attention: true, Patience: op.Patience{Timeout: "60s"}})
+		session, err := retry(c, op.SessionWait, op.SessionWaitInput{SessionRef: target.SessionRef, Attention: true, Timeout: "60s"})
 		if err != nil || session.Attention != op.NeedsAnswer {
 			return
 		}
-		asked, _ := retry(c, op.ApprovalList, op.ApprovalListInput{Session: target.Session, Paging: op.Paging{Limit: op.MaxPageSize}})
+		asked, _ := retry(c, op.ApprovalList, op.ApprovalListInput{Session: target.Session, Limit: op.MaxPageSize})
 		for _, question := range asked.Items {
 			if question.State == op.Waiting {
-				_, _ = retry(c, op.ApprovalAnswer, op.ApprovalAnswerInput{ApprovalRef: op.ApprovalRef{Approval: question.ID}, Answer: "yes"})
+				_, _ = retry(c, op.ApprovalAnswer, op.ApprovalAnswerInput{Approval: question.ID, Answer: "yes"})
 			}
 		}
 	}
@@ -243,7 +243,7 @@ func (c *chaos) marks() (inOrder []string, reached map[string]int) {
 
 func (c *chaos) turns(session string) []op.Turn {
 	turns := all(c, op.SessionTurns, func(p op.Paging) op.SessionTurnsInput {
-		return op.SessionTurnsInput{SessionRef: op.SessionRef{Session: session}, Paging: p}
+		return op.SessionTurnsInput{Session: session, Paging: p}
 	})
 	slices.SortFunc(turns, func(a, b op.Turn) int { return cmp.Compare(a.Number, b.Number) })
 	return turns
@@ -295,7 +295,7 @@ func (c *chaos) checkSessions(others int) map[op.TurnState]int {
 
 // ingest sends one event twice, as a sender that missed the answer would.
 func (c *chaos) ingest() {
-	in := op.EventIngestInput{Source: "chaos", NewEvent: op.NewEvent{Type: "tick", ID: client.NewCommandID()}}
+	in := op.EventIngestInput{Source: "chaos", Type: "tick", ID: client.NewCommandID()}
 	if _, err := retry(c, op.EventIngest, in); err == nil {
 		_, _ = retry(c, op.EventIngest, in)
 		c.mu.Lock()
@@ -307,7 +307,7 @@ func (c *chaos) ingest() {
 func (c *chaos) checkEvents() {
 	var stored []string
 	for _, event := range all(c, op.SourceEvents, func(p op.Paging) op.SourceEventsInput {
-		return op.SourceEventsInput{SourceRef: op.SourceRef{Source: "chaos"}, Paging: p}
+		return op.SourceEventsInput{Source: "chaos", Paging: p}
 	}) {
 		stored = append(stored, event.ID)
 	}
@@ -384,7 +384,7 @@ func (c *chaos) post(box *inbox, peer op.SessionTarget, random *rand.Rand) {
 		text := strings.ReplaceAll(letter(mark), ";", `\u003b`) // or the peer would take the steps for its own
 		prompt := fmt.Sprintf(`;; call message.send {"session":%q,"text":"%s"}`, box.Session, text)
 		accepted, _ := retry(c, op.SessionSend, op.SessionSendInput{SessionTarget: peer, Prompt: prompt})
-		sender, _ := retry(c, op.SessionWait, op.SessionWaitInput{SessionRef: peer.SessionRef, Turn: accepted.Turn, Patience: op.Patience{Timeout: "60s"}})
+		sender, _ := retry(c, op.SessionWait, op.SessionWaitInput{SessionRef: peer.SessionRef, Turn: accepted.Turn, Timeout: "60s"})
 		if sender.Turn != nil && strings.HasPrefix(sender.Turn.Reply, `{"id":"message_`) {
 			box.acknowledged = append(box.acknowledged, mark)
 		} else {
@@ -408,7 +408,7 @@ func (c *chaos) closedMail(box inbox) (messages []op.Message) {
 		slices.Reverse(messages)
 		return !slices.ContainsFunc(messages, func(m op.Message) bool { return m.State != op.MessageDone && m.State != op.MessageDead })
 	}
-	newest, err := retry(c, op.EventList, op.JournalQuery{Paging: op.Paging{Limit: 1}})
+	newest, err := retry(c, op.EventList, op.JournalQuery{Limit: 1})
 	if c.check(c.t, err); closed() {
 		return messages
 	}
@@ -523,7 +523,7 @@ func randomPlan(random *rand.Rand) (plan op.Plan) {
 // delegate runs one small plan after another.
 func (c *chaos) delegate(loaded context.Context, random *rand.Rand) {
 	for loaded.Err() == nil {
-		in := op.LedgerStartInput{InProject: op.InProject{Project: c.Repo}, Plan: randomPlan(random)}
+		in := op.LedgerStartInput{Project: c.Repo, Plan: randomPlan(random)}
 		for i := range in.Tasks {
 			in.Tasks[i].Executor = "scripted"
 		}
@@ -551,7 +551,7 @@ func (c *chaos) awaitRun(run op.RunRef) {
 	for {
 		var last op.RunSummary
 		var err error
-		for last, err = range c.node.Stream(c.t.Context(), op.LedgerWait, op.LedgerWaitInput{RunRef: run, Patience: op.Patience{Timeout: "60s"}}) {
+		for last, err = range c.node.Stream(c.t.Context(), op.LedgerWait, op.LedgerWaitInput{RunRef: run, Timeout: "60s"}) {
 		}
 		if client.Unanswered(err) && c.revive() {
 			continue
@@ -570,7 +570,7 @@ func (c *chaos) checkPlans(ticks int) (ends map[op.WorkState]int, sessions int) 
 	heard, reached := c.marks()
 	ends = map[op.WorkState]int{}
 	for _, plan := range c.plans {
-		run, err := retry(c, op.LedgerShow, op.LedgerShowInput{TaskRef: op.TaskRef{RunRef: plan.RunRef}})
+		run, err := retry(c, op.LedgerShow, op.LedgerShowInput{RunRef: plan.RunRef})
 		if c.check(c.t, err); run.State == op.WorkRunning || len(run.Tasks) != plan.tasks {
 			c.t.Errorf("%s had %d Tasks, and is %s: %s", run.Run, plan.tasks, run.State, run.Summary)
 		}

@@ -28,7 +28,7 @@ func TestAStalledViewerAndAFloodHoldNobodyUp(t *testing.T) {
 	// One command prints 50 MB, and 200 more print a megabyte each. The viewer reads nothing until all have ended.
 	script := ";; run yes | head -c 50000000" + strings.Repeat(" ;; run yes | head -c 1000000", 200)
 	commands := 0
-	for record, err := range node.Stream(t.Context(), op.SessionAttach, op.SessionAttachInput{SessionRef: op.SessionRef{Session: flooding}, Stay: true}) {
+	for record, err := range node.Stream(t.Context(), op.SessionAttach, op.SessionAttachInput{Session: flooding, Stay: true}) {
 		s.check(t, err)
 		if record.Ended != nil {
 			break

@@ -21,7 +21,7 @@ func TestPagesHoldEveryTaskOnceAndTheLatestFirst(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var tasks, listed []task
 		for i, millis := range rapid.SliceOf(rapid.Int64Range(0, 12)).Draw(t, "times") {
-			tasks = append(tasks, task{Session: op.Session{ID: fmt.Sprint("session_", i), UpdatedAt: time.UnixMilli(millis)}})
+			tasks = append(tasks, task{ID: fmt.Sprint("session_", i), UpdatedAt: time.UnixMilli(millis)})
 		}
 		request := &a2a.ListTasksRequest{PageSize: rapid.IntRange(1, 5).Draw(t, "size")}
 		for more := true; more; more = request.PageToken != "" {

@@ -47,7 +47,7 @@ func (l *line) start(ctx context.Context, m message) (task, error) {
 	}
 	created, err := extension.Call(extension.WithCommandID(ctx, "start-"+identity), op.SessionCreate, op.SessionCreateInput{
 		Project: l.Project, Agent: agent, Title: l.Name + " task " + identity[:8], Prompt: m.prompt(l.Name),
-		Aim: op.Aim{Caps: op.Caps{MaxTokens: l.TaskTokens}},
+		MaxTokens: l.TaskTokens,
 		Label: []string{
 			label(peerLabel, l.ID), label(openLabel, l.ID), label(messageLabel, identity), label(contextLabel, cmp.Or(m.context, identity[:32])),
 		},
@@ -83,7 +83,7 @@ func (p Peer) answer(ctx context.Context, m message) (task, error) {
 	command := "answer-" + digest(t.ID, m.id)
 	question := cmp.Or(t.question, &op.Approval{ID: command})
 	_, err = extension.Call(extension.WithCommandID(ctx, command), op.ApprovalAnswer, op.ApprovalAnswerInput{
-		ApprovalRef: op.ApprovalRef{Approval: question.ID}, Answer: m.text,
+		Approval: question.ID, Answer: m.text,
 	})
 	switch {
 	case op.Is(err, op.NotFound):

@@ -50,7 +50,7 @@ func (methods) GetExtendedAgentCard(ctx context.Context, _ *a2a.GetExtendedAgent
 	card := peer.card()
 	card.Skills = nil
 	for _, name := range peer.Agents {
-		agent, err := extension.Call(ctx, op.AgentShow, op.AgentShowInput{AgentRef: op.AgentRef{Agent: name}})
+		agent, err := extension.Call(ctx, op.AgentShow, op.AgentShowInput{Agent: name})
 		if err != nil {
 			return nil, err
 		}

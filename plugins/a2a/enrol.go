@@ -94,7 +94,7 @@ func (in Enrolment) resolve(ctx context.Context) (Peer, error) {
 }
 
 func usableAgent(ctx context.Context, name string) (op.Agent, error) {
-	agent, err := extension.Call(ctx, op.AgentShow, op.AgentShowInput{AgentRef: op.AgentRef{Agent: name}})
+	agent, err := extension.Call(ctx, op.AgentShow, op.AgentShowInput{Agent: name})
 	switch {
 	case err != nil:
 	case agent.Home:

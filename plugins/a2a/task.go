@@ -65,8 +65,8 @@ func (t task) ended(ctx context.Context) (task, error) {
 		end.turn = t.Turn.Number
 	}
 	_, err := extension.Call(extension.WithCommandID(ctx, "end-"+t.ID), op.SessionLabel, op.SessionLabelInput{
-		SessionTarget: op.SessionTarget{SessionRef: ref(t.ID), Revision: t.Revision},
-		Labels:        []string{label(endLabel, end.String())},
+		SessionRef: ref(t.ID), Revision: t.Revision,
+		Labels: []string{label(endLabel, end.String())},
 	})
 	if op.Is(err, op.Conflict) {
 		now, err := extension.Call(ctx, op.SessionShow, ref(t.ID))

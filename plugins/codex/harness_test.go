@@ -50,7 +50,7 @@ func newSession(t *testing.T) *session {
 	check(t, err)
 	root := findPackage(command, New().Manifest().Agent.Layouts)
 	s.Launch = executor.Launch{
-		Session: t.Name(), Worktree: s.mkdir("work/tree"), Grants: executor.Grants{Temp: s.mkdir("work/tmp")}, VendorHome: s.mkdir("vendor"),
+		Session: t.Name(), Worktree: s.mkdir("work/tree"), Temp: s.mkdir("work/tmp"), VendorHome: s.mkdir("vendor"),
 		AgentRoot: root, AgentProgram: filepath.Join(root, "bin/codex"),
 		Env:     []string{"PATH=/usr/bin:/bin", "HOME=" + s.mkdir("work/home"), "LANG=C.UTF-8"},
 		Gateway: &executor.Gateway{URL: server.URL, Key: testKey},

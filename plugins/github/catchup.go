@@ -21,7 +21,7 @@ func (r repository) scanned(ctx context.Context, from position) *runningScan {
 	r.mu.Lock()
 	s := r.scans[r.fullName]
 	if s == nil || !s.from.Equal(from.From) {
-		s = &runningScan{scan: scan{repository: r, position: from}, from: from.From, done: make(chan struct{})}
+		s = &runningScan{repository: r, position: from, from: from.From, done: make(chan struct{})}
 		r.scans[r.fullName] = s
 		go func() {
 			defer close(s.done)

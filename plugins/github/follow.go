@@ -64,7 +64,7 @@ func (f *following) run(ctx context.Context) (err error) {
 	if f.pull, err = get[pull](ctx, f.repository, "/pulls/%d", f.Number); err != nil {
 		return err
 	} else if f.pull.State != "open" {
-		_, err := extension.Call(ctx, op.SessionArchive, op.SessionArchiveInput{SessionTarget: op.SessionTarget{SessionRef: op.SessionRef{Session: f.Session}}})
+		_, err := extension.Call(ctx, op.SessionArchive, op.SessionArchiveInput{Session: f.Session})
 		return err
 	}
 	if err := f.deliver(ctx); err != nil {
@@ -122,7 +122,7 @@ func (f *following) exchange(ctx context.Context) error {
 
 func (f *following) pullBranch(ctx context.Context, branch string) (op.Updated, error) {
 	return transfer(ctx, f.repository, func(remote op.Remote) (op.Updated, error) {
-		return extension.Call(ctx, op.SessionPull, op.SessionPullInput{SessionRef: op.SessionRef{Session: f.Session}, Remote: remote, Branch: branch})
+		return extension.Call(ctx, op.SessionPull, op.SessionPullInput{Session: f.Session, Remote: remote, Branch: branch})
 	})
 }
 

@@ -85,6 +85,6 @@ func (m *merges) add(ctx context.Context, keys ...string) error {
 		return err
 	}
 	m.keys = append(m.keys[max(0, len(m.keys)-keptMerges):], keys...)
-	_, err := extension.Call(ctx, op.StatePut, op.StatePutInput{StateKey: op.StateKey{Key: mergesKey}, Value: strings.Join(m.keys, " ")})
+	_, err := extension.Call(ctx, op.StatePut, op.StatePutInput{Key: mergesKey, Value: strings.Join(m.keys, " ")})
 	return err
 }

@@ -60,7 +60,7 @@ func (t tracked) save(ctx context.Context) error {
 }
 
 func (t tracked) put(ctx context.Context, value string) error {
-	_, err := extension.Call(ctx, op.StatePut, op.StatePutInput{StateKey: op.StateKey{Key: trackedPrefix + t.Session}, Value: value})
+	_, err := extension.Call(ctx, op.StatePut, op.StatePutInput{Key: trackedPrefix + t.Session, Value: value})
 	return err
 }
 

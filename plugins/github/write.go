@@ -65,7 +65,7 @@ func errNoSession() error {
 
 func (r repository) push(ctx context.Context, session, message string) (op.Pushed, error) {
 	return transfer(ctx, r, func(remote op.Remote) (op.Pushed, error) {
-		return extension.Call(ctx, op.SessionPush, op.SessionPushInput{SessionRef: op.SessionRef{Session: session}, Remote: remote, Message: message, Resource: r.fullName})
+		return extension.Call(ctx, op.SessionPush, op.SessionPushInput{Session: session, Remote: remote, Message: message, Resource: r.fullName})
 	})
 }
 

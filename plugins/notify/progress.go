@@ -55,7 +55,7 @@ func (p *progress) save(ctx context.Context) error {
 	encoded, err := wire.Marshal(p)
 	for _, entry := range [][2]string{{op.StatusKey, p.status()}, {progressKey, string(encoded)}} {
 		if err == nil {
-			_, err = extension.Call(ctx, op.StatePut, op.StatePutInput{StateKey: op.StateKey{Key: entry[0]}, Value: entry[1]})
+			_, err = extension.Call(ctx, op.StatePut, op.StatePutInput{Key: entry[0], Value: entry[1]})
 		}
 	}
 	return err

@@ -89,7 +89,7 @@ func (d RoutineDefinition) Validate() error {
 func (d RoutineDefinition) Plan(name string) Plan {
 	plan := Plan{Title: name, Base: d.Base, Tasks: slices.Clone(d.Steps)}
 	if d.Prompt != "" {
-		plan.Tasks = []PlannedTask{{Name: name, Assignment: Assignment{Prompt: d.Prompt}}}
+		plan.Tasks = []PlannedTask{{Name: name, Prompt: d.Prompt}}
 	}
 	plan.Default(Assignment{Agent: d.Agent, Executor: d.Executor, Connection: d.Connection, Model: d.Model, ReadOnly: d.ReadOnly, Aim: d.Aim})
 	for i := range plan.Tasks {

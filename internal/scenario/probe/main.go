@@ -115,7 +115,7 @@ func consume(ctx context.Context, self extension.Self[config], events []op.Event
 		return errors.New("it stumbled")
 	}
 	for _, event := range events {
-		if _, err := extension.Call(ctx, op.EventIngest, op.EventIngestInput{NewEvent: op.NewEvent{Type: "echo", ID: event.Type + " " + event.Subject}}); err != nil {
+		if _, err := extension.Call(ctx, op.EventIngest, op.EventIngestInput{Type: "echo", ID: event.Type + " " + event.Subject}); err != nil {
 			return err
 		}
 	}

@@ -59,7 +59,7 @@ func NewSession(t *testing.T, subject Subject) *Session {
 	s.Folder = filepath.Join(s.Folder, "mäia høme")
 	s.Launch = executor.Launch{
 		Session: "session_" + strings.ToLower(rand.Text()), Worktree: s.Mkdir("worktree"), Tier: op.Cooperative,
-		Grants:    executor.Grants{Temp: s.Mkdir("plugin/tmp"), Readable: slices.Clone(subject.Readable)},
+		Temp: s.Mkdir("plugin/tmp"), Readable: slices.Clone(subject.Readable),
 		Env:       []string{"PATH=/usr/bin:/bin", "LANG=C.UTF-8", "HOME=" + s.Mkdir("plugin/home"), "TMPDIR=" + s.Mkdir("plugin/agent-tmp")},
 		AgentRoot: subject.AgentRoot, AgentProgram: subject.AgentProgram, Interpreter: subject.Interpreter,
 		Arguments: subject.Arguments, AgentVariables: subject.AgentVariables, Model: subject.Model,

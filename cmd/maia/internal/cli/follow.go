@@ -144,7 +144,7 @@ func (t ownTurn) outlastFamily(ctx context.Context, try func() error) error {
 // and calls again. Meanwhile Ctrl-C interrupts this turn, and no other.
 func (t ownTurn) outlast(ctx context.Context, try func() error) error {
 	defer t.onInterrupt(func() {
-		in := op.TurnRef{SessionTarget: op.SessionTarget{SessionRef: t.session}, Turn: t.id}
+		in := op.TurnRef{SessionRef: t.session, Turn: t.id}
 		if _, err := call(ctx, t.invocation, op.SessionInterrupt, in, ""); err != nil {
 			t.note("The turn could not be interrupted: %v", err)
 		}

@@ -40,13 +40,13 @@ func runPlan(ctx context.Context, inv *invocation, in runInput) error {
 	file.Title, file.Base = cmp.Or(in.Title, file.Title, filepath.Base(in.Plan)), cmp.Or(in.Base, file.Base)
 	file.Default(op.Assignment{Agent: in.Agent, Executor: in.Executor, Connection: in.Connection, Model: in.Model, Effort: in.Effort, ReadOnly: in.ReadOnly, Placement: in.Placement, Aim: in.Aim})
 	inv.trapInterrupts()
-	start := op.LedgerStartInput{InProject: op.InProject{Project: in.Project}, Plan: file.Plan, Surroundings: in.Surroundings}
+	start := op.LedgerStartInput{Project: in.Project, Plan: file.Plan, Surroundings: in.Surroundings}
 	started, err := callApproving(ctx, inv, op.LedgerStart, start, inv.commandID)
 	switch {
 	case err != nil:
 		return err
 	case in.Detach && !inv.wasInterrupted():
-		return show(inv, runResult{Run: &op.Run{RunSummary: op.RunSummary{Run: started.Run, State: op.WorkRunning}}}, func(s *screen.Screen, _ runResult) {
+		return show(inv, runResult{Run: &op.Run{Run: started.Run, State: op.WorkRunning}}, func(s *screen.Screen, _ runResult) {
 			view.RunChanged("Started")(s, started)
 		})
 	}
@@ -74,7 +74,7 @@ func (inv *invocation) awaitRun(ctx context.Context, in op.LedgerWaitInput) (op.
 	if err != nil {
 		return op.Run{}, err
 	}
-	return query(ctx, inv, op.LedgerShow, op.LedgerShowInput{TaskRef: op.TaskRef{RunRef: in.RunRef}})
+	return query(ctx, inv, op.LedgerShow, op.LedgerShowInput{RunRef: in.RunRef})
 }
 
 func (inv *invocation) followRun(ctx context.Context, in op.LedgerWaitInput) error {

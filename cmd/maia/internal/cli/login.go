@@ -72,7 +72,7 @@ func login(ctx context.Context, inv *invocation, in loginInput) error {
 	}
 	return relay(ctx, inv, op.ConnectionAdd, op.ConnectionAddInput{
 		Name: in.Name, Executor: manifest.Name, ExposeLogin: in.ExposeLogin,
-		Surroundings: op.Surroundings{Shell: []string{manifest.Login.HomeVariable + "=" + account.Login}},
+		Shell: []string{manifest.Login.HomeVariable + "=" + account.Login},
 	}, view.ConnectionChanged("Added"))
 }
 

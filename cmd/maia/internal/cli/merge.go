@@ -60,7 +60,7 @@ func (inv *invocation) followMerges(ctx context.Context, result mergeResult) (sh
 // settled returns a Session once nothing more will happen in it.
 func (inv *invocation) settled(ctx context.Context, id string) (session op.Session, err error) {
 	err = inv.reconnecting(ctx, func() error {
-		session, err = query(ctx, inv, op.SessionWait, op.SessionWaitInput{SessionRef: op.SessionRef{Session: id}})
+		session, err = query(ctx, inv, op.SessionWait, op.SessionWaitInput{Session: id})
 		return err
 	})
 	return session, err

@@ -33,7 +33,7 @@ func pullCommand() *Command {
 		Name: "session.pr", Summary: "Push a Session's branch, and open its pull request. Each later turn is pushed too",
 		Kind: op.Effect, Risk: op.Consequential, Example: "maia session pr 3fa8 --draft",
 	}, func(ctx context.Context, inv *invocation, in pullInput) error {
-		target := op.ToolRunInput{ToolsRef: op.ToolsRef{Extension: cmp.Or(in.Extension, "github")}, Tool: "open_pull_request", Session: in.Session}
+		target := op.ToolRunInput{Extension: cmp.Or(in.Extension, "github"), Tool: "open_pull_request", Session: in.Session}
 		opened, err := runToolFor[pullFields, openedPull](ctx, inv, target, in.pullFields, true)
 		if err != nil {
 			return err

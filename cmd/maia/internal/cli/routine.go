@@ -123,7 +123,7 @@ func runRoutine(ctx context.Context, inv *invocation, in routineRunInput) error 
 	case fire.Run == "":
 		return show(inv, fire, view.Fire)
 	}
-	run, err := inv.awaitRun(ctx, op.LedgerWaitInput{RunRef: op.RunRef{Run: fire.Run}})
+	run, err := inv.awaitRun(ctx, op.LedgerWaitInput{Run: fire.Run})
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func printStatus(ctx context.Context, inv *invocation, _ op.None) error {
 	}
 	status := statusResult{Node: running, Executors: executors.Items, Questions: questions.Items, Routines: routines.Items, Connections: accounts.Items}
 	status.Extensions = slices.DeleteFunc(extensions.Items, func(e op.Extension) bool { return !e.Health.NeedsAttention() })
-	for _, in := range []op.SessionListInput{{Attention: true}, {State: op.Running}, {State: op.Checking}, {State: op.InMergeQueue}, {State: op.Queued}, {Paging: op.Paging{Limit: recentSessions}}} {
+	for _, in := range []op.SessionListInput{{Attention: true}, {State: op.Running}, {State: op.Checking}, {State: op.InMergeQueue}, {State: op.Queued}, {Limit: recentSessions}} {
 		page, err := query(ctx, inv, op.SessionList, in)
 		if err != nil {
 			return err

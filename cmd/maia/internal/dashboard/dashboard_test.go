@@ -30,7 +30,7 @@ func anyOverview(t *rapid.T) fleet.Overview {
 	for i := range rapid.IntRange(0, 30).Draw(t, "sessions") {
 		s := op.Session{ID: fmt.Sprint("s", i), Title: text, Project: text, Waiting: text, Parent: fmt.Sprint("s", i-1)}
 		if o.Sessions = append(o.Sessions, s); i%2 == 0 {
-			request := op.Approval{ID: "a" + s.ID, Request: op.Request{Text: text, Reason: text, Question: i%4 > 0, Options: []string{text}}}
+			request := op.Approval{ID: "a" + s.ID, Text: text, Reason: text, Question: i%4 > 0, Options: []string{text}}
 			o.Inbox = append(o.Inbox, fleet.Need{Key: request.ID, Title: text, Text: text, Session: s.ID, Request: &request})
 		}
 	}
@@ -56,7 +56,7 @@ func TestEveryFrameFitsItsWindow(t *testing.T) {
 				text := hostile().Draw(t, "text")
 				item := op.Item{Kind: op.ItemKind(rapid.SampledFrom(op.PromptItem.Values()).Draw(t, "kind")), Text: text, Command: text, Tool: text}
 				m.pane.timeline.apply(fleet.Revision{Loaded: true, Entries: []fleet.Entry{{Key: rapid.StringMatching("[a-f]").Draw(t, "key"), Item: &item, Live: len(text)%2 == 0}}})
-				m.pane.diff.fill(fleet.Diff{Files: []fleet.File{{FileChange: op.FileChange{Path: text}, Lines: []fleet.Line{{Mark: "+", New: 1, Text: text}}}}}, nil)
+				m.pane.diff.fill(fleet.Diff{Files: []fleet.File{{Path: text, Lines: []fleet.Line{{Mark: "+", New: 1, Text: text}}}}}, nil)
 			},
 			"paste": func(t *rapid.T) { m.Update(tea.PasteMsg{Content: hostile().Draw(t, "text")}) },
 			"press": func(t *rapid.T) {

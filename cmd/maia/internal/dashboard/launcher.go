@@ -96,7 +96,7 @@ func fuzzy(query, name string) (best int, hits []int, ok bool) {
 // search asks the Node for the Sessions that are too old to be in the tree.
 func (l *launcher) search(m *model) {
 	refresh(m, &l.searching, func() func() (op.Page[op.Session], error) {
-		in := op.SessionListInput{Search: strings.TrimSpace(l.query.text()), Paging: op.Paging{Limit: 50}}
+		in := op.SessionListInput{Search: strings.TrimSpace(l.query.text()), Limit: 50}
 		return func() (op.Page[op.Session], error) { return m.fleet.Ask(m.ctx, op.SessionList, in) }
 	}, func(found op.Page[op.Session], err error) {
 		if l.older = nil; err != nil {

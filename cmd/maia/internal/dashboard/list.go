@@ -47,7 +47,7 @@ func (l *list) fill(o fleet.Overview) {
 	was := l.selected()
 	l.entries, l.needs = nil, len(o.Inbox)
 	for _, need := range o.Inbox {
-		l.entries = append(l.entries, entry{Branch: fleet.Branch{Key: "need " + need.Key}, need: &need})
+		l.entries = append(l.entries, entry{Key: "need " + need.Key, need: &need})
 	}
 	for _, branch := range o.Tree() {
 		if last := len(l.entries) - 1; last >= 0 && l.folded[l.entries[last].Key] && branch.Depth > l.entries[last].Depth {

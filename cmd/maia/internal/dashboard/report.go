@@ -49,7 +49,7 @@ func routineReport(id string) func(context.Context, fleet.Fleet) (drawing, error
 	return func(ctx context.Context, f fleet.Fleet) (drawing, error) {
 		ref := op.RoutineRef{Routine: id}
 		routine, unread := f.Ask(ctx, op.RoutineShow, ref)
-		fires, err := f.Ask(ctx, op.RoutineFires, op.RoutineFiresInput{RoutineRef: ref, Paging: op.Paging{Limit: 20}})
+		fires, err := f.Ask(ctx, op.RoutineFires, op.RoutineFiresInput{RoutineRef: ref, Limit: 20})
 		return func(s *screen.Screen) {
 			view.Routine(s, routine)
 			section(s, "Firings")

@@ -88,9 +88,9 @@ func says[Out any](words string) func(Out) (Done, error) {
 }
 
 func (a Action) plan(shell op.Surroundings) (plan, error) {
-	short, session := op.ShortID(a.Target), op.SessionTarget{SessionRef: op.SessionRef{Session: a.Target}}
+	short, session := op.ShortID(a.Target), op.SessionTarget{Session: a.Target}
 	request, routine := op.ApprovalRef{Approval: a.Target, Digest: a.Digest}, op.RoutineRef{Routine: a.Target}
-	step, text := op.LedgerAnswerInput{TaskRef: op.TaskRef{RunRef: op.RunRef{Run: a.Target}, Task: a.Task}, Answer: a.Text}, cmp.Or(a.Text, "TEXT")
+	step, text := op.LedgerAnswerInput{Run: a.Target, Task: a.Task, Answer: a.Text}, cmp.Or(a.Text, "TEXT")
 	switch a.Kind {
 	case Start:
 		return a.planStart(shell), nil
@@ -140,7 +140,7 @@ func (a Action) planStart(shell op.Surroundings) plan {
 			arguments = append(arguments, flag[:]...)
 		}
 	}
-	in := op.SessionCreateInput{Project: a.Target, Prompt: a.Text, Agent: a.Agent, Connection: a.Connection, Aim: op.Aim{Check: a.Check}, Surroundings: shell}
+	in := op.SessionCreateInput{Project: a.Target, Prompt: a.Text, Agent: a.Agent, Connection: a.Connection, Check: a.Check, Surroundings: shell}
 	return planOf(op.SessionCreate, in, func(created op.Created) (Done, error) {
 		return Done{Said: "Started on " + created.Branch + ".", Session: created.ID}, nil
 	}, append(arguments, "--", cmp.Or(a.Text, "PROMPT"))...)

@@ -39,7 +39,7 @@ type Line struct {
 
 // Diff reads a Session's.
 func (f Fleet) Diff(ctx context.Context, session string) (Diff, error) {
-	in := op.SessionDiffInput{SessionRef: op.SessionRef{Session: session}}
+	in := op.SessionDiffInput{Session: session}
 	reading, enough := context.WithCancel(ctx)
 	defer enough()
 	var patch strings.Builder

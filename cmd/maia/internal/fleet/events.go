@@ -31,7 +31,7 @@ type observer struct {
 func (f Fleet) follow(ctx context.Context, from int64, o observer) {
 	var said string
 	persist(ctx, func() error {
-		newest, err := f.Ask(ctx, op.EventList, op.JournalQuery{Paging: op.Paging{Limit: 1}})
+		newest, err := f.Ask(ctx, op.EventList, op.JournalQuery{Limit: 1})
 		if err != nil {
 			return err
 		}

@@ -70,7 +70,7 @@ func (f Fleet) Timeline(ctx context.Context, session string) iter.Seq[Revision] 
 			}
 		}
 		go persist(ctx, func() error {
-			in := op.SessionAttachInput{SessionRef: op.SessionRef{Session: session}, After: t.cursor, Stay: true}
+			in := op.SessionAttachInput{Session: session, After: t.cursor, Stay: true}
 			return stream(ctx, f, op.SessionAttach, in, func(record op.Record) { edit(func() { t.apply(record) }) })
 		}, func(err error) bool {
 			gone := op.Is(err, op.NotFound) || op.Is(err, op.Conflict) || op.Is(err, op.Invalid)
