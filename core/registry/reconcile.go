@@ -33,23 +33,18 @@ func (r *Registry) Reconcile(ctx context.Context) error {
 // reconciler returns how to settle an intent, or nil when that cannot be known.
 type reconciler func(context.Context, journal.Intent) func(*journal.Change)
 
-func (s Stages[In, Plan, Out]) reconciler() reconciler {
-	if s.Reconcile == nil {
+func (s *Stages[In, Plan, Out]) reconcile(ctx context.Context, intent journal.Intent) func(*journal.Change) {
+	out, err := s.Reconcile(ctx, intent.Subject, intent.Note)
+	switch {
+	case err != nil:
+		return func(c *journal.Change) { c.Settle(intent, op.EffectFailed, store.Encode(op.AsError(err))) }
+	case out == nil:
 		return nil
 	}
-	return func(ctx context.Context, intent journal.Intent) func(*journal.Change) {
-		out, err := s.Reconcile(ctx, intent.Subject, intent.Note)
-		switch {
-		case err != nil:
-			return func(c *journal.Change) { c.Settle(intent, op.EffectFailed, store.Encode(op.AsError(err))) }
-		case out == nil:
-			return nil
+	return func(c *journal.Change) {
+		if s.Recovered != nil {
+			s.Recovered(c, intent.Subject, *out)
 		}
-		return func(c *journal.Change) {
-			if s.Recovered != nil {
-				s.Recovered(c, intent.Subject, *out)
-			}
-			c.Settle(intent, op.Applied, store.Encode(out))
-		}
+		c.Settle(intent, op.Applied, store.Encode(out))
 	}
 }
