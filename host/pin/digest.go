@@ -57,9 +57,10 @@ func (s *Store) digest(p Package, home string) (string, error) {
 
 // sealOf changes whenever the digest may have. It spares a launch the reading of every file's remembered sum.
 func sealOf(files []file) string {
-	seal := sha256.New()
+	seal, line := sha256.New(), []byte{}
 	for _, f := range files {
-		fmt.Fprint(seal, f.name, "\x00", f.link, "\x00", f.identity, "\x00")
+		line = append(line[:0], f.name+"\x00"+f.link+"\x00"+f.identity+"\x00"...)
+		seal.Write(line)
 	}
 	return hex.EncodeToString(seal.Sum(nil))
 }

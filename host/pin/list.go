@@ -2,12 +2,12 @@ package pin
 
 import (
 	"cmp"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -45,46 +45,91 @@ func list(p Package) (files []file, err error) {
 			parts[0].name = ""
 		}
 	}
-	for _, from := range parts {
-		if from.link != "" || !isFolder(from.path) {
-			files = append(files, file{name: from.name, path: from.path, link: from.link})
-		} else if files, err = from.walk("", files); err != nil {
-			return nil, err
-		}
-	}
-	if len(parts) > 1 { // they may overlap
+	found := make([][]file, len(parts))
+	err = inParallel(len(parts), func(i int) (err error) {
+		found[i], err = parts[i].list()
+		return err
+	})
+	if files = slices.Concat(found...); len(parts) > 1 { // they may overlap
 		slices.SortFunc(files, func(a, b file) int { return inWalkOrder(a.name, b.name) })
 		files = slices.CompactFunc(files, func(a, b file) bool { return a.name == b.name })
 	}
-	return files, inParallel(len(files), func(i int) error { return files[i].identify() })
+	return files, err
 }
 
-func (p part) walk(folder string, files []file) ([]file, error) {
-	entries, err := os.ReadDir(filepath.Join(p.path, folder))
+func (p part) list() ([]file, error) {
+	only := file{name: p.name, path: p.path, link: p.link}
+	if p.link != "" {
+		return []file{only}, nil
+	} else if isFolder(p.path) {
+		return p.walk()
+	}
+	err := only.identify(unix.AT_FDCWD, p.path)
+	return []file{only}, err
+}
+
+// walk is on the way to every launch, and a package may have 15,000 files. So it reads folders side by side.
+func (p part) walk() ([]file, error) {
+	files, folders, err := p.read()
+	if err != nil || folders == nil {
+		return files, err
+	}
+	var group errgroup.Group
+	within := make([][]file, len(folders))
+	for i, at := range folders {
+		group.Go(func() (err error) {
+			within[i], err = part{name: files[at].name, path: files[at].path}.walk()
+			return err
+		})
+	}
+	err = group.Wait()
+	pieces, next := make([][]file, 0, 2*len(folders)+1), 0
+	for i, at := range folders {
+		pieces, next = append(pieces, files[next:at], within[i]), at+1
+	}
+	return slices.Concat(append(pieces, files[next:])...), err
+}
+
+// read returns the members of one folder by name, and the places of those that are folders.
+func (p part) read() (members []file, folders []int, err error) {
+	dir, err := os.OpenFile(p.path, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	defer dir.Close()
+	entries, err := dir.ReadDir(-1)
+	if err != nil {
+		return nil, nil, err
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return cmp.Compare(a.Name(), b.Name()) })
+	members = make([]file, 0, len(entries))
 	for _, entry := range entries {
-		within := filepath.Join(folder, entry.Name())
-		member := file{name: filepath.Join(p.name, within), path: p.path + "/" + within}
+		member := file{name: filepath.Join(p.name, entry.Name()), path: p.path + "/" + entry.Name()}
 		switch {
-		case p.withoutModules && within == modules:
+		case p.withoutModules && entry.Name() == modules:
+			continue
 		case entry.IsDir():
-			if files, err = p.walk(within, files); err != nil {
-				return nil, err
-			}
+			folders = append(folders, len(members))
 		case entry.Type().IsRegular():
-			files = append(files, member)
+			err = member.identify(int(dir.Fd()), entry.Name())
 		default:
-			member.link, err = os.Readlink(member.path)
-			if err != nil || filepath.IsAbs(member.link) || !filepath.IsLocal(filepath.Join(filepath.Dir(member.name), member.link)) {
-				return nil, op.Errorf(op.Invalid, "%s is neither a file nor a link within its package, so it cannot be pinned", member.path).
-					Next("install the agent CLI again")
-			}
-			files = append(files, member)
+			err = member.readLink()
 		}
+		if err != nil {
+			return nil, nil, err
+		}
+		members = append(members, member)
 	}
-	return files, nil
+	return members, folders, nil
+}
+
+func (f *file) readLink() (err error) {
+	f.link, err = os.Readlink(f.path)
+	if err != nil || filepath.IsAbs(f.link) || !filepath.IsLocal(filepath.Join(filepath.Dir(f.name), f.link)) {
+		return op.Errorf(op.Invalid, "%s is neither a file nor a link within its package, so it cannot be pinned", f.path).
+			Next("install the agent CLI again")
+	}
+	return nil
 }
 
 // inWalkOrder puts a folder's members right after its name.
@@ -99,15 +144,17 @@ func inWalkOrder(a, b string) int {
 	return cmp.Compare(a, b)
 }
 
-func (f *file) identify() error {
-	if f.link != "" {
-		return nil
-	}
+// identify looks the file up from an open folder, which spares the kernel the rest of its path.
+func (f *file) identify(folder int, name string) error {
 	var stat unix.Stat_t
-	if err := unix.Stat(f.path, &stat); err != nil {
+	if err := unix.Fstatat(folder, name, &stat, 0); err != nil {
 		return &fs.PathError{Op: "stat", Path: f.path, Err: err}
 	}
-	f.executable, f.identity = stat.Mode&0o100 != 0, fmt.Sprint(stat.Dev, stat.Ino, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano())
+	identity := make([]byte, 0, 64)
+	for _, number := range [...]int64{int64(stat.Dev), int64(stat.Ino), stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()} {
+		identity = append(strconv.AppendInt(identity, number, 16), ' ')
+	}
+	f.executable, f.identity = stat.Mode&0o100 != 0, string(identity)
 	return nil
 }
 
