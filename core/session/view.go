@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/store"
@@ -48,6 +50,22 @@ func pressing(filter string) store.Query[view] {
 	return store.Select(viewRow+`WHERE attention << 48 | s.seq < ?1 AND `+filter+` ORDER BY attention << 48 | s.seq DESC LIMIT ?2`, viewColumns)
 }
 
+// matching lists the Sessions that fit a searchPattern.
+func matching(filter string) store.Query[view] {
+	return store.Select(viewRow+`WHERE s.seq < ?1 AND `+filter+` AND (title LIKE ?2 OR branch LIKE ?2 OR s.id LIKE ?2) ORDER BY s.seq DESC`, viewColumns)
+}
+
+// searchPattern fits whatever has the text, in any case, and a little more. SQLite knows only the cases of ASCII, so
+// any other letter that has two becomes a wildcard.
+func searchPattern(text string) string {
+	return "%" + strings.Map(func(r rune) rune {
+		if r == '%' || r > unicode.MaxASCII && unicode.SimpleFold(r) != r {
+			return '_'
+		}
+		return r
+	}, fmt.Sprintf("%.*s", op.MaxTitleRunes, text)) + "%" // SQLite refuses a very long one
+}
+
 var (
 	viewBySeq             = store.Select(viewRow+`WHERE s.seq = ?`, viewColumns)
 	listOpen              = listing(`s.state <> 'archived'`)
@@ -58,7 +76,8 @@ var (
 	listPressingInProject = pressing(`attention AND project = ?3`)
 	listChildren          = store.Select(viewRow+`WHERE s.seq < ?1 AND parent = ?2 AND parent <> '' ORDER BY s.seq DESC`, viewColumns)
 	listLabelled          = store.Select(viewFields+`FROM labels l CROSS JOIN sessions s ON s.seq = l.session`+viewJoins+`WHERE l.session < ?1 AND label = ?2 ORDER BY l.session DESC`, viewColumns)
-	listMatching          = store.Select(viewRow+`WHERE s.seq < ?1 AND instr(lower(title || ' ' || branch || ' ' || s.id), lower(?2)) ORDER BY s.seq DESC`, viewColumns)
+	listMatchingOpen      = matching(`s.state <> 'archived'`)
+	listMatchingState     = matching(`s.state = ?3`)
 	listTurns             = store.Select(turnRow+`WHERE session = ?1 AND number < ?2 AND ?3 IN ('', state) ORDER BY number DESC LIMIT ?4`, turnColumns)
 )
 
@@ -112,8 +131,10 @@ func (s *Service) List(tx *store.Tx, caller admission.Principal, project string,
 // sift reads a parent's children, or the Sessions with a label or a text, and keeps those that fit the rest of the input.
 func sift(tx *store.Tx, caller admission.Principal, projectID string, before int64, in op.SessionListInput) (rows []view, err error) {
 	var candidates iter.Seq[view]
-	if in.Parent == "" && len(in.Label) == 0 {
-		candidates = listMatching.Each(tx, before, in.Search)
+	if onlyText := in.Parent == "" && len(in.Label) == 0; onlyText && in.State == "" {
+		candidates = listMatchingOpen.Each(tx, before, searchPattern(in.Search))
+	} else if onlyText {
+		candidates = listMatchingState.Each(tx, before, searchPattern(in.Search), in.State)
 	} else if in.Parent == "" {
 		candidates = listLabelled.Each(tx, before, in.Label[0])
 	} else if parent, err := Resolve(tx, caller, in.Parent); err != nil {
@@ -126,7 +147,9 @@ func sift(tx *store.Tx, caller admission.Principal, projectID string, before int
 			return !slices.ContainsFunc(v.Labels, func(label string) bool { return strings.EqualFold(label, wanted) })
 		}
 		inState := v.State == in.State || in.State == "" && v.State != op.Archived
-		matches := strings.Contains(strings.ToLower(v.Title+" "+v.Branch+" "+v.ID), strings.ToLower(in.Search))
+		matches := slices.ContainsFunc([]string{v.Title, v.Branch, v.ID}, func(text string) bool {
+			return strings.Contains(strings.ToLower(text), strings.ToLower(in.Search))
+		})
 		if inState && matches && (!in.Attention || v.urgency > 0) && !slices.ContainsFunc(in.Label, lacks) && (projectID == "" || headBySeq.One(tx, v.seq).Project == projectID) {
 			if rows = append(rows, v); len(rows) == store.Fetch(in.Paging) {
 				break

@@ -212,7 +212,7 @@ type SessionListInput struct {
 	Attention bool         `json:"attention,omitzero" jsonschema:"only Sessions that need a person, the most pressing first"`
 	Label     []string     `json:"label,omitzero" jsonschema:"only Sessions with this label, as KEY=VALUE"`
 	Parent    string       `json:"parent,omitzero" jsonschema:"only this Session's children"`
-	Search    string       `json:"search,omitzero" jsonschema:"only Sessions with this text in their title, branch or ID"`
+	Search    string       `json:"search,omitzero" jsonschema:"only Sessions with this text in their title, branch or ID, in any case"`
 	Paging
 }
 
