@@ -113,11 +113,12 @@ func first(tx *store.Tx, in op.AgentCreateInput) (Version, error) {
 
 func next(tx *store.Tx, in op.AgentReviseInput) (Version, error) {
 	v, err := find(tx, in.Agent, 0)
-	if v.Version, v.Disabled = v.Version+1, false; in.Replace {
-		v.AgentDefinition, in.Unset = op.AgentDefinition{}, nil
-	}
 	if err != nil {
 		return v, err
+	}
+	v.Version, v.Disabled = v.Version+1, false
+	if in.Replace {
+		v.AgentDefinition, in.Unset = op.AgentDefinition{}, nil
 	}
 	if v.AgentDefinition, err = store.Revise(v.AgentDefinition, in.AgentDefinition, in.Unset); err != nil {
 		return v, op.AsError(err).Within("the Agent %s", v.Name).Next("see `maia agent show %s`", v.Name)

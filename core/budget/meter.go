@@ -108,7 +108,8 @@ func (s *Service) clock(c *journal.Change, head session.Head, turn session.Outco
 		newTurns = 1
 	}
 	budgets := m.charge(c, head, turn.Seq, op.Usage{}, newTurns)
-	if m.Stepped, m.Short = false, false; running {
+	m.Stepped, m.Short = false, false
+	if running {
 		s.renew(c, head, &m, budgets, turn.Seq, false)
 	} else {
 		m.Since, m.DueAt = 0, 0

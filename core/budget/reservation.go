@@ -51,7 +51,8 @@ func (b *budget) reserve(tx *store.Tx, turn int64, state reservationState, left 
 		return &b.Held
 	}
 	old := reservationOf.One(tx, turn, b.seq)
-	if *total(old.state) = total(old.state).less(old.left); state == "" {
+	*total(old.state) = total(old.state).less(old.left)
+	if state == "" {
 		deleteReservation.Exec(tx, turn, b.seq)
 		return
 	}

@@ -38,11 +38,13 @@ func (c Connection) asOf(now time.Time) Connection {
 	if c.Quota != nil && !c.Quota.ResetsAt.IsZero() && !c.Quota.ResetsAt.After(now) {
 		c.Quota = nil
 	}
-	if c.State = op.AccountLimited; !c.Until.After(now) {
+	c.State = op.AccountLimited
+	if !c.Until.After(now) {
 		c.State, c.Until = op.AccountReady, time.Time{}
 	}
 	if !c.SignedOutAt.IsZero() {
-		if c.State, c.Fix = op.AccountSignedOut, "maia connection login "+c.Name; c.Gateway != "" {
+		c.State, c.Fix = op.AccountSignedOut, "maia connection login "+c.Name
+		if c.Gateway != "" {
 			c.Fix = "maia connection update " + c.Name + " --key-stdin"
 		}
 	}

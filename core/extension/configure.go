@@ -162,7 +162,8 @@ func (i *Instance) set(in op.ExtensionSettings) error {
 	if in.Config != nil || i.Config == nil {
 		i.Config = map[string]op.JSON{}
 	}
-	if maps.Copy(i.Config, changes); len(store.Encode(i.Config)) > maxConfigBytes {
+	maps.Copy(i.Config, changes)
+	if len(store.Encode(i.Config)) > maxConfigBytes {
 		return op.Errorf(op.TooLarge, "the configuration is over the limit of 64 KiB").Next("set less")
 	}
 	if err := wanted.Partial().Check(store.Encode(i.declared(wanted))); err != nil {

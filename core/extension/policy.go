@@ -38,7 +38,8 @@ func (s *Service) registerPolicies(r *registry.Registry) {
 		if _, invalid := rule.Compile[Write](in.When); cmp.Or(err, invalid) != nil {
 			return op.ToolPolicy{}, cmp.Or(err, invalid)
 		}
-		if upsertPolicy.Exec(c.Tx, i.ID, in.Name, in.When); len(policiesOf.All(c.Tx, i.ID)) > maxPolicies {
+		upsertPolicy.Exec(c.Tx, i.ID, in.Name, in.When)
+		if len(policiesOf.All(c.Tx, i.ID)) > maxPolicies {
 			return op.ToolPolicy{}, op.Errorf(op.TooLarge, "an extension has at most %d policies", maxPolicies).Next("join some with ||")
 		}
 		c.Emit("policy.set", i.ID, in.Name)

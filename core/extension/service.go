@@ -151,7 +151,8 @@ func (s *Service) ProposeRemoval(tx *store.Tx, _ admission.Principal, ref op.Ext
 		Details: []op.Detail{{Label: "package", Value: i.title()}}, Binds: []string{i.ID, i.Digest},
 	}
 	fed, found := source.Of(tx, i.ID)
-	if proposal.Details = append(proposal.Details, source.Stranded(tx, fed.ID, i.ID)...); err == nil && found {
+	proposal.Details = append(proposal.Details, source.Stranded(tx, fed.ID, i.ID)...)
+	if err == nil && found {
 		proposal.Details = append(proposal.Details, op.Detail{Label: "also", Value: "the source " + fed.Name + ", with its events"})
 	}
 	return proposal, cmp.Or(err, checkUnused(tx, i))

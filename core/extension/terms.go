@@ -26,7 +26,8 @@ func (s *Service) Propose(tx *store.Tx, a Admission) (admission.Proposal, error)
 	if before != nil {
 		summary = fmt.Sprintf("Change the extension %s from %s to %s. It keeps its configuration, secrets and state.", after.Name, before.title(), after.title())
 	}
-	if details = append(details, s.Terms(after)...); before != nil {
+	details = append(details, s.Terms(after)...)
+	if before != nil {
 		details = append(details,
 			op.Detail{Label: "WIDENS", Value: cmp.Or(strings.Join(widened(*before, after), "\n"), "nothing")},
 			op.Detail{Label: "used by", Value: dependents(tx, *before)})

@@ -65,7 +65,8 @@ func (u *Use) byOperator(tx *store.Tx, caller admission.Principal, in op.ToolRun
 		return err
 	}
 	head, err := session.Resolve(tx, caller, in.Session)
-	if u.subject = session.WorkOf(tx, head); err == nil && !u.Principal().Reaches(head.Project) {
+	u.subject = session.WorkOf(tx, head)
+	if err == nil && !u.Principal().Reaches(head.Project) {
 		return op.Errorf(op.Invalid, "%s was admitted for the Project %s, and the Session is in another", u.Name, u.ProjectName).
 			Next("admit an instance for that one, with `maia extension admit %s --name NAME`", u.Manifest.Name)
 	}
@@ -88,7 +89,8 @@ func (u *Use) bySession(tx *store.Tx, id string, in op.ToolRunInput, arguments m
 	if tool.Resource != "" && !hasFold(tool.On, resource) {
 		return op.Errorf(op.Denied, "%s is not granted for the %s %.80q", in.Tool, tool.Resource, resource).Next("name one of: %s", strings.Join(tool.On, ", "))
 	}
-	if u.Spec, u.Call.Turn = tool.ToolSpec, session.OutcomeOf(tx, u.subject.Active()).ID; u.Call.Turn == "" {
+	u.Spec, u.Call.Turn = tool.ToolSpec, session.OutcomeOf(tx, u.subject.Active()).ID
+	if u.Call.Turn == "" {
 		return op.Errorf(op.Conflict, "the Session has no running turn").Next("call it during a turn")
 	}
 	u.Grant = strings.TrimSuffix(fmt.Sprintf("%s %s to the Agent %s on %s", u.Name, in.Tool, agent.NameOf(tx, u.subject.Agent), strings.ToLower(resource)), " on ")

@@ -27,7 +27,8 @@ func (s *Service) conclude(c *journal.Change, id string, stamp int64, decide fun
 		return
 	}
 	next, concern := decide(head, &p)
-	if head = session.Pursue(c.Tx, head, p, concern); next.text != "" {
+	head = session.Pursue(c.Tx, head, p, concern)
+	if next.text != "" {
 		if err := s.sessions.Continue(c, head, next.summary, next.text); err != nil {
 			state := op.GoalPaused
 			if op.Is(err, op.OverBudget) {
@@ -48,7 +49,8 @@ type prompt struct{ summary, text string }
 func (s *Service) Judge(c *journal.Change, id string, stamp int64, v Verdict) {
 	s.conclude(c, id, stamp, func(head session.Head, p *session.Pursuit) (next prompt, concern op.Attention) {
 		run := s.sessions.RecordCheck(c, head, v.Run)
-		if p.CheckOwed = false; v.Unchanged && p.Goal.Turns > 0 {
+		p.CheckOwed = false
+		if v.Unchanged && p.Goal.Turns > 0 {
 			p.Fruitless++
 		} else {
 			p.Fruitless = 0
@@ -72,7 +74,8 @@ func (s *Service) Judge(c *journal.Change, id string, stamp int64, v Verdict) {
 
 func meet(c *journal.Change, head session.Head, p *session.Pursuit) {
 	p.Goal.State = op.GoalMet
-	if c.Emit("goal.met", head.ID, ""); p.Goal.Merge {
+	c.Emit("goal.met", head.ID, "")
+	if p.Goal.Merge {
 		p.Merge.Check = p.Goal.Check
 		p.Landing = &op.Landing{Into: session.WorkOf(c.Tx, head).Target, State: op.LandingQueued}
 		c.Emit("merge.queued", head.ID, "")

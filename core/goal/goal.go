@@ -101,7 +101,8 @@ func abandon(c *journal.Change, head session.Head, reason string) session.Head {
 
 // halt ends whatever is under way short of success, and returns the attention that this calls for.
 func halt(c *journal.Change, head session.Head, p *session.Pursuit, state op.GoalState, reason string) (concern op.Attention) {
-	if p.CheckOwed, p.Unjudged = false, 0; p.Seeking() {
+	p.CheckOwed, p.Unjudged = false, 0
+	if p.Seeking() {
 		p.Goal.State, p.Goal.Reason, concern = state, reason, op.MissedGoal
 		c.Emit("goal."+string(state), head.ID, "")
 	}
@@ -140,7 +141,8 @@ func ends(c *journal.Change, head session.Head, turn session.Outcome) {
 	if !p.Seeking() && !p.Merging() {
 		return
 	}
-	if p.Unjudged = turn.Seq; turn.Wake && turn.StartedAt.IsZero() { // its mail was withdrawn
+	p.Unjudged = turn.Seq
+	if turn.Wake && turn.StartedAt.IsZero() { // its mail was withdrawn
 		p.Unjudged = head.Last()
 	}
 	if p.Seeking() && !turn.Free && !turn.Wake && !turn.StartedAt.IsZero() {

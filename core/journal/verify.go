@@ -48,7 +48,8 @@ func (c *Chain) Verify(tx *store.Tx, floor Position, sealed []Position) op.Chain
 		}
 		previous = record.Position
 	}
-	if report.Unsealed = pending; previous.Seq < lastSealed {
+	report.Unsealed = pending
+	if previous.Seq < lastSealed {
 		report.Missing += lastSealed - previous.Seq
 		fault(previous.Seq+1, "it is missing, with all after it: the database is older than its last checkpoint")
 	}

@@ -96,7 +96,8 @@ func take(c *journal.Change, caller admission.Principal, in op.LeaseInput) (op.L
 	if err != nil {
 		return op.Lease{}, err
 	}
-	if c.About(holder.ID); name == "port" {
+	c.About(holder.ID)
+	if name == "port" {
 		scope, name = "", freePort(c.Tx)
 	}
 	switch held, taken := byName.Find(c.Tx, scope, name); {

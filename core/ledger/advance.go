@@ -47,7 +47,8 @@ func (l *Service) follow(c *journal.Change, head session.Head) {
 		if op.Role(head.Role) == op.Orchestrator && turn.State == op.TurnCompleted && !t.cancelled { // its children go on, and wake it
 			turn, leads = session.OutcomeOf(c.Tx, head.Last()), !head.Ended() && !head.Settled(c.Tx) || mailbox.HasMail(c.Tx, head)
 		}
-		if c.Wake(r.topic()); turn.State.Ended() && !head.Pursues && !leads {
+		c.Wake(r.topic())
+		if turn.State.Ended() && !head.Pursues && !leads {
 			l.settle(c, r, t, head, turn)
 		} else if head.Ended() && turn.State == op.TurnQueued { // it would wait for a resume, and its Run with it
 			l.sessions.Abandon(c, turn.Seq)
@@ -87,10 +88,12 @@ func (l *Service) settle(c *journal.Change, r run, t task, head session.Head, tu
 	} else if turn.State == op.TurnInterrupted && turn.Failure != nil {
 		t.problem = turn.Failure.Message
 	}
-	if t.open = false; failed && t.retries > 0 && !t.cancelled {
+	t.open = false
+	if failed && t.retries > 0 && !t.cancelled {
 		t.wanted, t.retries = true, t.retries-1
 	}
-	if t.save(c.Tx); t.state() == op.WorkDone {
+	t.save(c.Tx)
+	if t.state() == op.WorkDone {
 		satisfy.Exec(c.Tx, t.seq)
 	}
 	if r.routine && !t.wanted { // nobody is there to go on with it
@@ -117,7 +120,8 @@ func (l *Service) advance(c *journal.Change, r run) {
 	orphaned := r.parent != "" && session.Get(c.Tx, r.parent).Ended()
 	for seq, found := nextReady.Find(c.Tx, r.seq, 0); found; seq, found = nextReady.Find(c.Tx, r.seq, seq) {
 		t := taskBySeq.One(c.Tx, seq)
-		if t.cancelled = orphaned; !orphaned {
+		t.cancelled = orphaned
+		if !orphaned {
 			switch err := l.dispatch(c, r, &t); {
 			case op.Is(err, op.Held) && t.session != "": // the hold may be on that Session alone
 				continue
@@ -146,7 +150,8 @@ func (l *Service) dispatch(c *journal.Change, r run, t *task) (err error) {
 	content := selectText.One(c.Tx, t.seq)
 	origin := content.origin
 	origin.Aim = session.Aim{} // it goes with each prompt
-	if origin.Parent = r.parent; r.parent != "" && session.Get(c.Tx, r.parent).OnHold {
+	origin.Parent = r.parent
+	if r.parent != "" && session.Get(c.Tx, r.parent).OnHold {
 		return session.Get(c.Tx, r.parent).CheckTakesWork(c.Tx)
 	}
 	again := t.session != "" && t.turn != 0
@@ -174,7 +179,8 @@ func (l *Service) dispatch(c *journal.Change, r run, t *task) (err error) {
 		origin.Hops = max(origin.Hops, session.KinOf(c.Tx, r.parent).Hops+1)
 	}
 	if wanted := &content.origin.Aim.Wanted; again { // a person may have raised the Session's budget since
-		if wanted.Caps = (op.Caps{MaxTurns: wanted.MaxTurns}); wanted.Check == "" {
+		wanted.Caps = op.Caps{MaxTurns: wanted.MaxTurns}
+		if wanted.Check == "" {
 			wanted.MaxTurns = 0
 		}
 	}
@@ -221,7 +227,8 @@ func (l *Service) tell(c *journal.Change, summary op.RunSummary) {
 }
 
 func (l *Service) reopen(c *journal.Change, r run) {
-	if c.Wake(r.topic()); r.ended {
+	c.Wake(r.topic())
+	if r.ended {
 		setEnded.Exec(c.Tx, 0, r.seq)
 		l.tell(c, op.RunSummary{Run: r.id, State: op.WorkRunning})
 	}
@@ -233,7 +240,8 @@ func (l *Service) end(c *journal.Change, r run) {
 	summary := survey(c.Tx, r).RunSummary
 	c.Emit("run."+string(summary.State), r.id, "")
 	l.tell(c, summary)
-	if c.Wake(r.topic()); r.planned && r.parent != "" {
+	c.Wake(r.topic())
+	if r.planned && r.parent != "" {
 		text := fmt.Sprintf("Your Run %s is %s: %s. read_run has the results.", r.id, summary.State, summary.Summary)
 		l.mail.Tell(c, r.parent, r.id, text, session.KinOf(c.Tx, r.parent).Hops+2)
 	}

@@ -61,7 +61,8 @@ func survey(tx *store.Tx, r run) surveyed {
 	if hold := holdOn(tx, r); hold != nil {
 		parts = append(parts, "and "+hold.Error())
 	}
-	switch s.Summary = strings.Join(parts, ", "); {
+	s.Summary = strings.Join(parts, ", ")
+	switch {
 	case !r.ended:
 		s.State = op.WorkRunning
 	case counts[op.WorkDone] == len(s.tasks):

@@ -94,7 +94,8 @@ func (s *Service) due(c *journal.Change) time.Time {
 	}
 	due := dueNow.All(c.Tx, c.Now.UnixMilli())
 	for _, m := range due {
-		if m.dueAt = (time.Time{}); m.State == op.MessageClaimed {
+		m.dueAt = time.Time{}
+		if m.State == op.MessageClaimed {
 			m.retry(c)
 		} else {
 			m.save(c)
@@ -107,7 +108,8 @@ func (s *Service) due(c *journal.Change) time.Time {
 }
 
 func (m message) bind(c *journal.Change, state op.MessageState, turn int64) {
-	if m.State, m.turn, m.dueAt, m.Attempts = state, turn, (time.Time{}), m.Attempts+1; turn == 0 {
+	m.State, m.turn, m.dueAt, m.Attempts = state, turn, time.Time{}, m.Attempts+1
+	if turn == 0 {
 		m.dueAt = c.Now.Add(claimLifetime)
 	}
 	m.save(c)

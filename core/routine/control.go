@@ -84,7 +84,8 @@ func Reject(c *journal.Change, _ admission.Principal, r Routine) (op.RoutineSumm
 		return op.RoutineSummary{}, op.Errorf(op.Conflict, "nothing is proposed for the Routine %s", r.Name).Next("see `maia routine list --attention`")
 	}
 	c.Emit("routine.rejected", r.ID, "")
-	if setProposal.Exec(c.Tx, nil, r.seq); r.State == op.RoutineProposed {
+	setProposal.Exec(c.Tx, nil, r.seq)
+	if r.State == op.RoutineProposed {
 		remove.Exec(c.Tx, r.seq)
 	}
 	r.Proposed = false

@@ -92,7 +92,8 @@ func planOne(c *journal.Change, r Routine) {
 	missed := op.Fire{Trigger: op.CronTrigger, State: op.FireMissed, Reason: "the Node was not running"}
 	miss := func() { missed.At, missed.Count, due = cmp.Or(missed.At, due[0]), missed.Count+1, due[1:] }
 	for firing := schedule.Next(last); !r.dueAt(schedule, firing.At).After(c.Now); firing = schedule.Next(last) {
-		if last = firing.At; firing.Missing {
+		last = firing.At
+		if firing.Missing {
 			r.recordScheduled(c, op.Fire{Trigger: op.CronTrigger, At: last, State: op.FireSkipped, Reason: "its local time did not exist, since the clocks changed"})
 		} else if due = append(due, last); len(due) > keep {
 			miss()

@@ -78,7 +78,8 @@ func (r Routine) record(c *journal.Change, fire op.Fire, key string, chain int) 
 		c.Wake(Pending)
 	}
 	stored := insertTick.One(c.Tx, r.seq, key, fire.Trigger, fire.At.UnixMilli(), fire.Event, r.Revision, fire.State, fire.Reason, max(1, fire.Count), chain, ended)
-	if c.About(r.ID); stored.Tick != 0 && (fire.State != op.FirePending || r.Gate+r.GateCommand == "") { // an empty tick leaves nothing of its own
+	c.About(r.ID)
+	if stored.Tick != 0 && (fire.State != op.FirePending || r.Gate+r.GateCommand == "") { // an empty tick leaves nothing of its own
 		c.Emit("tick."+string(fire.State), r.ID, strconv.FormatInt(stored.Tick, 10))
 	}
 	return stored.Fire

@@ -35,7 +35,8 @@ type Rule[Scope any] struct{ program *vm.Program }
 func Compile[Scope any](text string) (Rule[Scope], error) {
 	var names, large []string
 	for field := range reflect.TypeFor[Scope]().Fields() {
-		if names = append(names, field.Tag.Get("expr")); field.Type.Kind() != reflect.String {
+		names = append(names, field.Tag.Get("expr"))
+		if field.Type.Kind() != reflect.String {
 			large = append(large, field.Tag.Get("expr"))
 		}
 	}

@@ -104,7 +104,8 @@ func (s *Service) fail(c *journal.Change, head Head, t turn, failure *op.Failure
 	if resumes {
 		failure.Hint = strings.TrimPrefix(failure.Hint+"; ", "; ") + "Maia goes on with it by itself, unless you run `maia session cancel " + short + "`"
 	}
-	if s.end(c, head, t, op.TurnFailed, failure); !resumes {
+	s.end(c, head, t, op.TurnFailed, failure)
+	if !resumes {
 		return
 	}
 	if t.Usage.ModelCalls == 0 && (WorkOf(c.Tx, head).Thread == "" || s.require(c.Tx, head, op.CanResume) != nil) { // the agent has no memory of it

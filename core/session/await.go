@@ -49,7 +49,8 @@ func StandingOf(tx *store.Tx, head Head, textBytes int) Standing {
 	case head.Looping:
 		s.State, s.Blocked, s.Text = op.StatusNeedsPerson, true, "It is in a loop of messages."
 	case s.Settled && t.State.Ended() && t.ID != "":
-		if s.Text, s.occasion = t.result(tx), t.ID; !head.held() {
+		s.Text, s.occasion = t.result(tx), t.ID
+		if !head.held() {
 			s.State = string(t.State)
 		}
 		if p := PursuitOf(tx, head); p.Turn == head.last && p.Stamp != 0 && !head.held() {
@@ -218,7 +219,8 @@ func survey(tx *store.Tx, ids []string, in op.SessionAwaitInput) (now op.Awaited
 	var progress string
 	for _, id := range ids {
 		s := StandingOf(tx, Get(tx, id), statusBytes/len(ids))
-		switch now.Sessions = append(now.Sessions, s.Status); {
+		now.Sessions = append(now.Sessions, s.Status)
+		switch {
 		case s.Blocked && !in.Patient:
 			blocked, over = blocked+1, over || s.Question != ""
 		case s.Settled && !s.Blocked:
@@ -227,7 +229,8 @@ func survey(tx *store.Tx, ids []string, in op.SessionAwaitInput) (now op.Awaited
 			progress = "; " + s.Title + ": " + s.Text
 		}
 	}
-	if now.Summary = fmt.Sprintf("%d of %d finished", settled, len(ids)); blocked > 0 {
+	now.Summary = fmt.Sprintf("%d of %d finished", settled, len(ids))
+	if blocked > 0 {
 		now.Summary += fmt.Sprintf(", %d waiting for someone", blocked)
 	}
 	now.Summary += progress

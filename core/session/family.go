@@ -156,7 +156,8 @@ func (s *Service) followChild(c *journal.Change, child Head) Head {
 		s.stop(c, child)
 	}
 	for above := Get(c.Tx, child.Parent); above.ID != ""; above = Get(c.Tx, above.Parent) {
-		if c.Wake(Changed(above.ID)); above.State == op.Idle && child.atRest() { // its check, or its Task, has waited for this
+		c.Wake(Changed(above.ID))
+		if above.State == op.Idle && child.atRest() { // its check, or its Task, has waited for this
 			s.Notify(c, above)
 		}
 	}

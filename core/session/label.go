@@ -40,8 +40,10 @@ func applyLabels(tx *store.Tx, head Head, changes []string) error {
 	before, values := selectLabels.One(tx, head.Seq), map[string]string{}
 	for _, label := range slices.Concat(before, changes) {
 		key, value, _ := strings.Cut(label, "=")
-		if values[strings.ToLower(key)] = value; value == "" {
+		if value == "" {
 			delete(values, strings.ToLower(key))
+		} else {
+			values[strings.ToLower(key)] = value
 		}
 	}
 	if len(values) > op.MaxLabels {

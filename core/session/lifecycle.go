@@ -106,7 +106,8 @@ func (s *Service) Open(c *journal.Change, head Head, o Origin) (op.Accepted, err
 			return op.Accepted{}, err
 		}
 	}
-	if c.About(head.ID); o.Prompt == "" {
+	c.About(head.ID)
+	if o.Prompt == "" {
 		return s.Aim(c, head, o.Aim).Accepted(), nil
 	}
 	prompt, err := s.compose(c.Tx, head, o.Prompt, o.Attachments)

@@ -33,7 +33,8 @@ func pause(c *journal.Change, head Head, t turn) {
 	if t.parking || t.interrupt {
 		return
 	}
-	if markParking.Exec(c.Tx, t.seq); t.sent {
+	markParking.Exec(c.Tx, t.seq)
+	if t.sent {
 		continueAfterPause(c.Tx, t)
 	}
 	markUnloading.Exec(c.Tx, head.Seq)

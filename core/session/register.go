@@ -41,7 +41,8 @@ func (s *Service) Register(r *registry.Registry) {
 		Begin: func(c *journal.Change, caller admission.Principal, plan *stopping) error {
 			head, err := Target(c.Tx, caller, plan.SessionTarget)
 			if err == nil {
-				if plan.id = head.ID; caller.Session() != "" { // its parent needs no news of this
+				plan.id = head.ID
+				if caller.Session() != "" { // its parent needs no news of this
 					Hush(c.Tx, head, turnBySeq.One(c.Tx, head.last).ID)
 				}
 				s.stop(c, head)

@@ -49,7 +49,8 @@ func (s *Service) Accept(c *journal.Change, a Activation, reports []op.Report) (
 func (s *Service) apply(c *journal.Change, head Head, t turn, report op.Report) error {
 	switch {
 	case report.Sent:
-		if markSent.Exec(c.Tx, t.seq); t.parking { // it was paused as the prompt left
+		markSent.Exec(c.Tx, t.seq)
+		if t.parking { // it was paused as the prompt left
 			continueAfterPause(c.Tx, t)
 		}
 	case report.Thread != "":

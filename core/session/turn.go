@@ -113,7 +113,8 @@ func (s *Service) Send(c *journal.Change, head Head, prompt Prompt) (op.Accepted
 	if err := checkQueueRoom(c.Tx, head); err != nil {
 		return op.Accepted{}, err
 	}
-	if prompt.Text = s.host.Mask(prompt.Text); prompt.byPerson && head.next != 0 {
+	prompt.Text = s.host.Mask(prompt.Text)
+	if prompt.byPerson && head.next != 0 {
 		head = s.CancelContinuations(c, head)
 	}
 	head = s.Aim(c, head, prompt.Aim)

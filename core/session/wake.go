@@ -67,7 +67,8 @@ func SeenBy(tx *store.Tx, caller admission.Principal, head Head) Head {
 	if caller.Role != op.Operator {
 		return head
 	}
-	if admission.Refill(tx, "wake "+head.ID); head.Looping {
+	admission.Refill(tx, "wake "+head.ID)
+	if head.Looping {
 		setLooping.Exec(tx, false, head.Seq)
 		refreshAttention.Exec(tx, head.Seq)
 		return headBySeq.One(tx, head.Seq)

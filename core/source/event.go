@@ -83,7 +83,8 @@ func (i *intake) validate(ctx context.Context, caller admission.Principal, in op
 		return arrival{}, op.Errorf(op.Invalid, "the data does not fit %s: %v", in.Type, err).Next("see its schema with `maia source show %s`", s.Name)
 	}
 	if masked := op.JSON(i.mask(string(in.Data))); !bytes.Equal(masked, in.Data) {
-		if in.Data = masked; !masked.IsValid() {
+		in.Data = masked
+		if !masked.IsValid() {
 			return arrival{}, op.Errorf(op.Invalid, "the data holds one of the Node's secrets, outside any text").Next("leave it out")
 		}
 	}

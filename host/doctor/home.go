@@ -93,7 +93,8 @@ func checkDatabase(ctx context.Context, dir home.Dir) []Check {
 	}
 	thorough := file.Size() <= quickToRead
 	newest, err := store.Inspect(ctx, path, func(tx *store.Tx) (at time.Time, _ error) {
-		if at = journal.LastEventAt(tx); thorough {
+		at = journal.LastEventAt(tx)
+		if thorough {
 			return at, store.CheckIntegrity(tx)
 		}
 		return at, nil

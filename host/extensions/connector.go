@@ -121,10 +121,12 @@ func (r *runner) feedPatiently(ctx context.Context, events []op.NewEvent, fed *o
 func (r *runner) consumeLoop() {
 	for failures := 0; len(r.Manifest.Connector.Consumes) > 0; {
 		progressed, err := r.consume()
-		if failures++; progressed {
+		failures++
+		if progressed {
 			failures = 1
 		}
-		if _ = r.note(consuming, err); !r.sleep(backoff(failures)) {
+		_ = r.note(consuming, err)
+		if !r.sleep(backoff(failures)) {
 			return
 		}
 	}

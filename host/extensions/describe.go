@@ -56,7 +56,8 @@ func (r *runner) describe() op.Extension {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if e.Restarts, e.LastErrors = r.restarts, r.incidents; len(r.problems) > 0 {
+	e.Restarts, e.LastErrors = r.restarts, r.incidents
+	if len(r.problems) > 0 {
 		e.Problem = cmp.Or(e.Problem, r.problems[len(r.problems)-1].Error)
 	}
 	switch {

@@ -154,7 +154,8 @@ func (f fetch) inject(ctx context.Context, header http.Header) (*strings.Replace
 		if err != nil {
 			return nil, err
 		}
-		if header.Set(spec.Header, spec.Prefix+value); len(value) >= op.MinSecretBytes {
+		header.Set(spec.Header, spec.Prefix+value)
+		if len(value) >= op.MinSecretBytes {
 			hidden = append(hidden, value, op.Masked)
 		}
 	}

@@ -93,7 +93,8 @@ func (m *Manager) publish(instances []extension.Instance) {
 	m.runners = map[string]*runner{}
 	for _, i := range instances {
 		r := former[i.ID]
-		if delete(former, i.ID); r == nil || r.Revision != i.Revision {
+		delete(former, i.ID)
+		if r == nil || r.Revision != i.Revision {
 			r = m.replace(r, i)
 		}
 		m.runners[i.ID] = r

@@ -53,7 +53,8 @@ func (p *printer) flush(size int) {
 	text := string(p.partial[:size])
 	p.partial = append(p.partial[:0], p.partial[size:]...)
 	for line := range strings.Lines(text) {
-		if p.last = cmp.Or(strings.TrimSpace(line), p.last); fatalLine().MatchString(line) {
+		p.last = cmp.Or(strings.TrimSpace(line), p.last)
+		if fatalLine().MatchString(line) {
 			p.cause = p.last
 		}
 	}

@@ -91,7 +91,8 @@ func (m *Manager) replace(former *runner, i extension.Instance) *runner {
 	if former != nil {
 		former.retire()
 		former.mu.Lock()
-		if r.log, r.incidents = former.log, former.incidents; i.Crash != nil {
+		r.log, r.incidents = former.log, former.incidents
+		if i.Crash != nil {
 			r.restarts = former.restarts
 		}
 		former.mu.Unlock()
@@ -130,7 +131,8 @@ func (r *runner) supervise() {
 			return
 		}
 		// A slow call is its sender's or its upstream's doing, as likely as not, and must not stop the others for good.
-		if quickEnds++; a.err == nil && (time.Since(began) > settledAfter || a.answered.Load() || op.Is(cause, op.Timeout)) {
+		quickEnds++
+		if a.err == nil && (time.Since(began) > settledAfter || a.answered.Load() || op.Is(cause, op.Timeout)) {
 			quickEnds = 1
 		}
 		cause = r.note(running, cause)
@@ -154,7 +156,8 @@ func (r *runner) start(a *attempt) (err error) {
 		return err
 	}
 	start := abi.Start{Instance: a.self, Token: r.Service.Token(r.Instance)}
-	if r.machine.Mask.Add(start.Token); r.Manifest.Connector.Listen == op.ListenOnSocket {
+	r.machine.Mask.Add(start.Token)
+	if r.Manifest.Connector.Listen == op.ListenOnSocket {
 		start.Listener = 3
 	}
 	a.process, err = r.spawn(r.alive, launch{r.Instance, r.folder(), start, r.log.write})

@@ -42,7 +42,8 @@ func (l *Local) Order(ctx context.Context, work session.Work, token string) (o O
 	}
 	var account connection.Connection
 	agent, err := l.Store.Read(ctx, func(tx *store.Tx) (Agent, error) {
-		if account = connection.Get(tx, work.Connection); !o.Launch.HostAuthority {
+		account = connection.Get(tx, work.Connection)
+		if !o.Launch.HostAuthority {
 			o.addRole(tx, work, token)
 		}
 		agent, err := l.Executors.AgentOf(account)
@@ -55,7 +56,8 @@ func (l *Local) Order(ctx context.Context, work session.Work, token string) (o O
 		}
 		return agent, nil
 	})
-	if o.Executor = agent.Manifest; err != nil {
+	o.Executor = agent.Manifest
+	if err != nil {
 		return o, err
 	}
 	err = cmp.Or(l.addAccount(ctx, &o, account), l.addPlugin(ctx, &o), l.verifyAgent(&o, agent))
@@ -103,7 +105,8 @@ func (l *Local) addPlugin(ctx context.Context, o *Order) error {
 }
 
 func (l *Local) verifyAgent(o *Order, agent Agent) error {
-	if o.Handle.Agent = o.Agent.Digest; o.Agent.Digest == "" {
+	o.Handle.Agent = o.Agent.Digest
+	if o.Agent.Digest == "" {
 		return nil
 	}
 	if _, err := l.Pins.Verify(o.Agent.Digest); err != nil {

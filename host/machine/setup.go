@@ -39,7 +39,8 @@ func (s *Site) SetUpJob(ctx context.Context, job Job, progress runner.Progress) 
 	if !done {
 		err = tree.CopyIgnored(ctx, config.Copy)
 	}
-	if release(); done || err != nil {
+	release()
+	if done || err != nil {
 		return err
 	}
 	if config.Setup != "" {

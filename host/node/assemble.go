@@ -130,7 +130,8 @@ func (n *node) close() error {
 }
 
 func (n *node) locate(s *op.Session) {
-	if s.Tier = n.machine.Tier(); s.Containment == op.Uncontained {
+	s.Tier = n.machine.Tier()
+	if s.Containment == op.Uncontained {
 		s.Tier = op.Cooperative
 	}
 	if s.State == op.Queued && n.runner.Paused() {

@@ -82,7 +82,8 @@ func Run(ctx context.Context, config Config) (err error) {
 	if err != nil {
 		return err
 	}
-	if starter.Report(nil); config.Ready != nil {
+	starter.Report(nil)
+	if config.Ready != nil {
 		config.Ready()
 	}
 	slog.Info("the Node is ready", "pid", os.Getpid(), "version", Version())

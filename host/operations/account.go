@@ -65,7 +65,8 @@ func (h handlers) runnable(ctx context.Context, accounts []connection.Connection
 		if err == nil {
 			err = h.checkRunnable(ctx, agent, account, searchPath)
 		}
-		if first = cmp.Or(first, err); err == nil {
+		first = cmp.Or(first, err)
+		if err == nil {
 			able = append(able, account)
 		}
 	}

@@ -53,7 +53,8 @@ func (h handlers) discover(ctx context.Context, caller admission.Principal, in o
 		})
 		rest := found[min(int(max(skipped, 0)), len(found)):]
 		return store.PageOf(in.Paging, rest[:min(len(rest), store.Fetch(in.Paging))], func(c op.Conversation) (op.Conversation, int64) {
-			if skipped++; !in.Titles {
+			skipped++
+			if !in.Titles {
 				c.Title = ""
 			}
 			return c, skipped

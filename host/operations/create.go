@@ -51,7 +51,8 @@ func (h handlers) registerCreate(r *registry.Registry) {
 func (h handlers) prepareCreation(ctx context.Context, caller admission.Principal, in op.SessionCreateInput) (n creation, err error) {
 	containment := op.Sandboxed
 	if in.HostAuthority {
-		if containment = op.Uncontained; !caller.MayGoUncontained() {
+		containment = op.Uncontained
+		if !caller.MayGoUncontained() {
 			return n, session.ErrOperatorOnly()
 		}
 		if err := h.CheckHostAuthority(); err != nil {
@@ -75,7 +76,8 @@ func (h handlers) prepareCreation(ctx context.Context, caller admission.Principa
 	o := &n.origin
 	o.Title, o.Prompt, o.Attachments, o.Labels = cmp.Or(strings.TrimSpace(in.Title), session.Summarize(in.Prompt)), in.Prompt, in.Attachments, in.Label
 	o.Model, o.Effort, o.ReadOnly, o.Containment, o.SearchPath = in.Model, in.Effort, in.ReadOnly, containment, in.Lookup("PATH")
-	if o.Aim = (session.Aim{Wanted: in.Aim, Merge: in.Merge}); in.Merge {
+	o.Aim = session.Aim{Wanted: in.Aim, Merge: in.Merge}
+	if in.Merge {
 		o.Aim.Shell = in.Identity()
 	}
 	if h.unwatched {
@@ -100,7 +102,8 @@ func (h handlers) place(ctx context.Context, caller admission.Principal, in op.S
 	checks.Go(func() { n.origin.Branches, problems[1] = checkout.Branches(ctx, session.BranchStem(n.origin.Title)) })
 	checks.Go(func() { problems[2] = h.chooseAgent(ctx, in, n) })
 	n.base, problems[0] = checkout.Base(ctx, in.Base, in.IncludeDirty)
-	if checks.Wait(); in.Merge && n.base.Target == "" {
+	checks.Wait()
+	if in.Merge && n.base.Target == "" {
 		problems[0] = cmp.Or(problems[0], goal.ErrNoTarget())
 	}
 	return cmp.Or(problems[:]...)

@@ -20,7 +20,8 @@ import (
 
 // applyAgent fills an input from the Agent that it names. What the definition fixes, the input cannot change.
 func (h handlers) applyAgent(ctx context.Context, in *op.SessionCreateInput, origin *session.Origin) error {
-	if origin.Role = in.Role; in.Agent == "" {
+	origin.Role = in.Role
+	if in.Agent == "" {
 		return nil
 	}
 	v, err := h.Store.Read(ctx, func(tx *store.Tx) (agent.Version, error) { return agent.Startable(tx, in.Agent) })

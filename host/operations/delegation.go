@@ -41,7 +41,8 @@ func (d delegation) start(c *journal.Change, caller admission.Principal, runs *l
 		}
 		own := &d.job.Tasks[i].Origin
 		origin.Aim.Wanted = own.Aim.Wanted.Under(origin.Aim.Wanted)
-		if origin.Prompt = own.Prompt; origin.Home == "" {
+		origin.Prompt = own.Prompt
+		if origin.Home == "" {
 			origin.Title = own.Title
 		}
 		if own.Sources != nil {
@@ -126,7 +127,8 @@ func (h handlers) assigner(ctx context.Context, caller admission.Principal, comm
 			d.kinds, d.job.Tasks = append(d.kinds, &creation{project: within}), append(d.job.Tasks, draft)
 			return nil, err
 		}
-		if a.Prompt, a.Aim = "", (op.Aim{}); known[a] == nil {
+		a.Prompt, a.Aim = "", op.Aim{}
+		if known[a] == nil {
 			kind, err := h.prepareKind(ctx, caller, common, a)
 			if err != nil {
 				return nil, err
@@ -145,7 +147,8 @@ func (h handlers) assigner(ctx context.Context, caller admission.Principal, comm
 
 func (h handlers) prepareKind(ctx context.Context, caller admission.Principal, in op.SessionCreateInput, a op.Assignment) (kind creation, err error) {
 	in.Agent, in.Executor, in.Connection, in.Model, in.Effort, in.ReadOnly = a.Agent, a.Executor, a.Connection, a.Model, a.Effort, a.ReadOnly
-	if in.Placement = a.Placement; a.Placement != "" && caller.Session() != "" {
+	in.Placement = a.Placement
+	if a.Placement != "" && caller.Session() != "" {
 		return kind, op.Errorf(op.Denied, "a child runs where its Agent or its parent does").Next("leave out placement")
 	}
 	if in.Project = cmp.Or(in.Project, caller.Project); in.Project == "" {
@@ -174,7 +177,8 @@ func (h handlers) prepareKind(ctx context.Context, caller admission.Principal, i
 
 // narrow gives a child no more than its parent has and, unless it names a base, the files that its parent began with.
 func (h handlers) narrow(child *creation, parent session.Work, sameStart bool) error {
-	if child.origin.ReadOnly = child.origin.ReadOnly || parent.ReadOnly; sameStart {
+	child.origin.ReadOnly = child.origin.ReadOnly || parent.ReadOnly
+	if sameStart {
 		child.base = worktree.Base{Commit: parent.Base, DirtyTree: parent.DirtyTree, Target: parent.Target}
 		child.origin.Inherited = parent.Inherited
 	}

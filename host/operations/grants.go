@@ -74,7 +74,8 @@ func resume(c *journal.Change, id string) {
 }
 
 func (h handlers) planGrant(ctx context.Context, caller admission.Principal, audience op.Audience, accounts ...op.ConnectionRef) (g granting, err error) {
-	if g = (granting{Audience: audience, accounts: accounts}); audience.Project != "" {
+	g = granting{Audience: audience, accounts: accounts}
+	if audience.Project != "" {
 		g.project, err = h.identifyRef(ctx, caller, audience.Project)
 	}
 	return g, err

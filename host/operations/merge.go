@@ -83,7 +83,8 @@ func (h handlers) planMerge(ctx context.Context, caller admission.Principal, in 
 	for _, ref := range append([]string{in.Session}, in.Others...) {
 		in.Session = ref
 		e, err := h.planEntry(ctx, caller, in, m)
-		if in.Revision = 0; err != nil && len(in.Others) > 0 {
+		in.Revision = 0
+		if err != nil && len(in.Others) > 0 {
 			return nil, op.AsError(err).Within("%.80s", ref)
 		} else if err != nil {
 			return nil, err

@@ -21,7 +21,8 @@ func (h handlers) choosePlacement(ctx context.Context, projectID string, in op.S
 	i, err := h.Store.Read(ctx, func(tx *store.Tx) (extension.Instance, error) {
 		return extension.PlacementNamed(tx, cmp.Or(in.Placement, h.parentPlacement, project.Guard(tx, projectID).Placement))
 	})
-	if n.origin.Placement = i.Name; err != nil || i.Name == "" {
+	n.origin.Placement = i.Name
+	if err != nil || i.Name == "" {
 		return err
 	} else if !h.takesWorkers {
 		return placement.ErrNoListener()

@@ -51,7 +51,8 @@ func (h *Hub) Listen(api http.Handler) (stop func(), _ error) {
 				defer conn.Close()
 				defer context.AfterFunc(ctx, func() { conn.Close() })()
 				r, link := h.greet(ctx, tls.Server(conn, identity))
-				if <-greetings; r != nil {
+				<-greetings
+				if r != nil {
 					r.serve(ctx, link, api)
 				}
 			})
@@ -79,7 +80,8 @@ func (h *Hub) greet(ctx context.Context, conn *tls.Conn) (admitted *remote, link
 		}
 		return lease, err
 	})
-	if link.ServeOne(ctx, handlers, func(answer func()) { answer() }); admitted == nil {
+	link.ServeOne(ctx, handlers, func(answer func()) { answer() })
+	if admitted == nil {
 		link.Close()
 	}
 	return admitted, link

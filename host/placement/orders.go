@@ -34,7 +34,8 @@ func (r *remote) ask(ctx context.Context, action op.PlacementAction, known bool)
 	order, name := r.orderTo(action), r.work.Placement
 	needs, err := r.local.Store.Read(ctx, func(tx *store.Tx) (op.Needs, error) { return agent.Definition(tx, r.work.Agent).Needs, nil })
 	var placed op.Placed
-	if order.Needs = needs; err == nil {
+	order.Needs = needs
+	if err == nil {
 		placed, err = r.order(ctx, name, order)
 	}
 	switch {

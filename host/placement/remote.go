@@ -122,7 +122,8 @@ func (r *remote) check(ctx context.Context, command string) (checked tunnel.Chec
 // Attach implements runner.Machine. Every turn begins with it.
 func (r *remote) Attach(ctx context.Context, work session.Work, images []op.Blob) ([]executor.Image, error) {
 	r.working.Store(true)
-	if r.unsaved.Store(true); len(images) == 0 {
+	r.unsaved.Store(true)
+	if len(images) == 0 {
 		return nil, nil
 	}
 	if _, err := r.local.Attach(ctx, work, images); err != nil { // which is where the worker may fetch them from
@@ -204,7 +205,8 @@ func (r *remote) End(ctx context.Context) (verified bool, _ error) {
 		r.spool = nil
 		r.ended, err = tunnel.End.Read(ctx, link, op.None{}, func(lines io.Reader) error {
 			for report, err := range executor.ReadSpool(io.LimitReader(lines, maxSpoolBytes)) {
-				if r.spool = append(r.spool, report); err != nil {
+				r.spool = append(r.spool, report)
+				if err != nil {
 					return err
 				}
 			}
@@ -217,7 +219,8 @@ func (r *remote) End(ctx context.Context) (verified bool, _ error) {
 	} else {
 		r.ended, r.spool = tunnel.Ended{}, nil
 	}
-	if r.working.Store(false); err != nil && ctx.Err() == nil {
+	r.working.Store(false)
+	if err != nil && ctx.Err() == nil {
 		slog.Warn("a worker's last work was not saved", "session", r.Session, "epoch", r.Epoch, "code", op.AsError(err).Code)
 	}
 	return r.ended.Verified, ctx.Err()

@@ -110,7 +110,8 @@ func Parse(text string) (config Config, err error) {
 	}
 	variables := slices.Collect(maps.Keys(config.Env))
 	for name, server := range config.MCPServers {
-		if variables = slices.AppendSeq(variables, maps.Keys(server.Env)); server.Command == "" {
+		variables = slices.AppendSeq(variables, maps.Keys(server.Env))
+		if server.Command == "" {
 			return config, refuse(text, name, "an MCP server needs a command")
 		}
 	}

@@ -78,7 +78,8 @@ func Propose(ctx context.Context, checkout string, caller op.Surroundings) (stri
 	var err error
 	entry := func(help, key string, value any, set bool, example string) {
 		encoded, failure := json.Marshal(value, json.Deterministic(true), jsontext.SpaceAfterComma(true), jsontext.SpaceAfterColon(true))
-		if err = cmp.Or(err, failure); set {
+		err = cmp.Or(err, failure)
+		if set {
 			fmt.Fprintf(&text, "  // %s\n  %q: %s,\n", help, key, encoded)
 		} else {
 			fmt.Fprintf(&text, "  // %s\n  // %q: %s,\n", help, key, example)

@@ -56,7 +56,8 @@ func scriptsOf(check string) (scripts []string) {
 				interpreted = true
 				continue
 			}
-			if scripts = append(scripts, recipes[word]...); interpreted || strings.Contains(word, "/") {
+			scripts = append(scripts, recipes[word]...)
+			if interpreted || strings.Contains(word, "/") {
 				scripts = append(scripts, word)
 			}
 			break

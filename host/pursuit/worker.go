@@ -121,7 +121,8 @@ func (e errand) run(alive context.Context) {
 		found = nil
 	}
 	_ = journal.Insist(alive, e.Store, func(c *journal.Change) error { // fails only when the Node stops, and the next ends every claim
-		if session.Release(c, e.work.Head); found != nil {
+		session.Release(c, e.work.Head)
+		if found != nil {
 			found(c)
 		}
 		return nil

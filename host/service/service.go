@@ -36,7 +36,8 @@ func Of(dir home.Dir) Service {
 	if string(dir) != filepath.Join(user, ".maia") {
 		s.Name += fmt.Sprintf("-%.4x", sha256.Sum256([]byte(dir)))
 	}
-	if s.File = filepath.Join(config, "systemd", "user", s.Name+".service"); darwin {
+	s.File = filepath.Join(config, "systemd", "user", s.Name+".service")
+	if darwin {
 		s.File = filepath.Join(user, "Library", "LaunchAgents", s.Name+".plist")
 	}
 	return s

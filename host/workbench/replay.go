@@ -110,7 +110,8 @@ func (w *Workbench) eventsAfter(ctx context.Context, source string, last int64) 
 	for in := (op.SourceEventsInput{Source: source}); ; {
 		page, _ := w.Client.Call(ctx, op.SourceEvents, in) // a gate has no source
 		fresh := slices.DeleteFunc(page.Items, func(e op.SourceEvent) bool { return e.Seq <= last })
-		if events = append(events, fresh...); page.Next == nil || len(fresh) == 0 {
+		events = append(events, fresh...)
+		if page.Next == nil || len(fresh) == 0 {
 			slices.Reverse(events)
 			return events
 		}

@@ -79,7 +79,8 @@ func (w *Workbench) Load(ctx context.Context, file []byte, terms op.AdmissionTer
 	}
 	loaded, err := w.Client.Call(ctx, op.ExtensionAdmit, in, client.WithConfirmation(preview.Confirmation))
 	configure := func(in op.ExtensionConfigureInput) {
-		if in.Extension = loaded.ID; err == nil {
+		in.Extension = loaded.ID
+		if err == nil {
 			loaded, err = w.Client.Call(ctx, op.ExtensionConfigure, in)
 		}
 	}

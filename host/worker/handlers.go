@@ -92,7 +92,8 @@ func (v visit) attach(ctx context.Context, blobs []op.Blob, _ io.Writer) (images
 			_, err := tunnel.FetchImage.Do(ctx, v.link, blob, file)
 			return err
 		})
-		if images = append(images, image); err != nil {
+		images = append(images, image)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -128,7 +128,8 @@ const answerLimit = 15 * time.Second
 func (w *worker) converse(ctx context.Context, identity *tls.Config) (heard bool, _ error) {
 	dialling, cancel := context.WithTimeout(ctx, answerLimit)
 	link, err := tunnel.Dial(dialling, w.Enrolment, identity)
-	if cancel(); err != nil {
+	cancel()
+	if err != nil {
 		return false, err
 	}
 	defer link.Close()

@@ -55,7 +55,8 @@ func (g git) diff(ctx context.Context, from, to string) (op.Diff, error) {
 		file.Binary = fields[0] == "-"
 		file.Additions, _ = strconv.Atoi(fields[0])
 		file.Deletions, _ = strconv.Atoi(fields[1])
-		if counts = counts[1:]; change.kind == op.Renamed {
+		counts = counts[1:]
+		if change.kind == op.Renamed {
 			counts = counts[2:]
 		}
 		diff.Files[i] = file

@@ -63,7 +63,8 @@ func (g git) receivePack(ctx context.Context, file *os.File, offset int64) error
 	if _, err := file.Seek(offset, io.SeekStart); cmp.Or(short, err) != nil {
 		return cmp.Or(short, err)
 	}
-	if g.stdin = file; binary.BigEndian.Uint32(header[8:]) >= looseObjectLimit {
+	g.stdin = file
+	if binary.BigEndian.Uint32(header[8:]) >= looseObjectLimit {
 		return g.do(ctx, "index-pack", "--stdin", "--strict")
 	}
 	return g.do(ctx, "unpack-objects", "-q", "--strict")

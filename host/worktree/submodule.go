@@ -23,7 +23,8 @@ func (r Repo) contents(ctx context.Context, prefix, commit string) (folders []st
 	out, err := r.git().run(ctx, "ls-tree", "-r", "-d", "-z", "--full-tree", commit)
 	for _, entry := range records(out) {
 		name := path.Join(prefix, entryPath(entry))
-		if folders = append(folders, name); strings.HasPrefix(entry, gitlinkMode) {
+		folders = append(folders, name)
+		if strings.HasPrefix(entry, gitlinkMode) {
 			submodules = append(submodules, submodule{name, strings.Fields(entry)[2]})
 		}
 	}
@@ -74,7 +75,8 @@ func (t Tree) fillSubmodules(ctx context.Context, repo Repo, prefix, commit stri
 		} else {
 			err = emptyFolder(root, s.path)
 		}
-		if j.close(); err != nil {
+		j.close()
+		if err != nil {
 			return err
 		}
 	}
