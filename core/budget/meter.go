@@ -60,6 +60,7 @@ func spentBelow(tx *store.Tx, id string) amount {
 func (m *meter) charge(c *journal.Change, head session.Head, turn int64, used op.Usage, newTurns int64) []budget {
 	cost := amount{tokens: used.Tokens(), turns: newTurns, micros: microsOf(used.Cost)}
 	call := amount{tokens: cost[tokens], micros: cost[micros]}
+	first := call.less(call.within(m.Call)) // the dimensions in which the Session has had no call yet
 	if m.Since != 0 {
 		cost[millis] = max(0, c.Now.UnixMilli()-m.Since)
 	}
@@ -67,7 +68,7 @@ func (m *meter) charge(c *journal.Change, head session.Head, turn int64, used op
 	budgets := over(c.Tx, head.ID)
 	for i := range budgets {
 		b := &budgets[i]
-		b.Spent, b.FirstCall = b.Spent.plus(cost), call.less(call.within(m.Call)).or(b.FirstCall)
+		b.Spent, b.FirstCall = b.Spent.plus(cost), first.or(b.FirstCall)
 		b.reserve(c.Tx, turn, held, reservationOf.One(c.Tx, turn, b.seq).left.less(cost))
 		b.makeWay(c.Tx)
 		b.save(c.Tx)

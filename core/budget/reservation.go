@@ -2,7 +2,6 @@ package budget
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/maiaos/maia/core/store"
@@ -125,7 +124,10 @@ func firstShortage(tx *store.Tx, budgets []budget, m meter, turn int64, newTurn 
 
 func (s shortage) failure() *op.Failure {
 	message := fmt.Sprintf("%s has too little left: %s of %s spent", s.title(), s.Spent.words(s.dimension), s.Limit.words(s.dimension))
-	target := strings.TrimPrefix("--"+s.Kind+" "+s.Name+" ", "--node  ")
+	var target string
+	if s.Kind != NodeScope {
+		target = "--" + s.Kind + " " + s.Name + " "
+	}
 	if s.Per != "" {
 		target += "--per " + string(s.Per) + " "
 	}

@@ -48,11 +48,23 @@ func spentBefore(tx *store.Tx, scope Scope) (spent amount) {
 	}
 	start, _ := period(scope.Per, tx.Now)
 	for r := range usageSince.Each(tx, day(start)) {
-		if scope.ID == map[string]string{AgentScope: r.Agent, ProjectScope: r.Project, ConnectionScope: r.Connection}[scope.Kind] {
+		if r.isOf(scope) {
 			spent = spent.plus(amount{r.Tokens(), r.Turns, r.millis, r.micros})
 		}
 	}
 	return spent
+}
+
+func (r usageRow) isOf(scope Scope) bool {
+	switch scope.Kind {
+	case AgentScope:
+		return r.Agent == scope.ID
+	case ProjectScope:
+		return r.Project == scope.ID
+	case ConnectionScope:
+		return r.Connection == scope.ID
+	}
+	return scope.Kind == NodeScope
 }
 
 func (r usageRow) plus(other usageRow) usageRow {

@@ -31,7 +31,9 @@ func ask(c *journal.Change, r run, t *task) {
 // closeAsk ends a person's Task: as done, unless there is a problem.
 func (l *Service) closeAsk(c *journal.Change, t task, problem string) {
 	setExpiry.Exec(c.Tx, 0, t.seq)
-	if t.open, t.problem, t.answered = false, problem, problem == "" && !t.cancelled; t.answered {
+	t.open, t.problem = false, problem
+	t.answered = problem == "" && !t.cancelled
+	if t.answered {
 		markAnswer.Exec(c.Tx, t.seq)
 		satisfy.Exec(c.Tx, t.seq)
 	}
@@ -64,7 +66,11 @@ func (l *Service) answer(c *journal.Change, caller admission.Principal, in op.Le
 		return op.RunRef{}, op.Errorf(op.Conflict, "%d of the Run's Tasks wait for an answer", len(tasks)).Next("choose one, as with --task %s", tasks[0].name)
 	}
 	setAnswer.Exec(c.Tx, l.mask(in.Answer), tasks[0].seq)
-	l.closeAsk(c, tasks[0], map[bool]string{true: "a person refused it"}[in.Refuse])
+	var problem string
+	if in.Refuse {
+		problem = "a person refused it"
+	}
+	l.closeAsk(c, tasks[0], problem)
 	c.About(r.id)
 	return op.RunRef{Run: r.id}, nil
 }

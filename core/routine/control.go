@@ -109,8 +109,11 @@ func Run(c *journal.Change, caller admission.Principal, r Routine) (op.Fire, err
 // Propose keeps an agent's definition for a person to admit. Where agents manage Routines it takes effect, unless it
 // would replace a person's.
 func Propose(c *journal.Change, caller admission.Principal, projectID, name string, terms Terms) (op.Proposed, error) {
-	if _, err := Authorize(c.Tx, caller, projectID, op.ProposeRoutines); cmp.Or(err, session.SpendMessage(c.Tx, caller)) != nil {
-		return op.Proposed{}, cmp.Or[error](err, op.Errorf(op.Full, "the caller has reached its rate of messages").Next("try again in a minute"))
+	if _, err := Authorize(c.Tx, caller, projectID, op.ProposeRoutines); err != nil {
+		return op.Proposed{}, err
+	}
+	if session.SpendMessage(c.Tx, caller) != nil {
+		return op.Proposed{}, op.Errorf(op.Full, "the caller has reached its rate of messages").Next("try again in a minute")
 	}
 	if caller.Session() != "" { // it gets no more than its author has
 		author := session.WorkOf(c.Tx, session.Get(c.Tx, caller.Session()))

@@ -22,7 +22,11 @@ func AwaitMachine(c *journal.Change, a Activation, reason string) error {
 	head, _, err := current(c.Tx, a)
 	if err == nil {
 		setUnplaced.Exec(c.Tx, reason, head.Seq)
-		c.Emit(map[bool]string{true: "activation.placed", false: "activation.unplaced"}[reason == ""], head.ID, strconv.FormatInt(a.Epoch, 10))
+		event := "activation.unplaced"
+		if reason == "" {
+			event = "activation.placed"
+		}
+		c.Emit(event, head.ID, strconv.FormatInt(a.Epoch, 10))
 		c.Wake(Changed(head.ID))
 		c.Wake(Queue) // the Node may be draining
 		if head.OnHold {

@@ -100,7 +100,11 @@ func (s *Service) RecordCheck(c *journal.Change, head Head, run op.CheckRun) op.
 	run.Output = s.host.Mask(run.Output)
 	setCheck.Exec(c.Tx, store.Encode(run), head.last)
 	c.After(func() { s.feed.publish(head.ID, op.Record{Item: new(run.Item())}) })
-	c.Emit(map[bool]string{true: "check.passed", false: "check.failed"}[run.Passed()], head.ID, "")
+	event := "check.failed"
+	if run.Passed() {
+		event = "check.passed"
+	}
+	c.Emit(event, head.ID, "")
 	return run
 }
 

@@ -51,7 +51,7 @@ func Start(tier op.Tier, spec sandbox.Spec, streams Streams, argv ...string) (Ce
 	var pid int
 	var err error
 	if tier == op.Cell {
-		pid, err = startInNamespaces(spec, argv, start, map[bool][]string{true: {"--die-with-parent"}}[streams.Tethered]...)
+		pid, err = startInNamespaces(spec, argv, start, streams.Tethered)
 	} else {
 		pid, err = start(argv)
 	}

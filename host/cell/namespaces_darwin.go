@@ -10,7 +10,7 @@ import (
 
 var errNoNamespaces = errors.New("macOS has no namespaces")
 
-func startInNamespaces(sandbox.Spec, []string, func([]string, ...*os.File) (int, error), ...string) (int, error) {
+func startInNamespaces(sandbox.Spec, []string, func([]string, ...*os.File) (int, error), bool) (int, error) {
 	return 0, errNoNamespaces
 }
 

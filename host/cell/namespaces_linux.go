@@ -13,7 +13,11 @@ import (
 )
 
 // startInNamespaces returns the PID of the namespace's first process. Killing the outer bwrap would leave it running.
-func startInNamespaces(spec sandbox.Spec, argv []string, start func([]string, ...*os.File) (int, error), flags ...string) (int, error) {
+func startInNamespaces(spec sandbox.Spec, argv []string, start func([]string, ...*os.File) (int, error), tethered bool) (int, error) {
+	var flags []string
+	if tethered {
+		flags = append(flags, "--die-with-parent")
+	}
 	wrapper, err := sandbox.Bubblewrap(spec, append(flags, "--info-fd", "3")...)
 	if err != nil {
 		return 0, err

@@ -164,7 +164,11 @@ func (m *Manager) receive(id string, w http.ResponseWriter, request *http.Reques
 		reply, err := r.call(request.Context(), abi.Request{Receive: &in})
 		if err != nil {
 			_ = r.note(receiving, err)
-			return op.HTTPResponse{}, op.Errorf(map[bool]op.Code{true: op.Full, false: op.Unavailable}[op.Is(err, op.Full)], "")
+			code := op.Unavailable
+			if op.Is(err, op.Full) {
+				code = op.Full
+			}
+			return op.HTTPResponse{}, op.Errorf(code, "")
 		}
 		received := reply.Receive
 		if received.Poll {

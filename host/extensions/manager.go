@@ -181,7 +181,10 @@ func outlasting[T any](m *Manager, id string, job func(*runner) (T, error)) (res
 // Evaluate asks a gate. An error or a timeout gives no verdict, so it can never fire.
 func (m *Manager) Evaluate(ctx context.Context, id string, in op.GateInput) (op.Verdict, error) {
 	if in.Trigger.Kind == "" {
-		in.Trigger.Kind = map[bool]op.TriggerKind{true: op.ManualTrigger, false: op.EventTrigger}[in.Event == nil]
+		in.Trigger.Kind = op.ManualTrigger
+		if in.Event != nil {
+			in.Trigger.Kind = op.EventTrigger
+		}
 	}
 	in.Trigger.At = cmp.Or(in.Trigger.At, time.Now().UTC().Truncate(time.Millisecond))
 	return outlasting(m, id, func(r *runner) (op.Verdict, error) {

@@ -101,7 +101,10 @@ func (h handlers) likeliestExecutor(caller op.Surroundings) executor.Manifest {
 			installed = append(installed, manifest)
 		}
 	}
-	return append(installed, h.Executors.BuiltIn[0])[0]
+	if len(installed) > 0 {
+		return installed[0]
+	}
+	return h.Executors.BuiltIn[0]
 }
 
 // checkRunnable leaves the approval to last, so that nobody is asked for one that would not be enough.

@@ -179,7 +179,7 @@ func proposeRevision(tx *store.Tx, _ admission.Principal, v revision) (admission
 	return p, nil
 }
 
-func (v revision) save(c *journal.Change, _ admission.Principal) (page op.Page[op.RoutineSummary], err error) {
+func (v revision) save(c *journal.Change) (page op.Page[op.RoutineSummary], err error) {
 	registered, err := addProject(c, v.project)
 	if err != nil {
 		return page, err

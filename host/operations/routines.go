@@ -44,9 +44,12 @@ type routineHandlers struct {
 }
 
 func (h routineHandlers) register(r *registry.Registry, routines *routine.Service) {
-	saveOne := func(c *journal.Change, caller admission.Principal, v revision) (op.RoutineSummary, error) {
-		saved, err := v.save(c, caller)
-		return append(saved.Items, op.RoutineSummary{})[0], err
+	saveOne := func(c *journal.Change, _ admission.Principal, v revision) (op.RoutineSummary, error) {
+		saved, err := v.save(c)
+		if err != nil {
+			return op.RoutineSummary{}, err
+		}
+		return saved.Items[0], nil
 	}
 	r.Staged(op.RoutineCreate, registry.Stages[op.RoutineInput, revision, op.RoutineSummary]{
 		Prepare: func(ctx context.Context, caller admission.Principal, in op.RoutineInput) (revision, error) {
@@ -59,8 +62,8 @@ func (h routineHandlers) register(r *registry.Registry, routines *routine.Servic
 	r.Staged(op.RoutineRevise, registry.Stages[op.RoutineReviseInput, revision, op.RoutineSummary]{Prepare: h.planRevise, Propose: proposeRevision, Apply: saveOne})
 	r.Staged(op.RoutineAdmit, registry.Stages[op.RoutineAdmitInput, revision, op.Page[op.RoutineSummary]]{
 		Prepare: h.planAdmission, Propose: proposeRevision,
-		Apply: func(c *journal.Change, caller admission.Principal, v revision) (op.Page[op.RoutineSummary], error) {
-			return v.save(c, caller)
+		Apply: func(c *journal.Change, _ admission.Principal, v revision) (op.Page[op.RoutineSummary], error) {
+			return v.save(c)
 		},
 	})
 	h.registerProposal(r)

@@ -93,7 +93,10 @@ func (r *remote) admit(key ed25519.PublicKey, in tunnel.Greeting) (tunnel.Lease,
 func checkFit(name string, in tunnel.Greeting) error {
 	switch own := runtime.GOOS + "/" + runtime.GOARCH; {
 	case in.Protocol != tunnel.Protocol:
-		older := map[bool]string{true: name, false: "the Node's machine"}[in.Protocol < tunnel.Protocol]
+		older := "the Node's machine"
+		if in.Protocol < tunnel.Protocol {
+			older = name
+		}
 		return op.Errorf(op.VersionMismatch, "the worker on %s speaks protocol %d, and the Node %d", name, in.Protocol, tunnel.Protocol).Next("upgrade maia on %s", older)
 	case in.Platform != own:
 		return op.Errorf(op.Invalid, "%s is %.40s, and the approved programs are for %s", name, in.Platform, own).Next("give the Agent a --constraint that keeps it off such machines")

@@ -128,8 +128,9 @@ func Parse(text string) (config Config, err error) {
 	isService := func(address string) bool {
 		host, port, _ := net.SplitHostPort(address) // a bad one has neither
 		number := portNumber(port)
-		defer func() { taken[number] = true }()
-		return host != "" && number >= 1024 && !taken[number] // each is listened on, with no privilege, in the sandbox
+		free := !taken[number]
+		taken[number] = true
+		return host != "" && number >= 1024 && free // each is listened on, with no privilege, in the sandbox
 	}
 	for _, rule := range []struct {
 		values []string

@@ -40,13 +40,7 @@ func scriptsOf(check string) (scripts []string) {
 	for _, moved := range regexp.MustCompile(`(?:\bcd|\s-C|\s--prefix)\s+["']?([^\s"';&|)]+)`).FindAllStringSubmatch(check, 8) {
 		folders = append(folders, moved[1], path.Join(folders[len(folders)-1], moved[1]))
 	}
-	defer func() { // each may be in any folder that the command enters
-		for _, script := range scripts {
-			for _, folder := range folders[1:] {
-				scripts = append(scripts, path.Join(folder, script))
-			}
-		}
-	}()
+
 	for command := range strings.FieldsFuncSeq(check, func(r rune) bool { return strings.ContainsRune(";&|()`\n", r) }) {
 		interpreted := false
 		for word := range strings.FieldsSeq(command) {
@@ -61,6 +55,11 @@ func scriptsOf(check string) (scripts []string) {
 				scripts = append(scripts, word)
 			}
 			break
+		}
+	}
+	for _, script := range scripts { // each may be in any folder that the command enters
+		for _, folder := range folders[1:] {
+			scripts = append(scripts, path.Join(folder, script))
 		}
 	}
 	return scripts

@@ -92,7 +92,10 @@ func carry(ctx context.Context, dir home.Dir, role Role, caller net.Conn) {
 	}
 	node, err := socket.Dial(ctx, dir.Socket())
 	if err != nil {
-		subject := map[bool]string{true: killed, false: stopped}[daemon.WasKilled(dir)]
+		subject := stopped
+		if daemon.WasKilled(dir) {
+			subject = killed
+		}
 		refuse(caller, request, op.Errorf(op.NoNode, "no Node is running").About(subject).Next("start one with `maia node start`"))
 		return
 	}

@@ -72,7 +72,11 @@ func Run(stopped context.Context, dir home.Dir, enrolment string) error {
 	w := &worker{Site: &machine.Site{Home: h, Pins: pin.NewStore(h), Tethered: true}, Enrolment: e, quit: quit}
 	defer context.AfterFunc(stopped, func() {
 		w.endCell(toldToStop)
-		time.AfterFunc(map[bool]time.Duration{true: farewell}[w.current().IsOpen()], func() { quit(errReleased) })
+		var wait time.Duration
+		if w.current().IsOpen() {
+			wait = farewell
+		}
+		time.AfterFunc(wait, func() { quit(errReleased) })
 	})()
 	if err == nil {
 		err = w.stayConnected(ctx)

@@ -23,7 +23,10 @@ func (c Cache) repo() Repo { return Repo{string(c), string(c)} }
 
 // initFor makes a bare repository that can hold an Offer, unless there is one.
 func (r Repo) initFor(ctx context.Context, o Offer) error {
-	format := map[bool]string{true: "sha1", false: "sha256"}[len(o.Head) == 2*sha1.Size]
+	format := "sha256"
+	if len(o.Head) == 2*sha1.Size {
+		format = "sha1"
+	}
 	if !exists(filepath.Join(r.GitDir, "info", "exclude")) {
 		if err := cmp.Or(os.MkdirAll(r.GitDir, 0o700), r.git().do(ctx, "init", "-q", "--bare", "--template=", "--object-format="+format)); err != nil {
 			return err
