@@ -1,4 +1,4 @@
-// Package admission decides who may do what, and when: principals, confirmations, approved agent CLIs, and slots.
+// Package admission decides who may do what, and when: principals, confirmations, approved agent CLIs, rates and slots.
 package admission
 
 import (

@@ -82,7 +82,7 @@ func (m *meter) charge(c *journal.Change, head session.Head, turn int64, used op
 func (s *Service) renew(c *journal.Change, head session.Head, m *meter, budgets []budget, turn int64, calledAgain bool) {
 	stakes, short := hold(c.Tx, budgets, *m, turn, false)
 	if short != nil && (m.Stepped || m.Short && calledAgain || short.dimension == millis) {
-		s.sessions.Cut(c, head, short.failure())
+		s.sessions.CutShort(c, head, short.failure())
 		m.DueAt = 0
 		return
 	}
@@ -93,7 +93,7 @@ func (s *Service) renew(c *journal.Change, head session.Head, m *meter, budgets 
 			left = stakes[i][millis]
 		}
 		if due := c.Now.UnixMilli() + left; b.Limit[millis] > 0 && left == 0 {
-			s.sessions.Cut(c, head, shortage{b, millis}.failure())
+			s.sessions.CutShort(c, head, shortage{b, millis}.failure())
 		} else if b.Limit[millis] > 0 {
 			m.DueAt = min(cmp.Or(m.DueAt, due), due)
 			c.Wake(session.Queue) // the dispatcher keeps the time

@@ -107,9 +107,9 @@ func LeastUsed(tx *store.Tx, ids []string, load func(id string) int) (best strin
 	for _, id := range ids {
 		account, working := Get(tx, id), load(id)
 		shown := Describe(tx, account)
-		use := []int64{
-			count(shown.State == op.AccountSignedOut), max(0, shown.Until.Unix()), count(!account.chosen || !shown.Default),
-			count(shown.Slots > 0 && working >= shown.Slots),
+		use := []int64{ // compared in this order, and the least wins
+			oneIf(shown.State == op.AccountSignedOut), max(0, shown.Until.Unix()), oneIf(!account.chosen || !shown.Default),
+			oneIf(shown.Slots > 0 && working >= shown.Slots),
 			int64(cmp.Or(shown.Quota, &op.Quota{}).UsedPercent) / 10, // in tenths, or a batch would all go to one
 			int64(working), shown.TokensToday,
 		}
@@ -120,7 +120,7 @@ func LeastUsed(tx *store.Tx, ids []string, load func(id string) int) (best strin
 	return best
 }
 
-func count(condition bool) int64 {
+func oneIf(condition bool) int64 {
 	if condition {
 		return 1
 	}

@@ -20,12 +20,14 @@ var (
 	upsertValue = store.SQL(`INSERT OR REPLACE INTO extension_state (extension, key, value) SELECT id, ?2, ?3 FROM extensions WHERE id = ?1`)
 	deleteValue = store.SQL(`DELETE FROM extension_state WHERE extension = ? AND key = ?`)
 	otherValues = store.Select(`SELECT count(*), coalesce(sum(octet_length(value)), 0) FROM extension_state WHERE extension = ? AND key <> ?`,
-		func(used *[2]int) store.Columns { return store.Columns{&used[0], &used[1]} })
+		func(used *stateSize) store.Columns { return store.Columns{&used.keys, &used.bytes} })
 	pollCursor     = store.Scalar[string](`SELECT poll_cursor FROM extensions WHERE id = ?`)
 	eventCursor    = store.Scalar[int64](`SELECT event_cursor FROM extensions WHERE id = ?`)
 	setPollCursor  = store.SQL(`UPDATE extensions SET poll_cursor = ? WHERE id = ?`)
 	setEventCursor = store.SQL(`UPDATE extensions SET event_cursor = ? WHERE id = ?`)
 )
+
+type stateSize struct{ keys, bytes int }
 
 func getState(tx *store.Tx, caller admission.Principal, in op.StateKey) (op.StateEntry, error) {
 	return op.StateEntry{Value: selectValue.One(tx, caller.Actor, in.Key)}, nil
@@ -52,7 +54,7 @@ func putState(c *journal.Change, caller admission.Principal, in op.StatePutInput
 		return op.None{}, op.Errorf(op.Conflict, "the key has another value than was expected").Next("read it again, and decide anew")
 	case in.Value == "":
 		deleteValue.Exec(c.Tx, caller.Actor, in.Key)
-	case used[0] >= op.MaxStateKeys || used[1]+len(in.Value) > op.MaxStateBytes:
+	case used.keys >= op.MaxStateKeys || used.bytes+len(in.Value) > op.MaxStateBytes:
 		return op.None{}, op.Errorf(op.TooLarge, "an extension's state has at most %d keys and 4 MiB", op.MaxStateKeys).Next("remove a key, by putting an empty value")
 	default:
 		upsertValue.Exec(c.Tx, caller.Actor, in.Key, in.Value)

@@ -50,10 +50,10 @@ func StandingOf(tx *store.Tx, head Head, textBytes int) Standing {
 		s.State, s.Blocked, s.Text = op.StatusNeedsPerson, true, "It is in a loop of messages."
 	case s.Settled && t.State.Ended() && t.ID != "":
 		s.Text, s.occasion = t.result(tx), t.ID
-		if !head.held() {
+		if !head.Ended() {
 			s.State = string(t.State)
 		}
-		if p := PursuitOf(tx, head); p.Turn == head.last && p.Stamp != 0 && !head.held() {
+		if p := PursuitOf(tx, head); p.Turn == head.last && p.Stamp != 0 && !head.Ended() {
 			s.notePursuit(p)
 		}
 	case head.atRest() && !s.Settled:

@@ -69,8 +69,8 @@ func AdmitStarts(tx *store.Tx, caller admission.Principal, projectID string, all
 	guard, root := project.Guard(tx, projectID), Kin{}
 	if caller.Session() != "" {
 		parent := KinOf(tx, caller.Session())
-		if head := Get(tx, caller.Session()); head.held() || head.OnHold {
-			return cmp.Or(head.checkNoHold(tx), head.errHeld())
+		if head := Get(tx, caller.Session()); head.Ended() || head.OnHold {
+			return cmp.Or(head.checkNoHold(tx), head.errEnded())
 		} else if parent.Depth >= guard.MaxDepth {
 			return errGuard(op.Denied, "max-depth", "%d generations of children, and the caller's would be one more", guard.MaxDepth)
 		}

@@ -39,7 +39,7 @@ type Follower struct {
 // Follow adds a follower, before the service is used. They run in the order that they were added.
 func (s *Service) Follow(f Follower) { s.followers = append(s.followers, f) }
 
-// changed is the package's changed, followed by all that follows from it.
+// changed brings a Session's row in line with its turns, and then runs the followers.
 func (s *Service) changed(c *journal.Change, session int64) Head {
 	return s.Notify(c, changed(c.Tx, session))
 }
@@ -90,20 +90,6 @@ func (t turn) outcome() Outcome {
 	return Outcome{t.Turn, t.sent, t.seq, t.wake, t.chain != t.seq, t.free}
 }
 
-// Active is the sequence number of the Session's running or parked turn, or zero.
-func (h Head) Active() int64 { return max(h.running, h.parked) }
-
-// Last is the sequence number of the turn that started last.
-func (h Head) Last() int64 { return h.last }
-
-// Asks reports whether a request of the Session's waits.
-func (h Head) Asks() bool {
-	return h.attention.attention() == op.NeedsAnswer || h.attention.attention() == op.NeedsApproval
-}
-
-// Ended reports whether the Session is stopped or archived.
-func (h Head) Ended() bool { return h.held() }
-
 // Assign queues a turn for a follower, and returns its sequence number.
 func (s *Service) Assign(c *journal.Change, head Head, prompt Prompt) (turn int64, err error) {
 	accepted, err := s.Send(c, head, prompt)
@@ -112,8 +98,8 @@ func (s *Service) Assign(c *journal.Change, head Head, prompt Prompt) (turn int6
 
 var setCause = store.SQL(`UPDATE turns SET failure = ? WHERE seq = ?`)
 
-// Cut interrupts the running turn for a reason, which it ends with unless it completes first.
-func (s *Service) Cut(c *journal.Change, head Head, cause *op.Failure) {
+// CutShort interrupts the running turn for a reason, which it ends with unless it completes first.
+func (s *Service) CutShort(c *journal.Change, head Head, cause *op.Failure) {
 	head = headBySeq.One(c.Tx, head.Seq)
 	if t, running := turnBySeq.Find(c.Tx, head.running); running && !t.interrupt {
 		setCause.Exec(c.Tx, store.Encode(cause), t.seq)

@@ -87,8 +87,8 @@ func (h Head) checkNoHold(tx *store.Tx) error {
 
 // CheckTakesWork refuses a Session that is stopped, archived or on hold.
 func (h Head) CheckTakesWork(tx *store.Tx) error {
-	if h.held() {
-		return h.errHeld()
+	if h.Ended() {
+		return h.errEnded()
 	}
 	return h.checkNoHold(tx)
 }

@@ -20,8 +20,11 @@ var (
 	insertLabel  = store.SQL(`INSERT INTO labels (label, session) VALUES (?, ?)`)
 	deleteLabel  = store.SQL(`DELETE FROM labels WHERE label = ? AND session = ?`)
 	managerOf    = store.Select(headRow+`WHERE project = ? AND owner = ? AND owner <> '' AND hold <> 'archived' AND seq <> ?`, headColumns)
-	uniqueAs     = store.Select(`SELECT owner, home FROM sessions WHERE seq = ?`, func(u *[2]string) store.Columns { return store.Columns{&u[0], &u[1]} })
+	uniqueAs     = store.Select(`SELECT owner, home FROM sessions WHERE seq = ?`, func(u *uniqueness) store.Columns { return store.Columns{&u.owner, &u.home} })
 )
+
+// uniqueness is whose manager a Session is, and which Agent's home. Either may be empty.
+type uniqueness struct{ owner, home string }
 
 func (s *Service) label(c *journal.Change, caller admission.Principal, in op.SessionLabelInput) (op.Accepted, error) {
 	head, err := Target(c.Tx, caller, in.SessionTarget)
@@ -77,8 +80,8 @@ func checkOnlyManager(tx *store.Tx, head Head, owner string) error {
 // checkStillUnique refuses to bring back a manager or a home Session that has been replaced.
 func checkStillUnique(tx *store.Tx, head Head) error {
 	unique := uniqueAs.One(tx, head.Seq)
-	if other, found := HomeOf(tx, head.Project, unique[1]); found && other.ID != head.ID {
+	if other, found := HomeOf(tx, head.Project, unique.home); found && other.ID != head.ID {
 		return op.Errorf(op.Conflict, "its Agent has another home Session now: %s", other.Short()).About(other.ID).Next("use that one, or archive it first")
 	}
-	return checkOnlyManager(tx, head, unique[0])
+	return checkOnlyManager(tx, head, unique.owner)
 }

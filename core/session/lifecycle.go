@@ -136,13 +136,13 @@ func (s *Service) rename(c *journal.Change, caller admission.Principal, in op.Se
 	return head.Accepted(), nil
 }
 
-// stop holds a Session, interrupts its turn and has its activation unloaded.
+// stop marks a Session as stopped, interrupts its turn and has its activation unloaded.
 func (s *Service) stop(c *journal.Change, head Head) {
 	c.About(head.ID)
-	if head.held() && head.Pursues { // it was merged after its stop
+	if head.Ended() && head.Pursues { // it was merged after its stop
 		s.Halt(c, head)
 	}
-	if head.held() {
+	if head.Ended() {
 		return
 	}
 	setHold.Exec(c.Tx, op.Stopped, head.Seq)
@@ -159,7 +159,7 @@ func (s *Service) resume(c *journal.Change, caller admission.Principal, in op.Se
 		return op.Accepted{}, err
 	}
 	c.About(head.ID)
-	if head.held() {
+	if head.Ended() {
 		if connectionRemoved.One(c.Tx, head.Seq) {
 			return op.Accepted{}, op.Errorf(op.Conflict, "the Session's Connection was removed").
 				Next("start a new Session from its branch with `maia run --base BRANCH`")

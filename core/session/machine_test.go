@@ -109,7 +109,7 @@ func (s *simulation) ask(id string, question bool) {
 func (s *simulation) answer(id string) {
 	s.check(s.write(func(c *journal.Change) error {
 		head := Get(c.Tx, id)
-		for _, a := range waitingApprovals.All(c.Tx, max(head.running, head.parked)) {
+		for _, a := range waitingApprovals.All(c.Tx, head.Active()) {
 			if t := turnBySeq.One(c.Tx, a.turn); t.parking {
 				delete(s.sent, t.ID)
 			}
@@ -160,7 +160,7 @@ func (s *simulation) checkInvariants(t *rapid.T) {
 		waits := false
 		for _, a := range asked {
 			waits = waits || a.State == op.Waiting
-			if a.State == op.Approved || a.State == op.Waiting && (a.turn != max(head.running, head.parked) || head.held()) {
+			if a.State == op.Approved || a.State == op.Waiting && (a.turn != head.Active() || head.Ended()) {
 				t.Fatalf("a request is %s in a Session that is %s", a.State, head.State)
 			}
 		}

@@ -129,8 +129,8 @@ func (s *Service) Continue(c *journal.Change, head Head, summary, text string) e
 
 func (s *Service) continueTurn(c *journal.Change, head Head, t turn, prompt Prompt) error {
 	prompt.chain, prompt.Class, prompt.Hops = t.chain, cmp.Or(prompt.Class, max(t.class, PersonClass)), KinOf(c.Tx, head.ID).Hops
-	if head.held() {
-		return head.errHeld()
+	if head.Ended() {
+		return head.errEnded()
 	} else if err := s.admits(c.Tx, head, prompt); err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func (s *Service) waitsFor(tx *store.Tx, head Head) string {
 		return "a free slot for checks"
 	case head.next == 0:
 		return "the merges ahead of it"
-	case head.held():
+	case head.Ended():
 		return "`maia session resume`"
 	case head.Active() != 0:
 		return "the turn before it"

@@ -19,7 +19,7 @@ func (s *Service) SettleRestored(c *journal.Change) {
 	skipEpochs.Exec(c.Tx, c.Now.Unix())
 	for _, head := range unfinished.All(c.Tx) {
 		turns := queuedTurns.All(c.Tx, head.Seq)
-		if t, found := turnBySeq.Find(c.Tx, max(head.running, head.parked)); found {
+		if t, found := turnBySeq.Find(c.Tx, head.Active()); found {
 			turns = append([]turn{t}, turns...)
 		}
 		for _, t := range turns {

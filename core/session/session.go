@@ -1,8 +1,8 @@
 // Package session is the state machine of Sessions, their turns and their activations.
 //
 // A turn goes queued ► running ► one final state, or queued ► cancelled. One that waits long for an answer goes
-// running ► parked ► queued. A Session's state is derived from its hold
-// and its turns, so the two cannot disagree.
+// running ► parked ► queued. A Session's state is derived from its turns, and from whether it is stopped or archived,
+// so they cannot disagree. The column `hold` says the latter; an operator's hold is the column `on_hold`.
 package session
 
 import (
@@ -147,7 +147,7 @@ func Target(tx *store.Tx, caller admission.Principal, target op.SessionTarget) (
 // Get returns the head of a Session that is known to exist.
 func Get(tx *store.Tx, id string) Head { return headByID.One(tx, id) }
 
-// changed brings a Session's row in line with its turns, and wakes whoever waits for it.
+// changed brings a Session's row in line with its turns, and wakes whoever waits for it. It runs no follower.
 func changed(tx *store.Tx, session int64) Head {
 	syncWithTurns.Exec(tx, session, tx.Now.UnixMilli())
 	head := headBySeq.One(tx, session)
@@ -179,8 +179,20 @@ func (h Head) atRest() bool { return h.Turnless() && h.Phase == "" }
 // Turnless reports whether the Session has no turn that runs, or that will without a resume.
 func (h Head) Turnless() bool { return h.running == 0 && h.parked == 0 && h.State != op.Queued }
 
-func (h Head) held() bool { return h.State == op.Stopped || h.State == op.Archived }
+// Ended reports whether the Session is stopped or archived.
+func (h Head) Ended() bool { return h.State == op.Stopped || h.State == op.Archived }
 
-func (h Head) errHeld() error {
+func (h Head) errEnded() error {
 	return op.Errorf(op.Conflict, "the Session is %s", h.State).Next("bring it back with `maia session resume %s`", h.Short())
+}
+
+// Active is the sequence number of the Session's running or parked turn, or zero.
+func (h Head) Active() int64 { return max(h.running, h.parked) }
+
+// Last is the sequence number of the turn that started last.
+func (h Head) Last() int64 { return h.last }
+
+// Asks reports whether a request of the Session's waits.
+func (h Head) Asks() bool {
+	return h.attention.attention() == op.NeedsAnswer || h.attention.attention() == op.NeedsApproval
 }

@@ -102,7 +102,7 @@ func (s *Service) send(c *journal.Change, caller admission.Principal, in op.Sess
 // Send queues a turn. A person's own takes the place of any that the Node has queued by itself.
 func (s *Service) Send(c *journal.Change, head Head, prompt Prompt) (op.Accepted, error) {
 	switch {
-	case head.held() || head.OnHold:
+	case head.Ended() || head.OnHold:
 		return op.Accepted{}, head.CheckTakesWork(c.Tx)
 	case head.Busy == op.SessionArchive.Name:
 		return op.Accepted{}, head.CheckQuiet()
@@ -200,7 +200,7 @@ func (s *Service) interrupt(c *journal.Change, caller admission.Principal, in op
 	if err != nil {
 		return op.Accepted{}, err
 	}
-	t, running := turnBySeq.Find(c.Tx, max(head.running, head.parked))
+	t, running := turnBySeq.Find(c.Tx, head.Active())
 	if in.Turn != "" {
 		if t, err = resolveTurn(c.Tx, head, in.Turn); err != nil {
 			return op.Accepted{}, err
@@ -215,7 +215,7 @@ func (s *Service) interrupt(c *journal.Change, caller admission.Principal, in op
 
 // interruptCurrent asks the running turn to end, or ends a parked one. Nothing that it asked can be approved after this.
 func (s *Service) interruptCurrent(c *journal.Change, head Head) {
-	t, found := turnBySeq.Find(c.Tx, max(head.running, head.parked))
+	t, found := turnBySeq.Find(c.Tx, head.Active())
 	if !found {
 		return
 	}

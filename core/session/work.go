@@ -65,7 +65,7 @@ func (h Head) CheckQuiet() error {
 // CheckOpen refuses a Session that has no worktree.
 func (h Head) CheckOpen() error {
 	if h.State == op.Archived {
-		return h.errHeld()
+		return h.errEnded()
 	}
 	return nil
 }
