@@ -12,7 +12,6 @@ import (
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/registry"
 	"github.com/maiaos/maia/core/session"
-	"github.com/maiaos/maia/core/shape"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -82,7 +81,7 @@ func (s *Service) planGrants(tx *store.Tx, in op.ToolGrantInput) (i Instance, gr
 			return i, nil, op.Errorf(op.Invalid, "%s is granted for an exact %s", name, spec.Resource).Next("name each with --on")
 		default:
 			for _, resource := range in.On {
-				if err := fits(spec, map[string]op.JSON{spec.Resource: store.Encode(resource)}, shape.Shape.Partial); err != nil {
+				if !isResource(spec, resource) {
 					return i, nil, op.Errorf(op.Invalid, "%.80q cannot be a %s", resource, spec.Resource).Next("see its form with `maia tool list %s --json`", i.Name)
 				}
 				grants = append(grants, op.GrantedTool{Agent: holder, Tool: name, On: resource})
@@ -93,6 +92,12 @@ func (s *Service) planGrants(tx *store.Tx, in op.ToolGrantInput) (i Instance, gr
 		err = op.Errorf(op.Invalid, "%s grants no tool unless it is named", i.Name).Next("see `maia tool list %s`", i.Name)
 	}
 	return i, grants, err
+}
+
+// isResource reports whether a tool's schema takes a text as its resource.
+func isResource(spec op.ToolSpec, resource string) bool {
+	wanted, err := inputShape(spec)
+	return err == nil && wanted.Partial().Check(store.Encode(map[string]string{spec.Resource: resource})) == nil
 }
 
 func (s *Service) proposeGrants(tx *store.Tx, _ admission.Principal, in op.ToolGrantInput) (admission.Proposal, error) {

@@ -45,7 +45,11 @@ func (s *Service) PlanUse(tx *store.Tx, caller admission.Principal, in op.ToolRu
 	if err != nil {
 		return u, err
 	}
-	if err := fits(u.Spec, arguments, func(whole shape.Shape) shape.Shape { return whole }); err != nil {
+	wanted, err := inputShape(u.Spec)
+	if err == nil {
+		err = wanted.Check(store.Encode(arguments))
+	}
+	if err != nil {
 		return u, op.Errorf(op.Invalid, "the arguments do not fit %s: %v", in.Tool, err).Next("follow the tool's schema")
 	}
 	u.Call.Tool, u.Call.Arguments, u.Call.Session = in.Tool, store.Encode(arguments), u.subject.ID
@@ -102,12 +106,8 @@ func text(value op.JSON) (decoded string) {
 	return decoded
 }
 
-func fits(spec op.ToolSpec, arguments map[string]op.JSON, part func(shape.Shape) shape.Shape) error {
-	wanted, err := shape.Compile("the tool's input", spec.Input)
-	if err != nil {
-		return err
-	}
-	return part(wanted).Check(store.Encode(arguments))
+func inputShape(spec op.ToolSpec) (shape.Shape, error) {
+	return shape.Compile("the tool's input", spec.Input)
 }
 
 // Proposal is the operator's preview of the call.

@@ -39,7 +39,7 @@ func AdmissionStages[In any](m *Manager, prepare func(context.Context, admission
 			m.machine.Tier() // the first look runs a program, which a transaction must not
 			c, err := prepare(ctx, caller, in)
 			if err == nil && c.Manifest.Connector.Listen != "" {
-				c.FreeAddress = m.FreeAddress()
+				c.FreeAddress = m.freeAddress()
 			}
 			return c, err
 		},

@@ -89,8 +89,8 @@ func listen(address string) (net.Listener, error) {
 	return netutil.LimitListener(listener, maxConnections), nil
 }
 
-// FreeAddress finds a port on loopback. It is below the ephemeral range, so that it is likely to be free after a restart.
-func (m *Manager) FreeAddress() (address string) {
+// freeAddress finds a port on loopback. It is below the ephemeral range, so that it is likely to be free after a restart.
+func (m *Manager) freeAddress() (address string) {
 	for range 100 {
 		address = fmt.Sprintf("127.0.0.1:%d", 20000+mathrand.IntN(8000))
 		if slices.ContainsFunc(m.all(), func(r *runner) bool { return r.Listen == address }) {

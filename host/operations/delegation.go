@@ -156,9 +156,7 @@ func (h handlers) prepareKind(ctx context.Context, caller admission.Principal, i
 	}
 	var parent session.Work
 	if caller.Session() != "" {
-		parent, err = h.Store.Read(ctx, func(tx *store.Tx) (session.Work, error) {
-			return session.WorkOf(tx, session.Get(tx, caller.Session())), nil
-		})
+		parent, err = h.workOf(ctx, caller.Session())
 		in.Shell, h.parentPlacement = []string{"PATH=" + parent.SearchPath}, cmp.Or(parent.Placement, op.LocalPlacement)
 	}
 	if err == nil {

@@ -62,7 +62,7 @@ func (h handlers) identify(ctx context.Context, repo worktree.Repo) (op.Project,
 	if id == "" || err != nil {
 		return wanted, err
 	}
-	work, err := h.Store.Read(ctx, func(tx *store.Tx) (session.Work, error) { return session.WorkOf(tx, session.Get(tx, id)), nil })
+	work, err := h.workOf(ctx, id)
 	if (worktree.Repo{GitDir: work.GitDir}).Gone() { // otherwise this is a copy, and a Project of its own
 		wanted.ID = work.Project
 	}
@@ -131,8 +131,6 @@ func (h handlers) outsideWorktrees(ctx context.Context, path string) string {
 	if !inside {
 		return path
 	}
-	root, _ := h.Store.Read(ctx, func(tx *store.Tx) (string, error) { // on failure, no folder at all
-		return session.WorkOf(tx, session.Get(tx, id)).Root, nil
-	})
-	return root
+	work, _ := h.workOf(ctx, id) // on failure, no folder at all
+	return work.Root
 }

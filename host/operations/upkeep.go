@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/session"
@@ -14,9 +15,6 @@ import (
 	"github.com/maiaos/maia/host/worktree"
 	"github.com/maiaos/maia/sdk/op"
 )
-
-// policyActor is the actor of the receipts that upkeep leaves.
-const policyActor = "node"
 
 func (h handlers) due(ctx context.Context, unused session.Unused) (ids []string, next time.Time, err error) {
 	ids, err = h.Store.Read(ctx, func(tx *store.Tx) (ids []string, _ error) {
@@ -67,7 +65,7 @@ func (h handlers) shelve(ctx context.Context, unused session.Unused, id string) 
 		if err := unused.Claim(c, work.Head); err != nil {
 			return err
 		}
-		intent = c.Intend(journal.Command{Actor: policyActor, ID: rand.Text(), Operation: op.SessionShelve.Name, InputDigest: []byte{}}, nil)
+		intent = c.Intend(journal.Command{Actor: admission.Node.Actor, ID: rand.Text(), Operation: op.SessionShelve.Name, InputDigest: []byte{}}, nil)
 		return nil
 	})
 	if err != nil {
