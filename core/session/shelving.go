@@ -63,9 +63,3 @@ func EndShelving(c *journal.Change, head Head, commit string) {
 
 // Visit notes that someone has asked for a Session's worktree.
 func Visit(tx *store.Tx, head Head) { setVisited.Exec(tx, tx.Now.UnixMilli(), head.Seq) }
-
-// FindWork is WorkOf for an ID that may name no Session.
-func FindWork(tx *store.Tx, id string) (Work, bool) {
-	head, found := headByID.Find(tx, id)
-	return WorkOf(tx, head), found
-}

@@ -135,3 +135,9 @@ var latestWorked = store.Scalar[string](`
 
 // LatestWorked returns the newest of a Project's open Sessions that has left work in its repository, or none.
 func LatestWorked(tx *store.Tx, projectID string) string { return latestWorked.One(tx, projectID) }
+
+// FindWork is WorkOf for an ID that may name no Session.
+func FindWork(tx *store.Tx, id string) (Work, bool) {
+	head, found := headByID.Find(tx, id)
+	return WorkOf(tx, head), found
+}

@@ -133,22 +133,6 @@ func Event(tx *store.Tx, seq int64) *op.SourceEvent {
 	return nil
 }
 
-var usedBy = store.Scalar[string](`
-	SELECT name FROM routines WHERE state <> 'disabled' AND (source = ?1 AND source <> '' OR gate = ?2 AND gate <> '')`)
-
-// Routines names those that a source starts, or that a gate extension decides for. Either ID may be empty.
-func Routines(tx *store.Tx, sourceID, gateID string) []string {
-	return usedBy.All(tx, sourceID, gateID)
-}
-
-// Stranded tells a preview which Routines would lose their source or their gate.
-func Stranded(tx *store.Tx, sourceID, gateID string) []op.Detail {
-	if names := Routines(tx, sourceID, gateID); names != nil {
-		return []op.Detail{{Label: "STOPS", Value: "the Routines " + strings.Join(names, ", ")}}
-	}
-	return nil
-}
-
 // Unseen leaves out the events that a connector's source has already.
 func Unseen(tx *store.Tx, extension string, events []op.NewEvent) []op.NewEvent {
 	s, _ := Of(tx, extension)
@@ -181,34 +165,4 @@ func listEvents(tx *store.Tx, caller admission.Principal, in op.SourceEventsInpu
 		page.Items, size, before = append(page.Items, event), size+len(event.Data), event.Seq
 	}
 	return page, nil
-}
-
-// Retention removes old events: first their data, and later the IDs that tell a repeat.
-type Retention struct {
-	Data, IDs time.Duration
-	// emptied is the last event whose data is known to be gone.
-	emptied int64
-}
-
-// Expire removes one small batch of each. It returns when there will be more, or the zero time.
-func (r *Retention) Expire(tx *store.Tx, batch int) (next time.Time) {
-	sweep := func(after int64, period time.Duration, drop *store.Statement) (last int64) {
-		events := oldestEvents.All(tx, after, batch)
-		for _, event := range events {
-			if due := event.At.Add(period); due.After(tx.Now) {
-				next = admission.Earlier(next, due)
-				return after
-			}
-			drop.Exec(tx, event.Seq)
-			after = event.Seq
-		}
-		if len(events) == batch {
-			next = tx.Now
-		}
-		return after
-	}
-	sweep(0, max(r.IDs, r.Data), dropEvent)
-	emptied := sweep(r.emptied, r.Data, dropData)
-	tx.After(func() { r.emptied = emptied })
-	return next
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"slices"
+	"strings"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/journal"
@@ -126,4 +127,20 @@ func Compile(spec op.SourceSpec) (map[string]shape.Shape, error) {
 		}
 	}
 	return shapes, nil
+}
+
+var usedBy = store.Scalar[string](`
+	SELECT name FROM routines WHERE state <> 'disabled' AND (source = ?1 AND source <> '' OR gate = ?2 AND gate <> '')`)
+
+// Routines names those that a source starts, or that a gate extension decides for. Either ID may be empty.
+func Routines(tx *store.Tx, sourceID, gateID string) []string {
+	return usedBy.All(tx, sourceID, gateID)
+}
+
+// Stranded tells a preview which Routines would lose their source or their gate.
+func Stranded(tx *store.Tx, sourceID, gateID string) []op.Detail {
+	if names := Routines(tx, sourceID, gateID); names != nil {
+		return []op.Detail{{Label: "STOPS", Value: "the Routines " + strings.Join(names, ", ")}}
+	}
+	return nil
 }

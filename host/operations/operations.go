@@ -5,6 +5,7 @@ package operations
 import (
 	"context"
 
+	"github.com/maiaos/maia/core/agent"
 	"github.com/maiaos/maia/core/budget"
 	"github.com/maiaos/maia/core/goal"
 	"github.com/maiaos/maia/core/ledger"
@@ -60,6 +61,7 @@ func Register(r *registry.Registry, local *machine.Local, core Core, manager *ex
 	h.registerRelocate(r)
 	h.registerMerge(r)
 	h.registerSwarm(r)
+	agent.Register(r, h.checkDefinition)
 	h.registerRemotes(r, manager)
 	h.registerExtensions(r, manager)
 	routines := routineHandlers{h, core.Runs, manager}

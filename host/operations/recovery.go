@@ -6,7 +6,6 @@ import (
 
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/session"
-	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/worktree"
 )
 
@@ -17,10 +16,6 @@ const recoveryLimit = 15 * time.Second
 type recorder[Out any] func(*journal.Change, session.Head, Out)
 
 func noteAttempt(l landing) []byte { return []byte(l.attempt) }
-
-func (h handlers) workOf(ctx context.Context, id string) (session.Work, error) {
-	return h.Store.Read(ctx, func(tx *store.Tx) (session.Work, error) { return session.WorkOf(tx, session.Get(tx, id)), nil })
-}
 
 // recoverAttempt is a Reconcile stage. Nothing else runs yet, so the worktree needs no lock.
 func recoverAttempt[Out any](h handlers, find func(worktree.Tree, context.Context) (*Out, error)) func(context.Context, string, []byte) (*Out, error) {

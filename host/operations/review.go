@@ -124,3 +124,7 @@ func (h handlers) storedSnapshot(ctx context.Context, caller admission.Principal
 type chunkWriter func(op.Chunk) error
 
 func (send chunkWriter) Write(data []byte) (int, error) { return len(data), send(op.Chunk{Data: data}) }
+
+func (h handlers) workOf(ctx context.Context, id string) (session.Work, error) {
+	return h.Store.Read(ctx, func(tx *store.Tx) (session.Work, error) { return session.WorkOf(tx, session.Get(tx, id)), nil })
+}

@@ -125,11 +125,3 @@ func (c Checkout) filesUnlike(ctx context.Context, commit, spareIndex string) ([
 	out, err := g.run(ctx, "ls-files", "-z", "--modified")
 	return records(out), err
 }
-
-func setOf(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
-	return set
-}
