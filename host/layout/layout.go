@@ -4,6 +4,7 @@
 //	run/           the API's socket
 //	pins/DIGEST/   approved programs
 //	vendors/ID/    the agent's own folder, for each gateway Connection
+//	logins/        the agent's own folder, for each sign-in that Maia led
 //	caches/ID/     the folders that one Project's Sessions share
 //	extensions/ID/ an extension's data and log
 //	compiled/      modules as native code; only their own runtime sees them
