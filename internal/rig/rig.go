@@ -34,7 +34,7 @@ func Build(dir string) (Binaries, error) {
 	for folder, source := range map[string]string{b.Released: "", b.Scripted: "/internal/scriptedmaia"} {
 		build := exec.Command("go", "build", "-o", filepath.Join(folder, "maia"), "github.com/maiaos/maia/cmd/maia"+source)
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-		if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		if Racing() {
 			build.Args, build.Env = slices.Insert(build.Args, 2, "-race"), os.Environ()
 		}
 		if _, err := Output(build); err != nil {
@@ -42,6 +42,12 @@ func Build(dir string) (Binaries, error) {
 		}
 	}
 	return b, nil
+}
+
+// Racing reports whether this program has the race detector.
+func Racing() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // SystemPath is a PATH with the machine's ordinary tools. A pinned agent CLI goes in front of it, so that one which

@@ -46,8 +46,8 @@ func TestAStalledViewerAndAFloodHoldNobodyUp(t *testing.T) {
 	}
 
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", gjson.Get(s.maia(t, "node", "status", "--json"), "result.pid").Int()))
-	if err != nil {
-		t.Skip("this system does not tell a process's peak memory")
+	if err != nil || rig.Racing() {
+		t.Skip("this system does not tell a process's peak memory, or the race detector adds to it")
 	}
 	var peak int
 	_, rest, _ := strings.Cut(string(status), "VmHWM:")

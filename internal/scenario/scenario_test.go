@@ -115,7 +115,7 @@ func run(t *testing.T, folder, path string, variables ...string) {
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join(root, "testdata", folder), Cmds: commands,
 		Condition: func(name string) (bool, error) {
-			return name == "root" && os.Getuid() == 0 || slices.ContainsFunc(variables, func(v string) bool { return strings.HasSuffix(v, "="+name) }), nil
+			return name == "root" && os.Getuid() == 0 || name == "race" && rig.Racing() || slices.ContainsFunc(variables, func(v string) bool { return strings.HasSuffix(v, "="+name) }), nil
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("MODULE", root)
