@@ -50,6 +50,8 @@ func (b bench) agedHome(sessions int) *rig.World {
 		return nil
 	}), s.Close()))
 	must(rig.Output(w.Maia("run", "--title", "Latest", "Work ;; say Done")))
+	must(rig.Output(w.Maia("routine", "create", "yearly", "--cron", "0 0 29 2 *", "--yes", "--", ";; say Fired")))
+	must(rig.Output(w.Maia("routine", "run", "yearly")))
 	must(rig.Output(w.Maia("node", "stop"))) // which seals the journal
 	must(rig.Output(w.Maia("node", "start")))
 	return w

@@ -36,11 +36,7 @@ func (b bench) cockpit() {
 	defer small.Close()
 	w, c, _ := b.scriptedWorld(0)
 	defer w.Close()
-	root := filepath.Dir(b.tools)
-	drive := w.Command(filepath.Join(b.tools, "node/bin/node"), filepath.Join(root, "internal/bench/cockpit.mjs"),
-		string(large.Home), string(small.Home), b.longSession(w, c, 5000, 20_000), b.longSession(w, c, 500, 2000))
-	drive.Env, drive.Stderr = append(drive.Env, "MODULE="+root, "CHROMIUM="+must(exec.LookPath("chromium"))), os.Stderr
-	f := must(wire.Unmarshal[cockpitFigures](must(drive.Output())))
+	f := b.browse[cockpitFigures](w, "cockpit.mjs", string(large.Home), string(small.Home), b.longSession(w, c, 5000, 20_000), b.longSession(w, c, 500, 2000))
 
 	report("Cockpit: the inbox painted, 10,000 Sessions", "ms", f.Inbox[0], "100 Sessions", f.Inbox[1], atMost(1.5))
 	report("Cockpit: the list painted, 10,000 Sessions", "ms", f.Sessions[0], "100 Sessions", f.Sessions[1], atMost(1.5))
@@ -50,6 +46,19 @@ func (b bench) cockpit() {
 	report("Cockpit: a scroll through it, p95", "ms", f.Diff.Scroll[0], "2,000 lines", f.Diff.Scroll[1], atMost(1.5))
 	report("Cockpit: requests in 10 s of rest", "requests", f.Requests[0], "its loading", f.Requests[1], atMost(0))
 	report("Cockpit: the Node's wake-ups in that rest", "wake-ups", f.WakeUps[0], "its loading", f.WakeUps[1], atMost(0))
+}
+
+// timePages returns, for each page, its time on each home.
+func (b bench) timePages(large, small *rig.World) map[string][]float64 {
+	return b.browse[map[string][]float64](small, "pages.mjs", string(large.Home), string(small.Home))
+}
+
+// browse runs a script that drives Chromium, and returns what it prints.
+func (b bench) browse[Figures any](w *rig.World, script string, arguments ...string) Figures {
+	root := filepath.Dir(b.tools)
+	drive := w.Command(filepath.Join(b.tools, "node/bin/node"), append([]string{filepath.Join(root, "internal/bench", script)}, arguments...)...)
+	drive.Env, drive.Stderr = append(drive.Env, "MODULE="+root, "CHROMIUM="+must(exec.LookPath("chromium"))), os.Stderr
+	return must(wire.Unmarshal[Figures](must(drive.Output())))
 }
 
 // longSession returns one whose timeline has this many items, and whose diff this many lines, 200 to a file.

@@ -2,16 +2,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as rest } from 'node:timers/promises';
 import { enter, launch, maia, monitor } from '../../testdata/cockpit/browser.mjs';
+import { medians, percentile } from './measure.mjs';
 
 const [large, small, long, short] = process.argv.slice(2), browser = await launch();
-const percentile = (samples, p) => samples.toSorted((a, b) => a - b)[Math.floor(samples.length * p / 100)];
-
-// medians takes turns between the contenders. The first round only warms them up.
-async function medians(rounds, contenders) {
-  const samples = contenders.map(() => []);
-  for (let round = 0; round <= rounds; round++) for (const [i, contender] of contenders.entries()) samples[i].push(await contender());
-  return samples.map(taken => percentile(taken.slice(1), 50));
-}
 
 async function open(home) {
   const cockpit = await monitor({ env: { MAIA_HOME: home } }), page = await enter(browser, await cockpit.link());

@@ -2,14 +2,16 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/maiaos/maia/internal/rig"
 )
 
-// everyday are the commands that are timed on both homes. Each MCP tool and page makes the same calls as one of them.
+// everyday are the commands that are timed on both homes.
 var everyday = []string{
 	"session list", "session list --attention", "session list --state archived", "session list --state running", "session list --project shop",
 	"session list --search Task", "session list --search nowhere", "session list --label kind=none", "session list --parent Job",
@@ -21,56 +23,35 @@ var everyday = []string{
 	"agent list", "routine list", "budget list", "hold list", "lease list", "extension list", "source list", "executor list",
 }
 
-// large prints the commands that miss the goal, and the worst of the others.
+// large times each command, tool and page on two homes, one a hundred times the other.
 func (b bench) large() {
 	large, small := b.agedHome(100_000), b.agedHome(1000)
 	defer large.Close()
 	defer small.Close()
-	const goal = 1.5
-	worst, worstTook, met := "", []float64{0, 1}, 0
+	commands := map[string][]float64{}
 	for _, line := range everyday {
 		in := func(w *rig.World) func() float64 {
 			return timedCommand(func() *exec.Cmd { return w.Maia(strings.Fields(line)...) })
 		}
-		took := medians(21, in(large), in(small))
-		fmt.Fprintf(os.Stderr, "%-40s %7.1f ms %7.1f ms\n", line, took[0], took[1])
-		if took[0]/took[1] > goal {
-			report("`maia "+line+"`, 100,000 Sessions", "ms", took[0], "1,000", took[1], atMost(goal))
-		} else if met++; took[0]/took[1] > worstTook[0]/worstTook[1] {
-			worst, worstTook = line, took
-		}
+		commands["maia "+line] = medians(21, in(large), in(small))
 	}
-	report(fmt.Sprintf("The worst of %d commands that meet it, `maia %s`, 100,000 Sessions", met, worst), "ms", worstTook[0], "1,000", worstTook[1], atMost(goal))
+	reportGrowth("commands", commands)
+	reportGrowth("MCP tools", b.timeTools(large, small))
+	reportGrowth("cockpit pages", b.timePages(large, small))
 }
 
-// largeRepository compares each step of a task with the git that a person would run for it.
-func (b bench) largeRepository() {
-	files := map[string]string{}
-	for i := range 50_000 {
-		files[fmt.Sprintf("area%d/pkg%d/file%d.txt", i%40, i%2000, i)] = strings.Repeat(fmt.Sprintf("line %d\n", i), 1+i%60)
+// reportGrowth prints those that miss the goal, and the worst of the others. Each has the large home's time and the small one's.
+func reportGrowth(kind string, times map[string][]float64) {
+	const goal = 1.5
+	worst, worstTook, met := "", []float64{0, 1}, 0
+	for _, name := range slices.Sorted(maps.Keys(times)) {
+		took := times[name]
+		fmt.Fprintf(os.Stderr, "%-45s %7.1f ms %7.1f ms\n", name, took[0], took[1])
+		if took[0]/took[1] > goal {
+			report("`"+name+"`, 100,000 Sessions", "ms", took[0], "1,000", took[1], atMost(goal))
+		} else if met++; took[0]/took[1] > worstTook[0]/worstTook[1] {
+			worst, worstTook = name, took
+		}
 	}
-	w := must(rig.NewWorld(files, b.Scripted))
-	defer w.Close()
-	must(rig.Output(w.Maia("connection", "add", "bench", "--executor", "scripted")))
-	round := 0
-	shell := func(script string) func() float64 {
-		return paused(timedCommand(func() *exec.Cmd { return w.Command("/bin/sh", "-ec", fmt.Sprintf("N=%d; %s", round, script)) }))
-	}
-	steps := []struct{ figure, maia, reference, git string }{
-		{"`maia run`", `maia run --title Job$N ";; run echo one > area$N/first.txt"`,
-			"`git worktree add`, `add` and `commit`", `git worktree add -q ../plain$N; cd ../plain$N; echo one > area$N/one.txt; git add -A; git commit -qm One`},
-		{"`maia session send`", `maia session send Job$N ";; run echo two >> area$N/first.txt"`,
-			"`git add` and `commit`", `cd ../plain$N; echo two >> area$N/one.txt; git add -A; git commit -qm Two`},
-		{"`maia session diff`", `maia session diff Job$N`, "`git status` and `diff`", `cd ../plain$N; git status; git diff HEAD~2`},
-		{"`maia session merge`", `maia session merge Job$N --yes`, "`git status` and `merge`", `git -C ../plain$N status; git merge -q --no-edit plain$N`},
-		{"`maia session archive`", `maia session archive Job$N --yes`, "`git worktree remove`", `git worktree remove ../plain$N`},
-	}
-	contenders := []func() float64{func() float64 { round++; return 0 }}
-	for _, step := range steps {
-		contenders = append(contenders, shell(step.maia), shell(step.git))
-	}
-	took := medians(3, contenders...)[1:]
-	for i, step := range steps {
-		report(step.figure+", 50,000 files", "ms", took[2*i], step.reference, took[2*i+1], atMost(2))
-	}
+	report(fmt.Sprintf("The worst of %d %s that meet it, `%s`, 100,000 Sessions", met, kind, worst), "ms", worstTook[0], "1,000", worstTook[1], atMost(goal))
 }
