@@ -35,7 +35,7 @@ func Open(pid int) (*Process, error) {
 	p := &Process{Identity{PID: pid, Boot: bootID()}, exit}
 	if p.Start, err = startTime(pid); err != nil {
 		p.Close()
-		return nil, ErrGone
+		return nil, err
 	}
 	return p, nil
 }

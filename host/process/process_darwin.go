@@ -33,7 +33,7 @@ func watchExit(pid int) (*os.File, error) {
 func startTime(pid int) (int64, error) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {
-		return 0, err
+		return 0, ErrGone
 	}
 	return info.Proc.P_starttime.Nano(), nil
 }

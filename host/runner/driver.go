@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/core/session"
@@ -29,11 +30,17 @@ type driver struct {
 
 func (d *driver) run(ctx context.Context) {
 	cause := d.live(ctx)
-	if ctx.Err() != nil {
-		return
-	}
-	if err := d.settle(ctx, cause); err != nil && ctx.Err() == nil {
-		slog.Error("an activation could not be settled", "session", d.Session, "epoch", d.Epoch, "error", err)
+	// It has its slot until it is settled, so a passing fault, such as a lack of descriptors, must not be the last word.
+	for pause := 100 * time.Millisecond; ctx.Err() == nil; pause = min(2*pause, time.Minute) {
+		err := d.settle(ctx, cause)
+		if err == nil || ctx.Err() != nil || op.Is(err, op.Conflict) { // the last has been settled by another
+			return
+		}
+		slog.Error("an activation could not be settled, and will be tried again", "session", d.Session, "epoch", d.Epoch, "error", err)
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
 	}
 }
 

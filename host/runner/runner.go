@@ -127,11 +127,13 @@ func (r *Runner) Run(ctx context.Context) error {
 			}
 			active := make(map[session.Activation]bool, len(s.Active))
 			for _, a := range s.Active {
-				if active[a] = true; !driven[a] {
+				active[a] = true
+				if !driven[a] {
 					drivers.Go(func() { (&driver{Runner: r, Activation: a}).run(ctx) })
 				}
 			}
-			if driven, revisit = active, nil; !s.Revisit.IsZero() {
+			driven, revisit = active, nil
+			if !s.Revisit.IsZero() {
 				revisit = time.After(time.Until(s.Revisit))
 			}
 			continue
