@@ -87,7 +87,6 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 	}
 	n.janitor = &retention.Janitor{
 		Store: n.store, Keeper: n.keeper, Policy: settings.Keep.policy(), Chores: []retention.Chore{n.machine.DropUnusedBlobs},
-		Slow: operations.TidyRepositories(n.store),
 	}
 
 	n.registry = registry.New(n.store, admission.NewGate(n.store, keys.Token), admission.Key(keys.Digest))

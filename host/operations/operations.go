@@ -66,5 +66,5 @@ func Register(r *registry.Registry, local *machine.Local, core Core, manager *ex
 	h.registerExtensions(r, manager)
 	routines := routineHandlers{h, core.Runs, manager}
 	routines.register(r, core.Routines)
-	return []retention.Chore{h.shelveUnused, h.dropExpiredSnapshots}, routines.fireTicks
+	return []retention.Chore{h.shelveUnused, h.dropExpiredSnapshots, tidyRepositories(h.Store)}, routines.fireTicks
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/maiaos/maia/core/project"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/host/retention"
 	"github.com/maiaos/maia/host/worktree"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -88,28 +89,29 @@ func (h handlers) shelve(ctx context.Context, unused session.Unused, id string) 
 	return kept, cmp.Or(failure, err)
 }
 
-// TidyRepositories returns what has git pack each Project's. On a server, nobody else's git may ever pack what snapshots add.
+// tidyRepositories returns the chore that has git pack each Project's. On a server, nobody else's git may ever pack what snapshots add.
 // It looks only when something has happened since its last call, and never at a start.
-func TidyRepositories(s *store.Store) func(context.Context) {
+func tidyRepositories(s *store.Store) retention.Chore {
 	seen := int64(-1)
-	return func(ctx context.Context) {
+	return func(ctx context.Context) (never time.Time, err error) {
 		before := seen
 		projects, err := s.Read(ctx, func(tx *store.Tx) ([]op.Project, error) {
 			seen = journal.EventChain.Last(tx).Seq
 			return project.Open(tx), nil
 		})
 		if err != nil || before < 0 || before == seen {
-			return
+			return never, err
 		}
 		for _, p := range projects {
 			if repo := (worktree.Repo{Root: p.Path, GitDir: p.GitDir}); !repo.Gone() && repo.Tidy(ctx) != nil && ctx.Err() == nil {
 				slog.Warn("git could not pack a repository", "project", p.ID)
 			}
 		}
+		return never, nil
 	}
 }
 
-// dropExpiredSnapshots is a retention.Chore. It falls due with the traces, which expire earlier in the same sweep.
+// dropExpiredSnapshots is a retention.Chore. It falls due with the traces, which expire in the sweep before it.
 func (h handlers) dropExpiredSnapshots(ctx context.Context) (never time.Time, err error) {
 	var expired session.Expired
 	for {

@@ -48,9 +48,8 @@ type Janitor struct {
 	Store  *store.Store
 	Keeper *checkpoint.Keeper
 	Policy Policy
+	// Chores follow each sweep of the records. They run beside the next ones, since git can take minutes.
 	Chores []Chore
-	// Slow runs beside the sweeps, after one and never twice at once, so that it holds none up.
-	Slow func(context.Context)
 }
 
 // Run sweeps at the start, an hour after new records, and when something falls due. An idle Node has nothing due for days.
@@ -58,40 +57,45 @@ func (j *Janitor) Run(ctx context.Context) {
 	appended, unwatch := j.Store.Watch(journal.Appended)
 	defer unwatch()
 	swept := make(chan struct{}, 1)
-	var slow sync.WaitGroup
-	defer slow.Wait()
-	defer close(swept)
-	slow.Go(func() {
-		for range swept {
-			j.Slow(ctx)
-		}
-	})
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	chores.Go(func() { j.followSweeps(ctx, swept) })
 	for ctx.Err() == nil {
-		due, err := j.Sweep(ctx)
+		due := j.round(ctx, j.pruneJournal, j.expireTurns, j.expireEvents, j.expireSwarms)
 		if len(swept) == 0 {
 			swept <- struct{}{}
-		}
-		if err != nil && ctx.Err() == nil {
-			slog.Warn("upkeep failed, and will be tried again", "error", err)
-			due = time.Now().Add(min(time.Minute, j.Policy.SealEvery))
 		}
 		j.sleep(ctx, due, appended)
 	}
 }
 
-func (j *Janitor) sleep(ctx context.Context, due time.Time, appended <-chan struct{}) {
-	alarm := func(at time.Time) <-chan time.Time {
-		if at.IsZero() {
-			return nil
+func (j *Janitor) followSweeps(ctx context.Context, swept <-chan struct{}) {
+	for due := (time.Time{}); ; due = j.round(ctx, j.Chores...) {
+		select {
+		case <-swept:
+		case <-alarm(due):
+		case <-ctx.Done():
+			return
 		}
-		return time.After(time.Until(at))
 	}
+}
+
+// alarm never rings for the zero time.
+func alarm(at time.Time) <-chan time.Time {
+	if at.IsZero() {
+		return nil
+	}
+	return time.After(time.Until(at))
+}
+
+func (j *Janitor) sleep(ctx context.Context, due time.Time, appended <-chan struct{}) {
 	fallsDue, listening := alarm(due), appended
 	var seal, count <-chan time.Time
 	for {
 		select {
 		case <-listening:
-			if listening, count = nil, time.After(countEvery); seal == nil {
+			listening, count = nil, time.After(countEvery)
+			if seal == nil {
 				seal = time.After(j.Policy.SealEvery)
 			}
 		case <-count:
@@ -109,16 +113,21 @@ func (j *Janitor) sleep(ctx context.Context, due time.Time, appended <-chan stru
 	}
 }
 
-// Sweep is one round. It returns when the next is due, if nothing else happens.
-func (j *Janitor) Sweep(ctx context.Context) (next time.Time, err error) {
-	for _, chore := range append([]Chore{j.pruneJournal, j.expireTurns, j.expireEvents, j.expireSwarms}, j.Chores...) {
+// round does each chore once. It returns when the next round is due, if nothing else happens.
+func (j *Janitor) round(ctx context.Context, chores ...Chore) (next time.Time) {
+	var err error
+	for _, chore := range chores {
 		due, failure := chore(ctx)
 		err, next = errors.Join(err, failure), admission.Earlier(next, due)
 	}
-	if soonest := time.Now().Add(j.Policy.SealEvery); !next.IsZero() && next.Before(soonest) {
-		next = soonest // so that things which fall due one by one are removed together
+	if err != nil && ctx.Err() == nil {
+		slog.Warn("upkeep failed, and will be tried again", "error", err)
+		return time.Now().Add(min(time.Minute, j.Policy.SealEvery))
 	}
-	return next, err
+	if soonest := time.Now().Add(j.Policy.SealEvery); !next.IsZero() && next.Before(soonest) {
+		return soonest // so that things which fall due one by one are removed together
+	}
+	return next
 }
 
 // pruneJournal signs the new floors first and deletes second, so no crash leaves a record missing with no authority.
