@@ -28,7 +28,7 @@ var (
 	setLimited   = store.SQL(`UPDATE connections SET limited_until = max(limited_until, ?) WHERE id = ?`)
 	clearHolds   = store.SQL(`UPDATE connections SET signed_out_at = 0, limited_until = 0 WHERE id = ?`)
 	setQuota     = store.SQL(`UPDATE connections SET quota = ? WHERE id = ?`)
-	nextReset    = store.Select(`SELECT min(limited_until) FROM connections WHERE limited_until > ?`, func(t *time.Time) store.Columns { return store.Columns{store.Time(t)} })
+	nextReset    = store.Moment(`SELECT min(limited_until) FROM connections WHERE limited_until > ?`)
 	selectPrices = store.Select(`SELECT prices FROM connections WHERE id = ?`, func(p *map[string]op.Price) store.Columns { return store.Columns{store.JSON(p)} })
 	tokensOn     = store.Scalar[int64](`SELECT coalesce(sum(input_tokens + output_tokens), 0) FROM usage WHERE day = ? AND connection = ?`)
 )

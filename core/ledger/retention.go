@@ -13,7 +13,7 @@ var (
 		WHERE task IN (SELECT seq FROM tasks WHERE session = ? AND session <> '')`)
 	purgeTitle  = store.SQL(`UPDATE runs SET title = '' WHERE seq IN (SELECT run FROM tasks WHERE session = ? AND session <> '')`)
 	dropRun     = store.SQL(`DELETE FROM runs WHERE seq = (SELECT seq FROM runs WHERE ended_at > 0 AND ended_at <= ? LIMIT 1)`)
-	oldestEnded = store.Select(`SELECT min(ended_at) FROM runs WHERE ended_at > 0`, func(t *time.Time) store.Columns { return store.Columns{store.Time(t)} })
+	oldestEnded = store.Moment(`SELECT min(ended_at) FROM runs WHERE ended_at > 0`)
 )
 
 func purge(tx *store.Tx, head session.Head) {

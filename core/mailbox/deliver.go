@@ -20,7 +20,7 @@ const (
 
 var (
 	dueNow  = store.Select(rowWith(`''`)+`WHERE due_at > 0 AND due_at <= ?`, columns)
-	nextDue = store.Select(`SELECT min(due_at) FROM messages WHERE due_at > 0`, func(t *time.Time) store.Columns { return store.Columns{store.Time(t)} })
+	nextDue = store.Moment(`SELECT min(due_at) FROM messages WHERE due_at > 0`)
 )
 
 // follow settles what an ended turn had, wakes the Session if more waits, and tells its parent if it has come to rest.

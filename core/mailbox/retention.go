@@ -11,7 +11,7 @@ var (
 	purgeInbox   = store.SQL(`DELETE FROM messages WHERE inbox = ?`)
 	purgeAuthor  = store.SQL(`DELETE FROM messages WHERE iif(subject = '', sender, subject) = ?`)
 	dropClosed   = store.SQL(`DELETE FROM messages WHERE seq IN (SELECT seq FROM messages WHERE closed_at > 0 AND closed_at <= ? LIMIT ?)`)
-	oldestClosed = store.Select(`SELECT min(closed_at) FROM messages WHERE closed_at > 0`, func(t *time.Time) store.Columns { return store.Columns{store.Time(t)} })
+	oldestClosed = store.Moment(`SELECT min(closed_at) FROM messages WHERE closed_at > 0`)
 )
 
 // purge removes what a Session got, what it sent, and the notices that quote it.

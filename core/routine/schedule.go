@@ -28,7 +28,7 @@ var (
 	setNext      = store.SQL(`UPDATE routines SET next_at = ?, due_at = ?, planned_at = ? WHERE seq = ?`)
 	plannedAfter = store.Select(row+`WHERE r.seq IN (SELECT seq FROM routines INDEXED BY routines_planned WHERE due_at > 0 AND planned_at > ?)`, columns)
 	dueBy        = store.Select(row+`WHERE due_at > 0 AND due_at <= ? ORDER BY due_at LIMIT ?`, columns)
-	firstDue     = store.Select(`SELECT min(due_at) FROM routines WHERE due_at > 0`, func(t *time.Time) store.Columns { return store.Columns{store.Time(t)} })
+	firstDue     = store.Moment(`SELECT min(due_at) FROM routines WHERE due_at > 0`)
 )
 
 // dueAt adds the jitter, which is the same for a tick whenever it is asked, and ends before the next.

@@ -46,7 +46,7 @@ var (
 	countOpen     = store.Scalar[int](`SELECT count(*) FROM ticks WHERE routine = ? AND ended_at = 0`)
 	anyRunning    = store.Scalar[bool](`SELECT 1 FROM ticks WHERE routine = ? AND ended_at = 0 AND state = 'running' LIMIT 1`)
 	dropEnded     = store.SQL(`DELETE FROM ticks WHERE seq IN (SELECT seq FROM ticks WHERE ended_at > 0 AND ended_at <= ? LIMIT ?)`)
-	oldestEnded   = store.Select(`SELECT min(ended_at) FROM ticks WHERE ended_at > 0`, func(t *time.Time) store.Columns { return store.Columns{store.Time(t)} })
+	oldestEnded   = store.Moment(`SELECT min(ended_at) FROM ticks WHERE ended_at > 0`)
 )
 
 func (r Routine) checkTakesWork(tx *store.Tx) error {

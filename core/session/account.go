@@ -40,7 +40,7 @@ var (
 	runningOnAccount = store.Select(headRow+`WHERE seq IN (SELECT session FROM activations) AND running_turn <> 0 AND +connection = ?`, headColumns)
 	workingOn        = store.Scalar[int](`SELECT count(*) FROM sessions INDEXED BY sessions_working WHERE connection = ? AND ` + working)
 	endRests         = store.Scalar[int64](`UPDATE turns SET due_at = 0 WHERE due_at > 0 AND due_at <= ? RETURNING session`)
-	nextRestEnd      = store.Select(`SELECT min(due_at) FROM turns WHERE due_at > 0`, func(t *time.Time) store.Columns { return store.Columns{store.Time(t)} })
+	nextRestEnd      = store.Moment(`SELECT min(due_at) FROM turns WHERE due_at > 0`)
 )
 
 // BillingOf returns a Session's.

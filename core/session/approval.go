@@ -40,9 +40,8 @@ var (
 	waitingApprovals = store.Select(approvalRow+`WHERE turn = ? AND a.state = 'waiting'`, approvalColumns)
 	waitingByReport  = store.Select(approvalRow+`WHERE turn = ? AND a.epoch = ? AND report = ? AND a.state = 'waiting'`, approvalColumns)
 	expiredApprovals = store.Select(approvalRow+`WHERE a.state = 'waiting' AND expires_at > 0 AND expires_at <= ?`, approvalColumns)
-	nextExpiry       = store.Select(`SELECT min(expires_at) FROM approvals WHERE state = 'waiting' AND expires_at > 0`,
-		func(t *time.Time) store.Columns { return store.Columns{store.Time(t)} })
-	selectReplies = store.Select(`
+	nextExpiry       = store.Moment(`SELECT min(expires_at) FROM approvals WHERE state = 'waiting' AND expires_at > 0`)
+	selectReplies    = store.Select(`
 		SELECT report, state <> 'denied', answer FROM approvals WHERE turn = ? AND epoch = ? AND state <> 'waiting'`,
 		func(r *Reply) store.Columns { return store.Columns{&r.Report, &r.Given, &r.Text} })
 )

@@ -35,7 +35,7 @@ var (
 	}
 	withContent  = store.Scalar[int64](`SELECT seq FROM turns WHERE session = ? AND +kept = 'content' AND ended_at > 0`)
 	endedBefore  = store.Scalar[int64](`SELECT seq FROM turns WHERE kept = ? AND ended_at > 0 AND ended_at < ? LIMIT ?`)
-	oldestEnded  = store.Select(`SELECT min(ended_at) FROM turns WHERE kept = ? AND ended_at > 0`, func(t *time.Time) store.Columns { return store.Columns{store.Time(t)} })
+	oldestEnded  = store.Moment(`SELECT min(ended_at) FROM turns WHERE kept = ? AND ended_at > 0`)
 	clearTitle   = store.SQL(`UPDATE sessions SET title = '' WHERE seq = ?`)
 	releaseBlobs = store.SQL(`DELETE FROM blob_uses WHERE turn = ?`)
 	unusedBlobs  = store.Select(`

@@ -14,7 +14,7 @@ import (
 var (
 	queueAfter = store.Select(viewFields+`FROM sessions s INDEXED BY sessions_waiting`+viewJoins+`
 		WHERE (next_turn OR phase <> '' OR unplaced <> '') AND s.seq > ? ORDER BY s.seq LIMIT ?`, viewColumns)
-	phaseSince  = store.Select(`SELECT phase_since FROM sessions WHERE seq = ?`, func(t *time.Time) store.Columns { return store.Columns{store.Time(t)} })
+	phaseSince  = store.Moment(`SELECT phase_since FROM sessions WHERE seq = ?`)
 	queueLength = store.Scalar[int](`SELECT turns FROM queue_lengths WHERE project = ?`)
 	anyWorking  = store.Select(headRow+`WHERE project = ? AND `+working+` LIMIT 1`, headColumns)
 )

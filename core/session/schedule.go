@@ -28,11 +28,10 @@ const (
 	PersonClass
 	RoutineClass
 	ChildClass
-	MaintenanceClass
 )
 
 func (c Class) String() string {
-	return [...]string{"", "recovery", "person", "routine", "child", "maintenance"}[c]
+	return [...]string{"", "recovery", "person", "routine", "child"}[c]
 }
 
 // agingAfter is the wait that lifts a turn by one class, short of recovery.

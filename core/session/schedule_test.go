@@ -20,18 +20,18 @@ func TestClassesAndAging(t *testing.T) {
 			_, refused := f.Send(c, Get(c.Tx, created.ID), Prompt{Text: "Go", Class: class})
 			f.check(cmp.Or(err, refused))
 		}
-		queue("old-maintenance", MaintenanceClass)
+		queue("old-child", ChildClass)
 		queue("old-routine", RoutineClass)
 		queue("old-person", PersonClass)
 		c.Now = c.Now.Add(agingAfter)
-		for _, class := range []Class{MaintenanceClass, ChildClass, RoutineClass, PersonClass, RecoveryClass} {
+		for _, class := range []Class{ChildClass, RoutineClass, PersonClass, RecoveryClass} {
 			queue(class.String(), class)
 		}
 		var order []string
 		for _, seq := range (schedule{f.Service, c, map[string]int{}}).choose(100) {
 			order = append(order, headBySeq.One(c.Tx, seq).Title)
 		}
-		if want := "recovery old-routine old-person person routine old-maintenance child maintenance"; strings.Join(order, " ") != want {
+		if want := "recovery old-routine old-person person old-child routine child"; strings.Join(order, " ") != want {
 			t.Errorf("the order is %v, want %s", order, want)
 		}
 		return nil

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Statement is SQL that a package declares once, at its top level.
@@ -54,6 +55,11 @@ func Select[T any](text string, columns func(*T) Columns) Query[T] {
 // Scalar declares a query of one column.
 func Scalar[T any](text string) Query[T] {
 	return Select(text, func(v *T) Columns { return Columns{v} })
+}
+
+// Moment declares a query of one column that holds a time.
+func Moment(text string) Query[time.Time] {
+	return Select(text, func(t *time.Time) Columns { return Columns{Time(t)} })
 }
 
 // scan calls next for each row, with what fills its columns, until next says to stop.

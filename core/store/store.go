@@ -36,8 +36,8 @@ type Store struct {
 	closing chan struct{}
 	closed  chan struct{}
 	signals signals
+	rider   atomic.Pointer[rider]
 	// generation counts the commits that have outdated the caches.
-	rider      atomic.Pointer[rider]
 	generation atomic.Uint64
 }
 

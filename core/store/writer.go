@@ -114,7 +114,8 @@ func (s *Store) ride(tx *Tx) {
 	for r, seen := s.rider.Load(), 0; r != nil && tx.err == nil && slices.Contains(tx.topics[seen:], r.topic); {
 		w := &write{fn: r.fn}
 		seen = len(tx.topics)
-		if w.runIn(tx); w.err != nil {
+		w.runIn(tx)
+		if w.err != nil {
 			slog.Error("a write that rides on others failed", "topic", r.topic, "error", w.err)
 		}
 	}

@@ -51,7 +51,7 @@ type QueueEntry struct {
 	Title    string    `json:"title"`
 	Project  string    `json:"project"`
 	Work     string    `json:"work" jsonschema:"turn, check or merge"`
-	Class    string    `json:"class,omitzero" jsonschema:"a turn's: recovery, person, routine, child or maintenance"`
+	Class    string    `json:"class,omitzero" jsonschema:"a turn's: recovery, person, routine or child"`
 	Turns    int       `json:"turns,omitzero" jsonschema:"how many of the Session's wait"`
 	WaitsFor string    `json:"waits_for"`
 	Since    time.Time `json:"since"`
