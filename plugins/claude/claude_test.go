@@ -2,10 +2,13 @@ package claude
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -107,6 +110,24 @@ func TestFailures(t *testing.T) {
 			turn.Want(turn.Fails().Reason == want && time.Since(start) < 30*time.Second, string(want)+" within 30 s")
 		})
 	}
+}
+
+func TestAGatewayThatDiesAfterOneProbeIsProbedAgain(t *testing.T) {
+	var probes atomic.Int32
+	over := make(chan struct{})
+	gateway := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost || r.URL.Path == "/v1/models" && probes.Add(1) > 1 {
+			<-over
+		}
+	}))
+	t.Cleanup(func() {
+		close(over)
+		gateway.Close()
+	})
+	s := newSession(t)
+	s.Launch.Gateway.URL = gateway.URL
+	turn := s.Begin("Hello")
+	turn.Want(turn.Fails().Reason == op.Unreachable && probes.Load() == 2, "an unreachable gateway, at the second probe")
 }
 
 func TestAShortOutageIsRetried(t *testing.T) {

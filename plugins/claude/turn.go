@@ -70,7 +70,9 @@ func (t *turn) run() error {
 				probed = agentio.ProbeGateway(t.ctx, t.launch, false)
 			}
 		case failure := <-probed:
-			if quiet.Reset(patience); failure != nil {
+			probed = nil // it is closed now, and would be ready for ever
+			quiet.Reset(patience)
+			if failure != nil {
 				t.stop(failure)
 			}
 		case <-cancelled:
