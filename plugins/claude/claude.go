@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -20,8 +19,6 @@ const (
 	homeVariable = "CLAUDE_CONFIG_DIR"
 	homeFolder   = ".claude"
 	loginCommand = "claude auth login"
-
-	startLimit = time.Minute
 )
 
 type claude struct{}
@@ -70,7 +67,8 @@ func (c *conversation) initialize(ctx context.Context) error {
 		c.bridgeTools()
 	}
 	c.request(request)
-	overdue := time.After(startLimit)
+	bounded, cancel := agentio.WithStartLimit(ctx)
+	defer cancel()
 	for {
 		select {
 		case frame, open := <-c.child.Frames():
@@ -80,10 +78,11 @@ func (c *conversation) initialize(ctx context.Context) error {
 			if !c.relayed(frame) && frame.Get("type").Str == "control_response" {
 				return c.confirm(frame.Get("response"))
 			}
-		case <-overdue:
-			return launchFailure(errors.New("it did not answer within a minute"))
-		case <-ctx.Done():
-			return ctx.Err()
+		case <-bounded.Done():
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			return launchFailure(context.Cause(bounded))
 		}
 	}
 }
@@ -104,13 +103,10 @@ func (c *conversation) confirm(reply gjson.Result) error {
 	return nil
 }
 
-// launchFailure types an error from before the first turn, when no work can have been lost.
+// launchFailure also knows the words in which Claude Code complains of its own sandbox.
 func launchFailure(err error) *op.Failure {
-	if failure, ok := errors.AsType[*op.Failure](err); ok && failure.Reason != op.ExecutorLost {
-		return failure
-	}
-	failure := &op.Failure{Reason: op.LaunchFailed, Message: title + " did not start: " + err.Error(), Hint: "run `maia doctor`"}
-	if strings.Contains(strings.ToLower(err.Error()), "sandbox") {
+	failure := agentio.LaunchFailure(title, err)
+	if failure.Reason == op.LaunchFailed && strings.Contains(strings.ToLower(err.Error()), "sandbox") {
 		failure.Reason = op.SandboxFailed
 	}
 	return failure

@@ -11,12 +11,8 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
-const (
-	// patience is how long a turn bears with an endpoint that fails or says nothing. Claude Code's own is three minutes.
-	patience = 15 * time.Second
-	// stopLimit is how long Claude Code has to end a turn and its commands before it is killed.
-	stopLimit = 4 * time.Second
-)
+// patience is how long a turn bears with an endpoint that fails or says nothing. Claude Code's own is three minutes.
+const patience = 15 * time.Second
 
 // turn follows one prompt and its steers to their end.
 type turn struct {
@@ -101,7 +97,7 @@ func (t *turn) send(steer string, content ...block) {
 
 func (t *turn) stop(result error) {
 	if t.result == nil {
-		t.result, t.steering, t.overdue = result, nil, time.After(stopLimit)
+		t.result, t.steering, t.overdue = result, nil, time.After(agentio.StopLimit)
 		t.request(controlBody{Subtype: "interrupt", CancelQueued: true})
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/executor"
@@ -20,9 +19,6 @@ const (
 	title        = "Codex"
 	homeVariable = "CODEX_HOME"
 	loginFile    = "auth.json"
-
-	// startLimit outlasts the 30 s that one Codex may wait for another to prepare their shared home.
-	startLimit = time.Minute
 )
 
 type codex struct{}
@@ -41,7 +37,7 @@ func (codex) Open(ctx context.Context, launch executor.Launch) (executor.Convers
 		c.closeExits()
 		return nil, err
 	}
-	bounded, cancel := context.WithTimeoutCause(ctx, startLimit, errors.New("it did not answer within a minute"))
+	bounded, cancel := agentio.WithStartLimit(ctx)
 	defer cancel()
 	if err := c.openThread(bounded); err != nil {
 		c.Close()
@@ -123,15 +119,11 @@ func absent(path string) bool {
 	return errors.Is(err, os.ErrNotExist)
 }
 
-// launchFailure types an error from before the first turn, when no work can have been lost.
+// launchFailure adds the next step for the faults that Codex has words for.
 func launchFailure(err error) *op.Failure {
-	if failure, ok := errors.AsType[*op.Failure](err); ok && failure.Reason != op.ExecutorLost {
-		return failure
-	}
-	failure := &op.Failure{Reason: op.LaunchFailed, Message: "Codex did not start: " + err.Error(), Hint: "run `maia doctor`"}
+	failure := agentio.LaunchFailure(title, err)
 	switch {
-	case strings.Contains(failure.Message, "bwrap:"), strings.Contains(failure.Message, "sandbox-exec:"):
-		failure.Reason = op.SandboxFailed
+	case failure.Reason != op.LaunchFailed:
 	case strings.Contains(failure.Message, "no rollout found"):
 		failure.Hint = "Codex no longer has this conversation; start a new Session with `maia run`"
 	case strings.Contains(failure.Message, "config.toml"):

@@ -12,13 +12,9 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
-const (
-	// patience is how long a turn bears with an endpoint that fails or says nothing. Codex's own retries, and its
-	// fallback from WebSockets, take about half of it.
-	patience = 15 * time.Second
-	// stopLimit is how long Codex has to end a turn and its commands before it is killed.
-	stopLimit = 4 * time.Second
-)
+// patience is how long a turn bears with an endpoint that fails or says nothing. Codex's own retries, and its
+// fallback from WebSockets, take about half of it.
+const patience = 15 * time.Second
 
 // turn follows one prompt to its end.
 type turn struct {
@@ -107,7 +103,7 @@ func (t *turn) finished() bool { return t.over && (t.cleanID == 0 || !t.items.co
 
 func (t *turn) stop(why error) {
 	if t.result == nil {
-		t.result, t.overdue = why, time.After(stopLimit)
+		t.result, t.overdue = why, time.After(agentio.StopLimit)
 		t.interrupt()
 	}
 }

@@ -18,6 +18,9 @@ import (
 	"github.com/maiaos/maia/sdk/wire"
 )
 
+// StopLimit is how long an agent has to end a turn and its commands before it is killed.
+const StopLimit = 4 * time.Second
+
 const (
 	// exitGrace is how long an agent has to exit once its input is closed.
 	exitGrace = 3 * time.Second

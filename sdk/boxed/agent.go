@@ -3,19 +3,10 @@ package boxed
 import (
 	"context"
 	"errors"
-	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/maiaos/maia/sdk/agentio"
-	"github.com/maiaos/maia/sdk/op"
-)
-
-const (
-	startLimit = time.Minute
-	// stopLimit is how long an agent has to wind a turn down.
-	stopLimit = 4 * time.Second
 )
 
 // Agent is a long-lived agent in a Box, which speaks one JSON object per line.
@@ -33,20 +24,13 @@ func (b *Box) Start(ctx context.Context, title string, how Invocation, greet fun
 		return err
 	}
 	agent := &Agent{b, child, title}
-	bounded, cancel := context.WithTimeoutCause(ctx, startLimit, errors.New("it did not answer within a minute"))
+	bounded, cancel := agentio.WithStartLimit(ctx)
 	defer cancel()
 	if err = greet(bounded, agent); err == nil {
 		return nil
 	}
 	agent.Close()
-	if failure, ok := errors.AsType[*op.Failure](err); ok && failure.Reason != op.ExecutorLost {
-		return failure
-	}
-	failure := &op.Failure{Reason: op.LaunchFailed, Message: title + " did not start: " + err.Error(), Hint: "run `maia doctor`"}
-	if strings.Contains(failure.Message, "bwrap:") || strings.Contains(failure.Message, "sandbox-exec:") {
-		failure.Reason = op.SandboxFailed
-	}
-	return failure
+	return agentio.LaunchFailure(title, err)
 }
 
 // Done is closed when the agent has exited.
@@ -82,7 +66,7 @@ func (a *Agent) Follow(ctx context.Context, last func(frame gjson.Result) bool, 
 	if err == nil || ctx.Err() == nil {
 		return err
 	}
-	grace, cancel := context.WithTimeout(context.Background(), stopLimit)
+	grace, cancel := context.WithTimeout(context.Background(), agentio.StopLimit)
 	defer cancel()
 	go stop() // a stuck agent may not be reading
 	if a.ReadUntil(grace, last) != nil {
