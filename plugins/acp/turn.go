@@ -69,7 +69,7 @@ func (c *conversation) promptOf(next executor.Turn) (blocks []protocol.ContentBl
 	}
 	blocks = append(blocks, protocol.TextBlock(next.Prompt))
 	for _, image := range next.Images {
-		data, err := boxed.Encode(image)
+		data, err := agentio.EncodeImage(image)
 		if err != nil {
 			return nil, err
 		}

@@ -3,12 +3,9 @@ package claude
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 
 	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/executor"
-	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/tools"
 )
 
@@ -50,9 +47,9 @@ func (c *conversation) Run(ctx context.Context, prompt executor.Turn, report exe
 	defer c.tools.EndCalls()
 	var content []block
 	for _, image := range prompt.Images {
-		data, err := os.ReadFile(image.Path)
+		data, err := agentio.EncodeImage(image)
 		if err != nil {
-			return &op.Failure{Reason: op.LaunchFailed, Message: fmt.Sprintf("an image cannot be read: %v", err), Hint: "attach it again"}
+			return err
 		}
 		content = append(content, block{Type: "image", Source: imageSource{Type: "base64", MediaType: image.MediaType, Data: data}})
 	}

@@ -105,12 +105,7 @@ func (g *guard) add(path string, access access) {
 }
 
 func (g guard) holdsWritable(folder string) bool {
-	return slices.ContainsFunc(g.areas, func(a area) bool { return a.access == writable && within(folder, a.path) })
-}
-
-func within(folder, path string) bool {
-	rest, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(rest)
+	return slices.ContainsFunc(g.areas, func(a area) bool { return a.access == writable && sandbox.Within(a.path, folder) })
 }
 
 // fileAccess is what a tool needs of the path that it names. It is hidden for a tool that names none.
@@ -160,14 +155,14 @@ func (g guard) checkPath(path string, need access) error {
 	resolved, err := resolve(filepath.Clean(path))
 	var granted access
 	for _, area := range g.areas {
-		if err == nil && within(area.path, resolved) {
+		if err == nil && sandbox.Within(resolved, area.path) {
 			granted = area.access
 		}
 	}
 	switch {
 	case granted == hidden:
 		return fmt.Errorf("%s is outside what this Session may reach", path)
-	case granted < need, need == writable && within(g.worktree, resolved) && inGitData(strings.TrimPrefix(resolved, g.worktree)):
+	case granted < need, need == writable && sandbox.Within(resolved, g.worktree) && inGitData(strings.TrimPrefix(resolved, g.worktree)):
 		return fmt.Errorf("%s is read-only in this Session", path)
 	}
 	return nil

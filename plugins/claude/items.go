@@ -11,6 +11,7 @@ import (
 
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/sandbox"
 )
 
 // itemReporter turns one turn's frames into items.
@@ -75,8 +76,8 @@ func (r *itemReporter) callOf(id, tool string, input gjson.Result) op.Item {
 	}
 	if need, field := fileAccess(tool); need == writable {
 		path := input.Get(field).Str
-		if within(r.worktree, path) {
-			path, _ = filepath.Rel(r.worktree, path) // within has checked it
+		if sandbox.Within(path, r.worktree) {
+			path, _ = filepath.Rel(r.worktree, path) // Within has checked it
 		}
 		return op.Item{ID: id, Kind: op.FileChangeItem, Files: []op.FileChange{{Path: filepath.Clean(path), Change: op.Modified}}}
 	}

@@ -1,9 +1,8 @@
 package claude
 
 import (
-	"crypto/rand"
 	"encoding/json/jsontext"
-	"fmt"
+	"uuid"
 )
 
 type userFrame struct {
@@ -28,7 +27,7 @@ type block struct {
 type imageSource struct {
 	Type      string `json:"type"`
 	MediaType string `json:"media_type"`
-	Data      []byte `json:"data"`
+	Data      string `json:"data"`
 }
 
 type controlRequest struct {
@@ -93,9 +92,4 @@ func decide(decision, why string) verdict {
 	return verdict{Hook: hookVerdict{Event: "PreToolUse", Decision: decision, Reason: why}}
 }
 
-func newUUID() string {
-	var b [16]byte
-	rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-}
+func newUUID() string { return uuid.NewV4().String() }

@@ -33,7 +33,7 @@ type turn struct {
 func (c *conversation) Run(ctx context.Context, next executor.Turn, report executor.Reporter) error {
 	prompt := request{Type: "prompt", Message: &next.Prompt}
 	for _, attached := range next.Images {
-		data, err := boxed.Encode(attached)
+		data, err := agentio.EncodeImage(attached)
 		if err != nil {
 			return err
 		}

@@ -115,7 +115,7 @@ func (b *Box) Allows(path string, write bool) bool {
 		path = filepath.Join(b.Launch.Worktree, path)
 	}
 	for _, mount := range slices.Backward(b.mounts) {
-		if rest, err := filepath.Rel(mount.Path, path); err == nil && filepath.IsLocal(rest) {
+		if sandbox.Within(path, mount.Path) {
 			return mount.Writable || !write
 		}
 	}

@@ -1,13 +1,11 @@
 package boxed
 
 import (
-	"encoding/base64"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/maiaos/maia/sdk/agentio"
-	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -18,15 +16,6 @@ func (b *Box) Instructions() string { return agentio.Instructions(b.Launch, "AGE
 func (b *Box) WriteInstructions() (path string, err error) {
 	path = filepath.Join(b.Scratch, "instructions.md")
 	return path, os.WriteFile(path, []byte(b.Instructions()+"\n"), 0o600)
-}
-
-// Encode returns an image in base64.
-func Encode(image executor.Image) (string, error) {
-	content, err := os.ReadFile(image.Path)
-	if err != nil {
-		return "", &op.Failure{Reason: op.LaunchFailed, Message: "an image cannot be read: " + err.Error(), Hint: "attach it again"}
-	}
-	return base64.StdEncoding.EncodeToString(content), nil
 }
 
 // Relative names a path as a FileChange does.
