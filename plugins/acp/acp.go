@@ -56,7 +56,7 @@ type conversation struct {
 
 func (c *conversation) greet(ctx context.Context, agent *boxed.Agent) error {
 	c.Agent = agent
-	greeting, err := call(ctx, c, protocol.AgentMethodInitialize, protocol.InitializeRequest{ProtocolVersion: protocol.ProtocolVersionNumber})
+	greeting, err := c.call(ctx, protocol.AgentMethodInitialize, protocol.InitializeRequest{ProtocolVersion: protocol.ProtocolVersionNumber})
 	if err != nil {
 		return err
 	}
@@ -72,13 +72,13 @@ func (c *conversation) greet(ctx context.Context, agent *boxed.Agent) error {
 			return c.lacks(op.CanResume, "start a new Session with `maia run`")
 		}
 		c.bill.unknown = true
-		_, err := call(ctx, c, protocol.AgentMethodSessionLoad, protocol.LoadSessionRequest{
+		_, err := c.call(ctx, protocol.AgentMethodSessionLoad, protocol.LoadSessionRequest{
 			SessionId: protocol.SessionId(c.session), Cwd: c.Launch.Worktree, McpServers: servers,
 		})
 		c.bill.settle() // a total in the replay is that of earlier turns
 		return err
 	}
-	created, err := call(ctx, c, protocol.AgentMethodSessionNew, protocol.NewSessionRequest{Cwd: c.Launch.Worktree, McpServers: servers})
+	created, err := c.call(ctx, protocol.AgentMethodSessionNew, protocol.NewSessionRequest{Cwd: c.Launch.Worktree, McpServers: servers})
 	if c.session = created.Get("sessionId").Str; err == nil && c.session == "" {
 		return agentio.Violation(c.title, "a session with no ID")
 	}

@@ -32,7 +32,7 @@ func (t *turn) permit(id, request gjson.Result) {
 		if option := request.Get(fmt.Sprintf("options.#(kind==%q).optionId", kind)); option.Exists() && t.ctx.Err() == nil {
 			outcome = protocol.RequestPermissionOutcome{Selected: &protocol.RequestPermissionOutcomeSelected{OptionId: protocol.PermissionOptionId(option.Str)}}
 		}
-		send(t.conversation, envelope[protocol.RequestPermissionResponse]{ID: json.RawMessage(id.Raw), Result: &protocol.RequestPermissionResponse{Outcome: outcome}})
+		t.send(envelope[protocol.RequestPermissionResponse]{ID: json.RawMessage(id.Raw), Result: &protocol.RequestPermissionResponse{Outcome: outcome}})
 	}()
 }
 

@@ -9,7 +9,6 @@ import (
 	protocol "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
-	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -26,30 +25,30 @@ type envelope[T any] struct {
 	Error   *protocol.RequestError `json:"error,omitempty"`
 }
 
-func send[T any](c *conversation, message envelope[T]) {
+func (c *conversation) send[T any](message envelope[T]) {
 	message.Version = "2.0"
 	line, err := json.Marshal(message)
 	if err != nil {
 		c.Child.Kill() // the failure then arrives by way of its frames
 		return
 	}
-	agentio.Send(c.Child, json.RawMessage(line))
+	c.Child.Send(json.RawMessage(line))
 }
 
 // request returns a test for the reply. It sends in the background, since the agent may write before it reads.
-func request[T any](c *conversation, method string, params T) (isReply func(gjson.Result) bool, sent <-chan struct{}) {
+func (c *conversation) request[T any](method string, params T) (isReply func(gjson.Result) bool, sent <-chan struct{}) {
 	c.lastRequest++
 	id, done := strconv.FormatInt(c.lastRequest, 10), make(chan struct{})
 	go func() {
 		defer close(done)
-		send(c, envelope[T]{ID: json.RawMessage(id), Method: method, Params: &params})
+		c.send(envelope[T]{ID: json.RawMessage(id), Method: method, Params: &params})
 	}()
 	return func(frame gjson.Result) bool { return !frame.Get("method").Exists() && frame.Get("id").Raw == id }, done
 }
 
 // call is for the time before the first turn. It drops notifications, which are a replay of the history.
-func call[T any](ctx context.Context, c *conversation, method string, params T) (gjson.Result, error) {
-	isReply, _ := request(c, method, params)
+func (c *conversation) call[T any](ctx context.Context, method string, params T) (gjson.Result, error) {
+	isReply, _ := c.request(method, params)
 	var reply gjson.Result
 	err := c.ReadUntil(ctx, func(frame gjson.Result) bool {
 		reply = frame
@@ -66,7 +65,7 @@ func call[T any](ctx context.Context, c *conversation, method string, params T) 
 // decline answers a frame that is a request, so that the agent does not wait.
 func (c *conversation) decline(frame gjson.Result) {
 	if method, id := frame.Get("method"), frame.Get("id"); method.Exists() && id.Exists() {
-		go send(c, envelope[struct{}]{ID: json.RawMessage(id.Raw), Error: protocol.NewMethodNotFound(method.Str)})
+		go c.send(envelope[struct{}]{ID: json.RawMessage(id.Raw), Error: protocol.NewMethodNotFound(method.Str)})
 	}
 }
 

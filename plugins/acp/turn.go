@@ -40,7 +40,7 @@ func (c *conversation) Run(ctx context.Context, next executor.Turn, report execu
 	running, end := context.WithCancel(ctx)
 	defer end()
 	t := &turn{conversation: c, ctx: running, report: report, prose: boxed.Prose{Report: report, Turn: next.ID}, calls: map[string]*toolCall{}}
-	isReply, sent := request(c, protocol.AgentMethodSessionPrompt, protocol.PromptRequest{SessionId: session, Prompt: prompt})
+	isReply, sent := c.request(protocol.AgentMethodSessionPrompt, protocol.PromptRequest{SessionId: session, Prompt: prompt})
 	var reply gjson.Result
 	err = c.Follow(ctx, func(frame gjson.Result) bool {
 		reply = frame
@@ -48,7 +48,7 @@ func (c *conversation) Run(ctx context.Context, next executor.Turn, report execu
 		return isReply(frame)
 	}, func() {
 		<-sent
-		send(c, envelope[protocol.CancelNotification]{Method: protocol.AgentMethodSessionCancel, Params: &protocol.CancelNotification{SessionId: session}})
+		c.send(envelope[protocol.CancelNotification]{Method: protocol.AgentMethodSessionCancel, Params: &protocol.CancelNotification{SessionId: session}})
 	})
 	t.windUp(reply.Get("result.usage"))
 	if ctx.Err() != nil && c.canResume {

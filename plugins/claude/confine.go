@@ -43,10 +43,10 @@ func (p *Process) confine(launch executor.Launch) (err error) {
 	}
 	return errors.Join(
 		os.Mkdir(bridge, 0o700), os.Mkdir(temp, 0o700), os.WriteFile(script, []byte(prelude(launch)), 0o600),
-		passJSON(p, "--settings", newSettings(launch, p.guard, bridge, proxyPort)), p.addToolServers(launch))
+		p.passJSON("--settings", newSettings(launch, p.guard, bridge, proxyPort)), p.addToolServers(launch))
 }
 
-func passJSON[T any](p *Process, flag string, value T) error {
+func (p *Process) passJSON[T any](flag string, value T) error {
 	content, err := wire.Marshal(value)
 	if err != nil {
 		return err
@@ -90,5 +90,5 @@ func (p *Process) addToolServers(launch executor.Launch) error {
 		}
 		servers[server.Name] = toolServer{Command: "/bin/sh", Args: []string{script}}
 	}
-	return passJSON(p, "--mcp-config", map[string]map[string]toolServer{"mcpServers": servers})
+	return p.passJSON("--mcp-config", map[string]map[string]toolServer{"mcpServers": servers})
 }

@@ -74,13 +74,13 @@ func (c *conversation) Done() <-chan struct{} { return c.child.Done() }
 func (c *conversation) Close() error { return errors.Join(c.child.Close(), c.process.Close()) }
 
 func (c *conversation) request(body controlBody) {
-	agentio.Send(c.child, controlRequest{Type: "control_request", ID: newUUID(), Request: body})
+	c.child.Send(controlRequest{Type: "control_request", ID: newUUID(), Request: body})
 }
 
 func (c *conversation) reply(id string, answer verdict) {
-	agentio.Send(c.child, controlResponse{"control_response", controlReply{Subtype: "success", ID: id, Response: &answer}})
+	c.child.Send(controlResponse{"control_response", controlReply{Subtype: "success", ID: id, Response: &answer}})
 }
 
 func (c *conversation) refuse(id string) {
-	agentio.Send(c.child, controlResponse{"control_response", controlReply{Subtype: "error", ID: id, Error: "Maia does not answer this request"}})
+	c.child.Send(controlResponse{"control_response", controlReply{Subtype: "error", ID: id, Error: "Maia does not answer this request"}})
 }

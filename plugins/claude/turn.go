@@ -92,7 +92,7 @@ func (t *turn) lost() error {
 func (t *turn) send(steer string, content ...block) {
 	id := newUUID()
 	t.open[id] = &message{steer: steer}
-	agentio.Send(t.child, userFrame{Type: "user", UUID: id, ClientComposed: true, Message: userMessage{Role: "user", Content: content}})
+	t.child.Send(userFrame{Type: "user", UUID: id, ClientComposed: true, Message: userMessage{Role: "user", Content: content}})
 }
 
 func (t *turn) stop(result error) {

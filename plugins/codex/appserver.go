@@ -34,15 +34,15 @@ type event struct {
 	refusal error
 }
 
-func send[P any](s *appServer, method string, params P) (id int64) {
+func (s *appServer) send[P any](method string, params P) (id int64) {
 	s.lastID++
-	agentio.Send(s.child, request[P]{ID: s.lastID, Method: method, Params: params})
+	s.child.Send(request[P]{ID: s.lastID, Method: method, Params: params})
 	return s.lastID
 }
 
 // call sends a request and waits for its reply, outside a turn.
-func call[P any](ctx context.Context, s *appServer, method string, params P) (gjson.Result, error) {
-	id := send(s, method, params)
+func (s *appServer) call[P any](ctx context.Context, method string, params P) (gjson.Result, error) {
+	id := s.send(method, params)
 	for {
 		select {
 		case <-ctx.Done():
@@ -90,7 +90,7 @@ func (s *appServer) receive(frame gjson.Result) event {
 func (s *appServer) receiveIdle(frame gjson.Result) event {
 	e := s.receive(frame)
 	if e.request != nil {
-		agentio.Send(s.child, decline(e))
+		s.child.Send(decline(e))
 	}
 	return e
 }

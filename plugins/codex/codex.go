@@ -68,10 +68,10 @@ func (c *conversation) start() (err error) {
 func (c *conversation) openThread(ctx context.Context) error {
 	launch := c.launch
 	instructions := agentio.Instructions(launch, "AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
-	if _, err := call(ctx, &c.server, "initialize", newInitializeParams()); err != nil {
+	if _, err := c.server.call(ctx, "initialize", newInitializeParams()); err != nil {
 		return err
 	}
-	agentio.Send(c.server.child, notification{Method: "initialized"})
+	c.server.child.Send(notification{Method: "initialized"})
 	servers, err := c.mcpServers(ctx)
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (c *conversation) openThread(ctx context.Context) error {
 	if launch.Thread != "" {
 		method, params.ThreadID, params.ExcludeTurns = "thread/resume", launch.Thread, true
 	}
-	reply, err := call(ctx, &c.server, method, params)
+	reply, err := c.server.call(ctx, method, params)
 	if err != nil {
 		return err
 	}

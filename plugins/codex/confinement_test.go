@@ -119,9 +119,9 @@ func (s *session) hookApproval() string {
 	check(s.T, err)
 	defer child.Close()
 	server := &appServer{child: child}
-	_, err = call(s.ctx, server, "initialize", newInitializeParams())
+	_, err = server.call(s.ctx, "initialize", newInitializeParams())
 	check(s.T, err)
-	listed, err := call(s.ctx, server, "hooks/list", struct{}{})
+	listed, err := server.call(s.ctx, "hooks/list", struct{}{})
 	hook := listed.Get("data.0.hooks.0")
 	if !hook.Exists() {
 		s.Fatalf("Codex lists no hook: %s, %v", listed.Raw, err)

@@ -17,7 +17,7 @@ func (c *conversation) mcpServers(ctx context.Context) (map[string]mcpServer, er
 	}
 	servers := map[string]mcpServer{}
 	if c.launch.Gateway == nil || !absent(filepath.Join(c.launch.VendorHome, "config.toml")) || !absent("/etc/codex") {
-		reply, err := call(ctx, &c.server, "config/read", struct{}{})
+		reply, err := c.server.call(ctx, "config/read", struct{}{})
 		if err != nil {
 			return nil, err
 		}

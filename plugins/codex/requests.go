@@ -8,7 +8,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -57,7 +56,7 @@ func (t *turn) consider(e event) {
 			return *decline(e).Result
 		})
 	default:
-		agentio.Send(t.server.child, decline(e))
+		t.server.child.Send(decline(e))
 	}
 }
 
@@ -71,7 +70,7 @@ func (t *turn) await(e event, ask func(context.Context) verdict) {
 	t.requests.waiting.Go(func() {
 		// An interrupt settles the request. An answer would set the model going again first.
 		if result := ask(ctx); t.ctx.Err() == nil {
-			agentio.Send(t.server.child, response{ID: e.request, Result: &result})
+			t.server.child.Send(response{ID: e.request, Result: &result})
 		}
 	})
 }

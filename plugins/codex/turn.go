@@ -50,7 +50,7 @@ func (t *turn) run() error {
 	quiet := time.NewTimer(patience)
 	defer quiet.Stop()
 
-	t.startID = send(&t.server, "turn/start", turnParams{
+	t.startID = t.server.send("turn/start", turnParams{
 		ThreadID: t.thread, Input: t.input, Effort: string(t.launch.Effort),
 	})
 	cancelled := t.ctx.Done()
@@ -66,7 +66,7 @@ func (t *turn) run() error {
 				quiet.Reset(patience)
 			}
 		case steer := <-t.steerable():
-			send(&t.server, "turn/steer", turnParams{ThreadID: t.thread, ExpectedTurnID: t.id, MessageID: steer.ID, Input: inputOf(steer.Text)})
+			t.server.send("turn/steer", turnParams{ThreadID: t.thread, ExpectedTurnID: t.id, MessageID: steer.ID, Input: inputOf(steer.Text)})
 		case <-cancelled:
 			cancelled = nil
 			t.stop(t.ctx.Err())
@@ -112,7 +112,7 @@ func (t *turn) stop(why error) {
 func (t *turn) interrupt() {
 	if t.result != nil && t.started && !t.interrupted {
 		t.interrupted = true
-		send(&t.server, "turn/interrupt", turnParams{ThreadID: t.thread, TurnID: t.id})
+		t.server.send("turn/interrupt", turnParams{ThreadID: t.thread, TurnID: t.id})
 	}
 }
 
@@ -212,5 +212,5 @@ func (t *turn) complete(ended gjson.Result) {
 		}
 	}
 	// Codex leaves a turn's commands running.
-	t.cleanID = send(&t.server, "thread/backgroundTerminals/clean", turnParams{ThreadID: t.thread})
+	t.cleanID = t.server.send("thread/backgroundTerminals/clean", turnParams{ThreadID: t.thread})
 }

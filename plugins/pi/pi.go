@@ -8,7 +8,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/boxed"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
@@ -109,7 +108,7 @@ func (c *conversation) greet(ctx context.Context, agent *boxed.Agent) error {
 }
 
 func (c *conversation) ask(ctx context.Context, command string) (reply gjson.Result, err error) {
-	agentio.Send(c.Child, request{Type: command})
+	c.Child.Send(request{Type: command})
 	err = c.ReadUntil(ctx, func(frame gjson.Result) bool { reply = frame; return answers(frame, command) })
 	return reply, err
 }

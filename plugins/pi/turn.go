@@ -45,7 +45,7 @@ func (c *conversation) Run(ctx context.Context, next executor.Turn, report execu
 	running, end := context.WithCancel(ctx)
 	var sender sync.WaitGroup
 	sender.Go(func() { t.send(running, prompt, next.Steering) })
-	err := c.Follow(ctx, t.read, func() { agentio.Send(c.Child, request{Type: "abort"}) })
+	err := c.Follow(ctx, t.read, func() { c.Child.Send(request{Type: "abort"}) })
 	end()
 	if ctx.Err() != nil {
 		c.Child.Close() // an abort leaves background commands running, and the sandbox's end does not
@@ -59,15 +59,15 @@ func (c *conversation) Run(ctx context.Context, next executor.Turn, report execu
 
 func (t *turn) send(ctx context.Context, prompt request, steering <-chan executor.Steer) {
 	// A steer that came too late for the last turn is still queued, and the Node has made a turn of it.
-	agentio.Send(t.Child, request{Type: "clear_queue"})
-	agentio.Send(t.Child, prompt)
+	t.Child.Send(request{Type: "clear_queue"})
+	t.Child.Send(prompt)
 	for {
 		select {
 		case steer := <-steering:
 			t.mu.Lock()
 			t.queued = append(t.queued, steer)
 			t.mu.Unlock()
-			agentio.Send(t.Child, request{Type: "steer", Message: &steer.Text})
+			t.Child.Send(request{Type: "steer", Message: &steer.Text})
 		case <-ctx.Done():
 			return
 		}

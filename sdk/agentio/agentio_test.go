@@ -41,7 +41,7 @@ func wantEnd(t *testing.T, child *Child, frames int, reason op.Reason, text stri
 func TestFramesGoBothWays(t *testing.T) {
 	child := start(t, "cat")
 	text := strings.Repeat("é\n", 1<<20)
-	Send(child, map[string]string{"text": text})
+	child.Send(map[string]string{"text": text})
 	if got := (<-child.Frames()).Get("text").Str; got != text {
 		t.Errorf("got %d bytes back of %d", len(got), len(text))
 	}

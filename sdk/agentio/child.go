@@ -86,7 +86,7 @@ func (c *Child) Failure() *op.Failure { return c.failure }
 func (c *Child) Done() <-chan struct{} { return c.exited }
 
 // Send writes one frame. An agent that does not take it is ended, so the failure arrives by way of Frames.
-func Send[T any](c *Child, frame T) {
+func (c *Child) Send[T any](frame T) {
 	line, err := wire.Marshal(frame)
 	if err == nil {
 		_ = c.input.SetWriteDeadline(time.Now().Add(sendLimit)) // if the pipe is closed, the write says so
