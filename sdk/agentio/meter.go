@@ -1,7 +1,9 @@
 package agentio
 
 import (
+	"cmp"
 	"crypto/rand"
+	"slices"
 	"time"
 
 	"github.com/maiaos/maia/sdk/executor"
@@ -23,21 +25,15 @@ func Window(usedPercent float64, resetsAt int64) op.Quota {
 	return window
 }
 
-// Fullest is nil for no windows. Of two that are as full, the one that resets later holds the account up longer.
-func Fullest(windows []op.Quota) (fullest *op.Quota) {
-	for _, window := range windows {
-		if fullest == nil || window.UsedPercent > fullest.UsedPercent ||
-			window.UsedPercent == fullest.UsedPercent && window.ResetsAt.After(fullest.ResetsAt) {
-			fullest = &window
-		}
-	}
-	return fullest
+// byFullness orders windows. Of two that are as full, the one that resets later holds the account up longer.
+func byFullness(a, b op.Quota) int {
+	return cmp.Or(cmp.Compare(a.UsedPercent, b.UsedPercent), a.ResetsAt.Compare(b.ResetsAt))
 }
 
 // Note keeps the fullest window for the next usage item.
 func (m *Meter) Note(windows []op.Quota) {
 	if len(windows) > 0 {
-		m.quota = Fullest(windows)
+		m.quota = new(slices.MaxFunc(windows, byFullness))
 	}
 }
 

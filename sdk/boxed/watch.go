@@ -110,7 +110,7 @@ func (o observer) RoundTrip(request *http.Request) (*http.Response, error) {
 	switch {
 	case request.Context().Err() != nil: // the agent has left
 	case err != nil:
-		o.record(FailureOf(o.launch, 0, err.Error()), false)
+		o.record(o.failureOf(0, err.Error()), false)
 	case answer.StatusCode < http.StatusBadRequest:
 		o.record(nil, false)
 	default:
@@ -148,7 +148,7 @@ func (w *Watch) refusal(answer *http.Response) (trouble *op.Failure, final bool)
 	if status == http.StatusTooManyRequests && spent {
 		status = http.StatusPaymentRequired
 	}
-	trouble = FailureOf(w.launch, status, detail)
+	trouble = w.failureOf(status, detail)
 	seconds, _ := strconv.Atoi(answer.Header.Get("Retry-After")) // a date counts as no wait
 	wait := time.Duration(seconds) * time.Second
 	if at, err := strconv.ParseInt(answer.Header.Get("Anthropic-Ratelimit-Unified-Reset"), 10, 64); err == nil && spent {
@@ -165,7 +165,7 @@ func (w *Watch) probe(waiting context.Context) {
 	}
 }
 
-// FailureOf types an endpoint's HTTP status. Zero means that there was no answer.
-func FailureOf(launch executor.Launch, status int, detail string) *op.Failure {
-	return agentio.EndpointFailure(launch, agentio.ReasonOf(status), detail, "")
+// failureOf types an endpoint's HTTP status. Zero means that there was no answer.
+func (w *Watch) failureOf(status int, detail string) *op.Failure {
+	return agentio.EndpointFailure(w.launch, agentio.ReasonOf(status), detail, "")
 }

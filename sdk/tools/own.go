@@ -3,12 +3,15 @@ package tools
 import (
 	"context"
 	"io"
+	"strconv"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/executor"
+	"github.com/maiaos/maia/sdk/op"
 )
 
 // CallLimit is how long an agent must bear with one call. It outlasts the longest wait that a tool allows.
@@ -19,7 +22,7 @@ type Own struct {
 	server *mcp.Server
 
 	mu sync.Mutex
-	// calls ends to end those that are under way.
+	// Cancelling calls ends those that are under way. EndCalls then makes a new one.
 	calls    context.Context
 	endCalls context.CancelFunc
 }
@@ -29,7 +32,11 @@ func Open(launch *executor.Launch) (*Own, error) {
 	if launch.Token == "" {
 		return nil, nil
 	}
-	config := ForSession(launch.Role, launch.Socket, launch.Token)
+	node := client.New(launch.Socket, launch.Token)
+	config := Config{
+		Role: launch.Role, Version: strconv.Itoa(op.Protocol),
+		Node: func(context.Context, bool) (*client.Client, error) { return node, nil },
+	}
 	server, err := NewServer(config)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ package tools
 import (
 	"context"
 	"slices"
-	"strconv"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -25,12 +24,6 @@ type Config struct {
 	Node func(ctx context.Context, lost bool) (*client.Client, error)
 	// Folder is the Project of a call that names none. A Session needs none.
 	Folder string
-}
-
-// ForSession is the Config of a Session's own tools.
-func ForSession(role op.Role, socket, token string) Config {
-	node := client.New(socket, token)
-	return Config{Role: role, Version: strconv.Itoa(op.Protocol), Node: func(context.Context, bool) (*client.Client, error) { return node, nil }}
 }
 
 // Offered lists the operations that a role gets as tools.
