@@ -43,15 +43,19 @@ type Archivist interface {
 // ServeArchive answers ListArg or ExportArg. An executor that is no Archivist lists nothing.
 func ServeArchive(e Executor, arg, path string, to io.Writer) error {
 	a, keeps := e.(Archivist)
-	output, err := []byte("[]"), error(nil)
-	if keeps && arg == ListArg {
-		return list(a, path, to)
-	} else if keeps {
-		output, err = os.ReadFile(path)
-		output = a.ForGateway(output)
+	if !keeps {
+		_, err := io.WriteString(to, "[]")
+		return err
 	}
-	_, unwritten := to.Write(output)
-	return cmp.Or(err, unwritten)
+	if arg == ListArg {
+		return list(a, path, to)
+	}
+	transcript, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	_, err = to.Write(a.ForGateway(transcript))
+	return err
 }
 
 func list(a Archivist, folder string, to io.Writer) error {

@@ -42,9 +42,12 @@ type (
 // Part is one job that an extension does. Pass each to Serve.
 type Part func(*parts)
 
+// handler answers one kind of request.
+type handler func(context.Context, abi.Request) (abi.Reply, error)
+
 type parts struct {
-	gate, poll, receive, consume, place func(context.Context, abi.Request) (abi.Reply, error)
-	tools                               map[string]func(context.Context, abi.Request) (abi.Reply, error)
+	gate, poll, receive, consume, place handler
+	tools                               map[string]handler
 	processParts
 }
 
@@ -133,7 +136,7 @@ type BuiltIn struct {
 	Parts func() []Part
 }
 
-func typed[Config any](handle func(context.Context, Self[Config], abi.Request) (abi.Reply, error)) func(context.Context, abi.Request) (abi.Reply, error) {
+func typed[Config any](handle func(context.Context, Self[Config], abi.Request) (abi.Reply, error)) handler {
 	_, _ = selfOf[Config](abi.Instance{Config: op.JSON("{}")}) // builds the decoder while the instance still waits for its call
 	return func(ctx context.Context, request abi.Request) (abi.Reply, error) {
 		self, err := selfOf[Config](request.Instance)
@@ -150,7 +153,7 @@ func selfOf[Config any](instance abi.Instance) (Self[Config], error) {
 }
 
 func assemble(all []Part) *parts {
-	p := &parts{tools: map[string]func(context.Context, abi.Request) (abi.Reply, error){}}
+	p := &parts{tools: map[string]handler{}}
 	for _, add := range all {
 		add(p)
 	}
@@ -188,23 +191,23 @@ func (p *parts) handle(ctx context.Context, encoded []byte) (reply abi.Reply, er
 	if err != nil {
 		return reply, err
 	}
-	handler, part := p.consume, "Consume"
+	serve, part := p.consume, "Consume"
 	switch {
 	case request.Gate != nil:
-		handler, part = p.gate, "Gate"
+		serve, part = p.gate, "Gate"
 	case request.Poll != nil:
-		handler, part = p.poll, "Poll"
+		serve, part = p.poll, "Poll"
 	case request.Receive != nil:
-		handler, part = p.receive, "Receive"
+		serve, part = p.receive, "Receive"
 	case request.Place != nil:
-		handler, part = p.place, "Placement"
+		serve, part = p.place, "Placement"
 	case request.Tool != nil:
-		handler, part = p.tools[request.Tool.Tool], "Tool for "+request.Tool.Tool
+		serve, part = p.tools[request.Tool.Tool], "Tool for "+request.Tool.Tool
 	}
-	if handler == nil {
+	if serve == nil {
 		return reply, fmt.Errorf("its manifest calls for extension.%s, which it does not pass to Serve", part)
 	}
 	ctx, cancel := context.WithDeadline(ctx, request.Deadline)
 	defer cancel()
-	return handler(ctx, request)
+	return serve(ctx, request)
 }

@@ -113,12 +113,15 @@ func (h handler) attempt(ctx context.Context, input op.JSON, id string, lost boo
 
 var commandLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`?maia (\\w+) (\\w+)[^`]*`?") })
 
+// toolForms has the operation that a model calls in place of one that is made for people.
+var toolForms = map[string]string{"session.list": "session.peers", "session.wait": "session.await", "session.diff": "session.changes"}
+
 // inToolWords turns the commands in a hint into tools. A Session has no command line, so any other is a person's to run.
 func (h handler) inToolWords(hint string) string {
 	return commandLine().ReplaceAllStringFunc(hint, func(command string) string {
 		words := commandLine().FindStringSubmatch(command)
 		name := words[1] + "." + words[2]
-		spec := op.Named(cmp.Or(map[string]string{"session.list": "session.peers", "session.wait": "session.await", "session.diff": "session.changes"}[name], name))
+		spec := op.Named(cmp.Or(toolForms[name], name))
 		switch {
 		case strings.Contains(command, "--schema"):
 			return "the tool list"

@@ -97,8 +97,11 @@ func (c *conversation) perform(ctx context.Context, turn executor.Turn, verb, re
 			say(report, cmp.Or(answer.Text, "declined"))
 		}
 	case "escalate":
-		allowed := report.Ask(ctx, op.Request{Text: rest, LeavesSandbox: true}).Given
-		say(report, map[bool]string{true: "allowed", false: "refused"}[allowed])
+		if report.Ask(ctx, op.Request{Text: rest, LeavesSandbox: true}).Given {
+			say(report, "allowed")
+		} else {
+			say(report, "refused")
+		}
 	case "steered":
 		select {
 		case steer := <-turn.Steering:
