@@ -159,7 +159,11 @@ var nextLink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 // list reads pages until there are no more, or one ends in an item that enough is true of. key names the list
 // within an answer that is an object, and enough may be nil.
 func list[T any](ctx context.Context, r repository, path, key string, enough func(T) bool) (items []T, _ error) {
-	address := r.url("%s%sper_page=%d", path, map[bool]string{true: "&", false: "?"}[strings.Contains(path, "?")], pageSize)
+	separator := "?"
+	if strings.Contains(path, "?") {
+		separator = "&"
+	}
+	address := r.url("%s%sper_page=%d", path, separator, pageSize)
 	for range maxPages {
 		response, err := r.fetch(ctx, address)
 		if err != nil {
@@ -209,4 +213,9 @@ func once[T any](ctx context.Context, find func() (T, bool, error), do func() (T
 		}
 	}
 	return result, err
+}
+
+// untilAnswered is once for a write that does no harm when it takes effect twice.
+func untilAnswered[T any](ctx context.Context, do func() (T, error)) (T, error) {
+	return once(ctx, func() (none T, _ bool, _ error) { return none, false, nil }, do)
 }

@@ -73,7 +73,7 @@ func (r repository) mintToken(ctx context.Context, key string) (minted installat
 	if err != nil {
 		return minted, err
 	}
-	response, err := once(ctx, func() (answer, bool, error) { return answer{}, false, nil }, func() (answer, error) { // a second token does no harm
+	response, err := untilAnswered(ctx, func() (answer, error) { // a second token does no harm
 		return r.send(ctx, op.HTTPRequest{
 			Method: http.MethodPost, URL: fmt.Sprintf("%s/app/installations/%d/access_tokens", r.apiURL(), gjson.GetBytes(installation.Body, "id").Int()),
 			Body: fmt.Appendf(nil, `{"repositories":[%q]}`, path.Base(r.fullName)),

@@ -109,7 +109,10 @@ func (c connector) trusts(login, association string) bool {
 func (r repository) describe(name string, p payload) event {
 	e := event{Repository: r.fullName, Action: p.Action, Actor: p.Sender.Login}
 	// GitHub tells no association for what takes a role to do.
-	member := map[bool]string{true: "OWNER", false: "COLLABORATOR"}[strings.EqualFold(e.Actor, path.Dir(r.fullName))]
+	member := "COLLABORATOR"
+	if strings.EqualFold(e.Actor, path.Dir(r.fullName)) {
+		member = "OWNER"
+	}
 	switch name {
 	case "issues", "pull_request":
 		e.about(p)
@@ -127,11 +130,11 @@ func (r repository) describe(name string, p payload) event {
 	case "check_run":
 		c := p.Check
 		e.Actor, e.ID, e.Name, e.Branch, e.SHA, e.Conclusion, e.URL, e.Title = c.App.Slug, c.ID, c.Name, c.Suite.Branch, c.SHA, c.Conclusion, c.URL, c.Output.Title
-		e.Association = map[bool]string{true: "COLLABORATOR", false: "NONE"}[e.Branch != ""]
+		e.Association = collaboratorIf(e.Branch != "")
 	case "workflow_run":
 		w := p.Run
 		e.Actor, e.ID, e.Name, e.Branch, e.SHA, e.Conclusion, e.URL = w.Actor.Login, w.ID, w.Name, w.Branch, w.SHA, w.Conclusion, w.URL
-		e.Association = map[bool]string{true: "COLLABORATOR", false: "NONE"}[strings.EqualFold(w.From.FullName, r.fullName) && among(membersRuns, w.Event)]
+		e.Association = collaboratorIf(strings.EqualFold(w.From.FullName, r.fullName) && among(membersRuns, w.Event))
 	case "push":
 		if branch, isBranch := strings.CutPrefix(p.Ref, "refs/heads/"); isBranch && strings.Trim(p.After, "0") != "" {
 			e.Action, e.Branch, e.SHA, e.Association = "pushed", branch, p.After, member
@@ -140,6 +143,14 @@ func (r repository) describe(name string, p payload) event {
 		e.Tag, e.Title, e.Body, e.URL, e.Association = p.Release.Tag, p.Release.Name, p.Release.Body, p.Release.URL, member
 	}
 	return e
+}
+
+// collaboratorIf is the association of a check or a run, which goes by whether it took a role to start it.
+func collaboratorIf(tookRole bool) string {
+	if tookRole {
+		return "COLLABORATOR"
+	}
+	return "NONE"
 }
 
 // about fills in the issue or the pull request that an event is on.

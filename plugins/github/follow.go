@@ -48,7 +48,7 @@ func (c connector) follow(ctx context.Context, session string) error {
 
 func (f *following) run(ctx context.Context) (err error) {
 	if f.session, err = extension.Call(ctx, op.SessionShow, op.SessionRef{Session: f.Session}); op.Is(err, op.NotFound) || f.session.State == op.Archived {
-		return f.put(ctx, "")
+		return f.forget(ctx)
 	} else if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (f *following) run(ctx context.Context) (err error) {
 	if f.Number == 0 {
 		found, exists, err := f.findPull(ctx, f.session)
 		if f.Number = found.Number; err == nil && !exists && time.Since(f.Since) > time.Hour {
-			return f.put(ctx, "")
+			return f.forget(ctx)
 		} else if !exists {
 			return err
 		}
@@ -132,7 +132,10 @@ func (f *following) hearRemarks(ctx context.Context) error {
 		if !f.trusts(c.User.Login, c.Association) || isMarked(c.Body) || among("APPROVED DISMISSED", c.State) {
 			continue
 		}
-		heading := c.User.Login + map[bool]string{true: " requested changes", false: " commented"}[c.State == "CHANGES_REQUESTED"]
+		heading := c.User.Login + " commented"
+		if c.State == "CHANGES_REQUESTED" {
+			heading = c.User.Login + " requested changes"
+		}
 		if c.Path != "" {
 			heading += fmt.Sprintf(" on %s, line %d", c.Path, c.Line)
 		}
@@ -199,7 +202,10 @@ func (f *following) compose() {
 		next = "When you have made a change, push it with " + f.Name + "__push."
 	}
 	printable := func(r rune) rune {
-		return map[bool]rune{true: -1, false: r}[unicode.IsControl(r) && r != '\n' && r != '\t']
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
 	}
 	f.Unsent = strings.Map(printable, fmt.Sprintf("There is news of your pull request %s#%d. %s\n\n%s", f.fullName, f.Number, next, strings.Join(f.news, "\n\n")))
 }

@@ -59,6 +59,8 @@ func (t tracked) save(ctx context.Context) error {
 	return cmp.Or(err, t.put(ctx, string(encoded)))
 }
 
+func (t tracked) forget(ctx context.Context) error { return t.put(ctx, "") }
+
 func (t tracked) put(ctx context.Context, value string) error {
 	_, err := extension.Call(ctx, op.StatePut, op.StatePutInput{Key: trackedPrefix + t.Session, Value: value})
 	return err

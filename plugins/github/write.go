@@ -119,7 +119,7 @@ func (r repository) openPull(ctx context.Context, call op.ToolCall, in pullOrder
 	if changes := (pullFields{Title: in.Title, Body: in.Body, Base: in.Base}); !exists {
 		p, err = r.createPull(ctx, s, in.pullFields, call.Turn == "")
 	} else if changes != (pullFields{}) {
-		p, err = once(ctx, func() (pull, bool, error) { return p, false, nil }, func() (pull, error) { // the same change twice is one
+		p, err = untilAnswered(ctx, func() (pull, error) { // the same change twice is one
 			return write[pull](ctx, r, http.MethodPatch, r.url("/pulls/%d", p.Number), changes)
 		})
 	}
