@@ -35,7 +35,11 @@ func (f Fleet) follow(ctx context.Context, from int64, o observer) {
 		if err != nil {
 			return err
 		}
-		if next := append(newest.Items, op.Event{})[0].Seq + 1; from == 0 || from > next { // a restored journal is shorter
+		next := int64(1)
+		if len(newest.Items) > 0 {
+			next = newest.Items[0].Seq + 1
+		}
+		if from == 0 || from > next { // a restored journal is shorter
 			from = next
 		}
 		said = ""

@@ -26,7 +26,10 @@ func (o Overview) Tree() (rows []Branch) {
 		known[s.ID] = true
 	}
 	for _, s := range o.Sessions {
-		above := map[bool]string{true: s.Parent, false: "project " + s.Project}[known[s.Parent]]
+		above := "project " + s.Project
+		if known[s.Parent] {
+			above = s.Parent
+		}
 		below[above] = append(below[above], s)
 	}
 	var add func(above string, depth int)

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -15,7 +13,7 @@ func Conversations(s *screen.Screen, page op.Page[op.Conversation]) {
 	list(s, page, "No conversation from outside Maia was held here; --all looks in every folder.", []string{"ID", "AGENT", "UPDATED", "SIZE", "FOLDER", ""}, func(c op.Conversation) row {
 		// The first digits of some vendors' IDs are only a time.
 		return row{
-			bold.F("%.13s", c.Thread), plain.Of(c.Executor), dim.Of(cmp.Or(when(c.Held, "open now"), ago(c.UpdatedAt))), dim.Of(humanize.IBytes(uint64(c.Bytes))),
+			bold.F("%.13s", c.Thread), plain.Of(c.Executor), dim.Of(cmp.Or(when(c.Held, "open now"), ago(c.UpdatedAt))), dim.Of(size(c.Bytes)),
 			plain.Of(c.Folder), plain.Of(c.Title),
 		}
 	})

@@ -3,9 +3,10 @@ package view
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/sdk/op"
@@ -45,13 +46,9 @@ func Count[N int | int64](n N, noun string) string {
 	return number(int64(n)) + " " + noun
 }
 
-func number(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
+func number(n int64) string { return humanize.Comma(n) }
+
+func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 
 func duration(d time.Duration) string {
 	switch d = max(d, 0); {

@@ -1,8 +1,6 @@
 package view
 
 import (
-	"github.com/dustin/go-humanize"
-
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/host/backup"
 	"github.com/maiaos/maia/sdk/op"
@@ -29,7 +27,7 @@ func Verification(s *screen.Screen, v op.Verification) {
 
 // Backup confirms a backup.
 func Backup(s *screen.Screen, b op.Backup) {
-	s.Line(plain.F("Backed up and verified %s, to receipt %d: ", humanize.IBytes(uint64(b.Bytes)), b.Receipt), bold.Of(b.Path))
+	s.Line(plain.F("Backed up and verified %s, to receipt %d: ", size(b.Bytes), b.Receipt), bold.Of(b.Path))
 }
 
 // Restored confirms a restore.

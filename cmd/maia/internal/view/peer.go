@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/plugins/a2a"
 	"github.com/maiaos/maia/sdk/op"
@@ -15,7 +13,7 @@ import (
 func PeerEnrolled(s *screen.Screen, peer a2a.Enrolled) {
 	s.Line(plain.Of("Enrolled the peer "), bold.Of(peer.Name), plain.Of("."))
 	facts(s, "  ", fact("Project", peer.Project), fact("Agents", strings.Join(peer.Agents, ", ")),
-		fact("tokens", fmt.Sprintf("%s a task, %s a day", humanize.Comma(peer.TaskTokens), humanize.Comma(peer.DailyTokens))),
+		fact("tokens", fmt.Sprintf("%s a task, %s a day", number(peer.TaskTokens), number(peer.DailyTokens))),
 		fact("rate", fmt.Sprintf("%s a minute, %s", Count(peer.PerMinute, "request"), Count(peer.OpenTasks, "open task"))))
 	s.Line(plain.Of("Its bearer credential is shown only now:"))
 	s.Line()
@@ -28,7 +26,7 @@ func PeerStandings(s *screen.Screen, page op.Page[a2a.Standing]) {
 	list(s, page, "No peers. Add one with: maia peer add NAME --agent AGENT", []string{"NAME", "PROJECT", "AGENTS", "OPEN", "TOKENS IN 24H"}, func(peer a2a.Standing) row {
 		return row{
 			bold.Of(peer.Name), plain.Of(peer.Project), plain.Of(strings.Join(peer.Agents, ", ")),
-			plain.F("%d of %d", peer.Open, peer.OpenTasks), plain.F("%s of %s", humanize.Comma(peer.Tokens), humanize.Comma(peer.DailyTokens)),
+			plain.F("%d of %d", peer.Open, peer.OpenTasks), plain.F("%s of %s", number(peer.Tokens), number(peer.DailyTokens)),
 		}
 	})
 }

@@ -1,13 +1,9 @@
 package view
 
 import (
-	"github.com/dustin/go-humanize"
-
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/sdk/op"
 )
-
-func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 
 // Storage lists what takes space, the largest first.
 func Storage(s *screen.Screen, storage op.Storage) {
