@@ -32,7 +32,6 @@ func Commands() []*Command {
 	}
 	verbs := slices.Concat(nodeCommands(), remoteCommands(), turnCommands(), sessionCommands(), journalCommands(), extensionCommands(), authoringCommands(), sourceCommands(),
 		swarmCommands(), ledgerCommands(), unattendedCommands(), routineCommands(), toolCommands(), adoptionCommands(), peerCommands(), viewedCommands())
-	checkOutAfter(find(verbs, op.SessionResume.Name))
 	for _, spec := range op.All() {
 		if !spec.OnlyCallers && find(verbs, spec.Name) == nil {
 			verbs = append(verbs, genericCommand(spec))
@@ -130,4 +129,12 @@ func genericCommand(spec *op.Spec) *Command {
 		}
 		return relay(ctx, inv, client.Untyped(spec), in, decoding(spec.Out, render))
 	}}
+}
+
+// shortcut is a command under its verb alone.
+func shortcut(c *Command) *Command {
+	short := *c
+	_, short.Name, _ = strings.Cut(c.Name, ".")
+	short.Example = strings.Replace(c.Example, c.Words(), short.Name, 1)
+	return &short
 }

@@ -25,6 +25,8 @@ func ledgerCommands() []*Command {
 		viewed(op.LedgerCancel, view.RunChanged("Cancelling")),
 		viewed(op.LedgerList, view.Runs),
 		viewed(op.LedgerShow, view.Run),
+		viewed(op.LedgerQuestions, view.RunQuestions),
+		viewed(op.LedgerAnswer, view.RunChanged("Answered in")),
 	}
 }
 

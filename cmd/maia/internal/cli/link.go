@@ -135,3 +135,15 @@ func stream[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out],
 	}
 	return nil
 }
+
+// lastRecord follows a stream across restarts of the Node, and returns its last record.
+func lastRecord[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out], in In, each func(Out)) (last Out, err error) {
+	err = inv.reconnecting(ctx, func() error {
+		return stream(ctx, inv, o, in, func(record Out) error {
+			last = record
+			each(record)
+			return nil
+		})
+	})
+	return last, err
+}

@@ -26,6 +26,7 @@ func nodeCommands() []*Command {
 		command[op.Node](op.Spec{Name: "node.start", Summary: "Start the Node, unless one runs", Example: "maia node start"}, startNode),
 		command[op.Node](*op.NodeRestart.Spec, restartNode),
 		command[op.NodeStopping](*op.NodeStop.Spec, stopNode),
+		serviceCommand(),
 	}
 }
 

@@ -75,9 +75,6 @@ func routineCommands() []*Command {
 		viewed(op.RoutineResume, view.RoutineChanged("Resumed")),
 		viewed(op.RoutineReject, view.RoutineChanged("Rejected the proposal for")),
 		viewed(op.RoutineDisable, view.RoutineChanged("Disabled")),
-		viewed(op.LedgerQuestions, view.RunQuestions),
-		viewed(op.LedgerAnswer, view.RunChanged("Answered in")),
-		serviceCommand(),
 	}
 }
 

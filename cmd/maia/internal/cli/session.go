@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"reflect"
 	"strings"
 
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
@@ -36,21 +35,6 @@ func sessionCommands() []*Command {
 		command[mergeResult](*op.SessionMerge.Spec, merge),
 		viewed(op.SessionRevert, view.Reverted), viewed(op.SessionShelve, view.Shelved),
 		viewed(op.NodeDisk, view.Storage), viewed(op.NodeCollect, view.Collected),
-	}
-}
-
-// checkOutAfter has a resume with no prompt bring the worktree back, as a turn would.
-func checkOutAfter(resume *Command) {
-	run := resume.run
-	resume.run = func(ctx context.Context, inv *invocation, input reflect.Value) error {
-		in, _ := reflect.TypeAssert[resumeInput](input)
-		if err := run(ctx, inv, input); err != nil || in.Prompt != "" {
-			return err
-		}
-		if _, err := query(ctx, inv, op.SessionPath, in.SessionRef); err != nil {
-			inv.note("The worktree is not back: %v; %s", err, op.AsError(err).Hint)
-		}
-		return nil
 	}
 }
 

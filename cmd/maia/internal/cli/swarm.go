@@ -90,18 +90,6 @@ func guard(ctx context.Context, inv *invocation, in op.ProjectGuardInput) error 
 	return relay(ctx, inv, op.ProjectGuard, in, view.Guard)
 }
 
-// lastRecord follows a stream across restarts of the Node, and returns its last record.
-func lastRecord[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out], in In, each func(Out)) (last Out, err error) {
-	err = inv.reconnecting(ctx, func() error {
-		return stream(ctx, inv, o, in, func(record Out) error {
-			last = record
-			each(record)
-			return nil
-		})
-	})
-	return last, err
-}
-
 func awaitSessions(ctx context.Context, inv *invocation, in op.SessionAwaitInput) error {
 	awaited, err := lastRecord(ctx, inv, op.SessionAwait, in, func(now op.Awaited) {
 		if now.Sessions == nil {

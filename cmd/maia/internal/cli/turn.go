@@ -39,13 +39,23 @@ func turnCommands() []*Command {
 			}
 			return queueTurn(ctx, inv, op.SessionSend, in.SessionSendInput, in.Detach || in.Steer, phrase)
 		}),
-		command[op.Session](*op.SessionResume.Spec, func(ctx context.Context, inv *invocation, in resumeInput) error {
-			return queueTurn(ctx, inv, op.SessionResume, in.SessionResumeInput, in.Detach || in.Prompt == "", "Resumed")
-		}),
+		command[op.Session](*op.SessionResume.Spec, resumeSession),
 		command[op.Session](*op.SessionWait.Spec, waitForSession),
 		command[op.Record](*op.SessionAttach.Spec, attach),
 		command[op.Page[op.Record]](*op.SessionLog.Spec, printLog),
 	}
+}
+
+// resumeSession with no prompt brings the worktree back, as a turn would.
+func resumeSession(ctx context.Context, inv *invocation, in resumeInput) error {
+	err := queueTurn(ctx, inv, op.SessionResume, in.SessionResumeInput, in.Detach || in.Prompt == "", "Resumed")
+	if err != nil || in.Prompt != "" {
+		return err
+	}
+	if _, err := query(ctx, inv, op.SessionPath, in.SessionRef); err != nil {
+		inv.note("The worktree is not back: %v; %s", err, op.AsError(err).Hint)
+	}
+	return nil
 }
 
 func queueTurn[In any](ctx context.Context, inv *invocation, o op.Op[In, op.Accepted], in In, detach bool, phrase string) error {

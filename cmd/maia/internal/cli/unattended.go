@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"github.com/maiaos/maia/cmd/maia/internal/view"
 	"github.com/maiaos/maia/sdk/op"
@@ -36,12 +35,4 @@ func unattendedCommands() []*Command {
 		viewed(op.ProjectRestore, view.ProjectState),
 		viewed(op.ProjectRelocate, view.ProjectState),
 	}
-}
-
-// shortcut is a command under its verb alone.
-func shortcut(c *Command) *Command {
-	short := *c
-	_, short.Name, _ = strings.Cut(c.Name, ".")
-	short.Example = strings.Replace(c.Example, c.Words(), short.Name, 1)
-	return &short
 }
