@@ -16,17 +16,26 @@ import (
 func callApproving[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out], in In, commandID string) (Out, error) {
 	for approved := map[string]bool{}; ; {
 		result, err := call(ctx, inv, o, in, commandID)
-		if !op.Is(err, op.NotApproved) || op.AsError(err).Subject == "" || approved[op.AsError(err).Subject] {
+		executor := unapproved(err)
+		if executor == "" || approved[executor] {
 			return result, err
 		}
-		approved[op.AsError(err).Subject] = true
-		if err := inv.approve(ctx, op.AsError(err).Subject); err != nil {
+		approved[executor] = true
+		if err := inv.approve(ctx, executor); err != nil {
 			return result, err
 		}
 		if inv.wasInterrupted() {
 			return result, op.Errorf(op.Failed, "interrupted before any work began").Next("run the command again")
 		}
 	}
+}
+
+// unapproved returns the executor whose agent CLI a refusal wants approved, or nothing for any other outcome.
+func unapproved(err error) string {
+	if !op.Is(err, op.NotApproved) {
+		return ""
+	}
+	return op.AsError(err).Subject
 }
 
 // approve has the person approve an executor's installed agent CLI.
@@ -72,11 +81,12 @@ func (inv *invocation) surroundings() (s op.Surroundings) {
 func relayApproving[In, Out any](ctx context.Context, inv *invocation, o op.Op[In, Out], in In, render func(*screen.Screen, Out)) error {
 	for approved := map[string]bool{}; ; {
 		err := relay(ctx, inv, o, in, render)
-		if !op.Is(err, op.NotApproved) || inv.dryRun || op.AsError(err).Subject == "" || approved[op.AsError(err).Subject] {
+		executor := unapproved(err)
+		if executor == "" || approved[executor] || inv.dryRun {
 			return err
 		}
-		approved[op.AsError(err).Subject] = true
-		if err := inv.approve(ctx, op.AsError(err).Subject); err != nil {
+		approved[executor] = true
+		if err := inv.approve(ctx, executor); err != nil {
 			return err
 		}
 	}

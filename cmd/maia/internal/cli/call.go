@@ -46,14 +46,15 @@ func passThrough(ctx context.Context, inv *invocation, in callInput) error {
 	return relay(ctx, inv, client.Untyped(spec), input, nil)
 }
 
+func operationNames() []string {
+	return mapped(op.All(), func(spec *op.Spec) string { return spec.Name })
+}
+
 func operationNamed(name string) (*op.Spec, error) {
-	var names []string
 	if spec := op.Named(name); spec != nil {
 		return spec, nil
 	}
-	for _, spec := range op.All() {
-		names = append(names, spec.Name)
-	}
+	names := operationNames()
 	unknown := op.Errorf(op.BadUsage, "unknown operation %.60q", name)
 	if meant := closest(name, names); meant != "" {
 		return nil, unknown.Next("did you mean %s?", meant)
@@ -91,7 +92,7 @@ func (inv *invocation) printSchemas(c *Command, firstArgument string, enveloped 
 			return err
 		}
 		in, out = spec.In, spec.Out
-	} else if spec, err := operationNamed(c.Name); err == nil {
+	} else if spec := op.Named(c.Name); spec != nil {
 		in = spec.In // without the flags that only the command line knows
 	}
 	var both schemas

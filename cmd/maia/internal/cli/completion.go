@@ -119,7 +119,7 @@ func (inv *invocation) candidates(ctx context.Context, commands []*Command, befo
 func (inv *invocation) argumentCandidates(ctx context.Context, field op.Field) []string {
 	switch field.Name {
 	case "operation":
-		return mapped(op.All(), func(spec *op.Spec) string { return spec.Name })
+		return operationNames()
 	case "session":
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()

@@ -43,11 +43,15 @@ func (l *link) open() (*client.Client, error) {
 		return l.client, nil
 	}
 	dir, err := home.Locate()
-	if token := ownToken(); err == nil && token != "" {
+	if err != nil {
+		return nil, err
+	}
+	switch token := ownToken(); {
+	case token != "":
 		l.client = client.New(dir.Socket(), token)
-	} else if err == nil && l.coordinator {
+	case l.coordinator:
 		l.client, err = client.OpenAsCoordinator(dir)
-	} else if err == nil {
+	default:
 		l.client, err = client.Open(dir)
 	}
 	return l.client, err

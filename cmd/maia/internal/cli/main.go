@@ -4,7 +4,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"log"
 	"os"
 	"slices"
 	"sync"
@@ -12,15 +11,11 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/maiaos/maia/cmd/maia/internal/connectors"
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/cmd/maia/internal/view"
 	"github.com/maiaos/maia/host/remote"
-	"github.com/maiaos/maia/host/wasm"
 	"github.com/maiaos/maia/sdk/executor"
-	"github.com/maiaos/maia/sdk/extension"
 	"github.com/maiaos/maia/sdk/op"
-	"github.com/maiaos/maia/sdk/pluginrpc"
 	"github.com/maiaos/maia/sdk/sandbox"
 	"github.com/maiaos/maia/sdk/wire"
 )
@@ -35,26 +30,8 @@ var errPreviewed = errors.New("previewed")
 func Main(executors ...executor.Executor) int {
 	sandbox.Enter()
 	args := os.Args[1:]
-	for _, e := range executors {
-		if len(args) < 2 || args[0] != executor.ServeArg && args[0] != executor.ListArg && args[0] != executor.ExportArg || e.Manifest().Name != args[1] {
-			continue
-		}
-		if args[0] == executor.ServeArg {
-			executor.Serve(e)
-		} else if err := executor.ServeArchive(e, args[0], args[len(args)-1], os.Stdout); err != nil {
-			log.Fatal(err)
-		}
+	if servePlugin(executors, args) {
 		return 0
-	}
-	for _, connector := range connectors.All() {
-		if slices.Equal(args, []string{pluginrpc.ServeArg, connector.Name}) {
-			extension.Serve(connector.Parts()...)
-			return 0
-		}
-	}
-	if len(args) == 4 && args[0] == wasm.ServeArg {
-		log.SetFlags(0)
-		log.Fatal(wasm.Serve(args[1], args[2], args[3]))
 	}
 	inv := &invocation{
 		executors: executors,

@@ -34,7 +34,7 @@ func peerCommand[In, Out any](tool string, render func(*screen.Screen, Out), spe
 				return err
 			}
 		}
-		result, err := runTool[In, Out](ctx, inv, a2a.Name, tool, in, spec.Writes())
+		result, err := runTool[In, Out](ctx, inv, op.ToolRunInput{Extension: a2a.Name, Tool: tool}, in, spec.Writes())
 		if err != nil {
 			return err
 		}

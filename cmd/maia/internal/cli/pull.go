@@ -34,7 +34,7 @@ func pullCommand() *Command {
 		Kind: op.Effect, Risk: op.Consequential, Example: "maia session pr 3fa8 --draft",
 	}, func(ctx context.Context, inv *invocation, in pullInput) error {
 		target := op.ToolRunInput{Extension: cmp.Or(in.Extension, "github"), Tool: "open_pull_request", Session: in.Session}
-		opened, err := runToolFor[pullFields, openedPull](ctx, inv, target, in.pullFields, true)
+		opened, err := runTool[pullFields, openedPull](ctx, inv, target, in.pullFields, true)
 		if err != nil {
 			return err
 		}

@@ -21,11 +21,7 @@ func toolCommands() []*Command {
 }
 
 // runTool is for a command that stands for one tool. Only one that writes is shown to the person first.
-func runTool[In, Out any](ctx context.Context, inv *invocation, extension, tool string, in In, writes bool) (Out, error) {
-	return runToolFor[In, Out](ctx, inv, op.ToolRunInput{Extension: extension, Tool: tool}, in, writes)
-}
-
-func runToolFor[In, Out any](ctx context.Context, inv *invocation, target op.ToolRunInput, in In, writes bool) (out Out, err error) {
+func runTool[In, Out any](ctx context.Context, inv *invocation, target op.ToolRunInput, in In, writes bool) (out Out, err error) {
 	if target.Arguments, err = wire.Marshal(in); err != nil {
 		return out, err
 	}
