@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -55,7 +56,7 @@ func (b bench) watchDeltas(c *client.Client, id string, start func()) (delays []
 			live = true
 			start()
 		case record.Delta != nil:
-			delays = append(delays, milliseconds(time.Since(time.Unix(0, must(strconv.ParseInt(record.Delta.Text, 10, 64))))))
+			delays = append(delays, milliseconds(time.Since(time.Unix(0, must(strconv.ParseInt(strings.TrimSpace(record.Delta.Text), 10, 64))))))
 		case record.Ended != nil && live:
 			return delays
 		}

@@ -102,14 +102,15 @@ func signAs(app, key string, now time.Time) (string, error) {
 
 // transfer calls a push or a pull with the repository's address and credential. Both are safe to repeat.
 func transfer[Out any](ctx context.Context, r repository, call func(op.Remote) (Out, error)) (out Out, err error) {
-	for try := range 3 {
+	const tries = 3
+	for try := range tries {
 		info, unread := get[repositoryInfo](ctx, r, "")
 		token, missing := r.token(ctx)
 		if err := cmp.Or(unread, missing); err != nil {
 			return out, err
 		}
 		out, err = call(op.Remote{URL: info.CloneURL, Authorization: "Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token))})
-		if !op.Is(err, op.Unavailable) || pause(ctx, 500*time.Millisecond<<try) != nil {
+		if !op.Is(err, op.Unavailable) || try == tries-1 || pause(ctx, 500*time.Millisecond<<try) != nil {
 			break
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -26,35 +25,45 @@ type reporter struct {
 	ctx     context.Context // the turn's
 	outbox  *outbox
 	turn    string
-	secrets *strings.Replacer
+	secrets secrets
 
 	mu      sync.Mutex
 	ended   bool
 	waiting map[int64]chan op.Answer // by the number of the report that asked
+	// undecided is, by item, the end of its deltas that may be the start of a secret.
+	undecided map[string]op.Delta
 }
 
 func newReporter(ctx context.Context, out *outbox, turn string, launch Launch) *reporter {
-	secrets := append(slices.Collect(maps.Values(launch.Secrets)), launch.Token)
-	if launch.Gateway != nil {
-		secrets = append(secrets, launch.Gateway.Key) // a gateway's refusal often quotes the key
-	}
-	var pairs []string
-	for _, secret := range secrets {
-		if len(secret) >= op.MinSecretBytes {
-			pairs = append(pairs, secret, op.Masked)
-		}
-	}
-	return &reporter{ctx: ctx, outbox: out, waiting: map[int64]chan op.Answer{}, turn: turn, secrets: strings.NewReplacer(pairs...)}
+	return &reporter{ctx: ctx, outbox: out, turn: turn, secrets: secretsOf(launch), waiting: map[int64]chan op.Answer{}, undecided: map[string]op.Delta{}}
 }
 
 func (r *reporter) Thread(id string)   { r.post(op.Report{Thread: id}) }
 func (r *reporter) Steered(id string)  { r.post(op.Report{Steered: id}) }
 func (r *reporter) Began(item op.Item) { r.post(op.Report{Began: r.clean(item)}) }
-func (r *reporter) Item(item op.Item)  { r.post(op.Report{Item: r.clean(item)}) }
+
+func (r *reporter) Item(item op.Item) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.showLocked(r.undecided[item.ID])
+	delete(r.undecided, item.ID)
+	r.postLocked(op.Report{Item: r.clean(item)})
+}
 
 func (r *reporter) Delta(delta op.Delta) {
-	r.fit(&delta.Text, op.MaxItemBytes)
-	r.post(op.Report{Delta: &delta})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	rest := delta
+	delta.Text, rest.Text = r.secrets.split(r.undecided[delta.Item].Text + delta.Text)
+	r.undecided[delta.Item] = rest
+	r.showLocked(delta)
+}
+
+func (r *reporter) showLocked(delta op.Delta) {
+	if delta.Text != "" {
+		r.fit(&delta.Text, op.MaxItemBytes)
+		r.postLocked(op.Report{Delta: &delta})
+	}
 }
 
 // sent must be on disk before the prompt leaves, since its absence lets a Node send the prompt again.
@@ -155,7 +164,7 @@ func (r *reporter) clean(item op.Item) *op.Item {
 // fit masks secrets, and then cuts the middle out of text that is too long: its start and end say the most.
 func (r *reporter) fit(text *string, limit int) (cut bool) {
 	const gap = "\n…\n"
-	*text = r.secrets.Replace(*text)
+	*text = r.secrets.mask(*text)
 	if len(*text) <= limit {
 		return false
 	}
