@@ -111,13 +111,14 @@ func withoutValues(message string) error {
 	if place == "root" {
 		place = "it"
 	}
-	switch want := strings.LastIndex(message, ", want "); {
+	_, wanted, named := strings.CutLast(message, ", want ")
+	switch {
 	case rule == "required":
 		return fmt.Errorf("%s lacks %.200s", place, message[strings.LastIndex(message, ": ")+2:])
 	case rule == "unexpected":
 		return fmt.Errorf("%s has a key that is not declared", place)
-	case rule == "type" && want >= 0:
-		return fmt.Errorf("%s must be of the type %s", place, message[want+len(", want "):])
+	case rule == "type" && named:
+		return fmt.Errorf("%s must be of the type %s", place, wanted)
 	}
 	return fmt.Errorf("%s breaks its rule %q", place, rule)
 }
@@ -145,7 +146,7 @@ func (s Shape) Keys() map[string]Key {
 	keys, schema := map[string]Key{}, s.resolved.Schema()
 	for name, property := range schema.Properties {
 		text := property.Type == "string" || slices.Contains(property.Types, "string")
-		keys[name] = Key{text, slices.Contains(schema.Required, name), op.JSON(property.Default)}
+		keys[name] = Key{text, slices.Contains(schema.Required, name), property.Default}
 	}
 	return keys
 }

@@ -2,11 +2,14 @@ package extensions
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/extension"
+	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/bundle"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -27,7 +30,7 @@ func (m *Manager) BuiltInPackage(name string) (extension.Package, error) {
 }
 
 // builtIn lists the executors, and the connectors that have no instance under their own name.
-func (m *Manager) builtIn() (described []op.Extension, err error) {
+func (m *Manager) builtIn(ctx context.Context) (described []op.Extension, err error) {
 	digest, err := m.machine.OwnDigest()
 	add := func(name string, health op.Health, kinds ...op.ExtensionKind) {
 		described = append(described, op.Extension{
@@ -35,7 +38,9 @@ func (m *Manager) builtIn() (described []op.Extension, err error) {
 		})
 	}
 	for _, name := range m.Service.BuiltIn {
-		add(name, op.Healthy, op.ExecutorKind)
+		health, unread := m.executorHealth(ctx, name)
+		err = cmp.Or(err, unread)
+		add(name, health, op.ExecutorKind)
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.BuiltIn)) {
 		if !slices.ContainsFunc(m.all(), func(r *runner) bool { return strings.EqualFold(r.Name, name) }) {
@@ -45,4 +50,18 @@ func (m *Manager) builtIn() (described []op.Extension, err error) {
 		}
 	}
 	return described, err
+}
+
+// executorHealth agrees with `maia executor list`: an executor is not ready until its agent CLI is approved.
+func (m *Manager) executorHealth(ctx context.Context, name string) (op.Health, error) {
+	manifest, err := m.machine.Executors.Find(name)
+	if err != nil || manifest.Agent == nil {
+		return op.Healthy, err
+	}
+	return m.machine.Store.Read(ctx, func(tx *store.Tx) (op.Health, error) {
+		if _, approved := admission.Approved(tx, name); !approved {
+			return op.Available, nil
+		}
+		return op.Healthy, nil
+	})
 }

@@ -13,18 +13,18 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
-func (m *Manager) list(context.Context, admission.Principal, op.None) (page op.Page[op.Extension], err error) {
+func (m *Manager) list(ctx context.Context, _ admission.Principal, _ op.None) (page op.Page[op.Extension], err error) {
 	for _, r := range m.all() {
 		page.Items = append(page.Items, r.describe())
 	}
-	builtIn, err := m.builtIn()
+	builtIn, err := m.builtIn(ctx)
 	page.Items = append(page.Items, builtIn...)
 	return page, err
 }
 
 func (m *Manager) show(ctx context.Context, _ admission.Principal, ref op.ExtensionRef) (op.Extension, error) {
 	if i := slices.Index(m.Service.BuiltIn, strings.ToLower(ref.Extension)); i >= 0 {
-		builtIn, err := m.builtIn()
+		builtIn, err := m.builtIn(ctx)
 		return builtIn[i], err
 	}
 	r, err := m.find(ctx, ref)

@@ -69,7 +69,7 @@ const (
 	Failing      Health = "failing"      // its last call or start failed
 	Crashed      Health = "crashed"      // it kept ending, and was stopped
 	Disabled     Health = "disabled"
-	Available    Health = "available" // it is built in, and not admitted
+	Available    Health = "available" // it is built in, and not admitted, or its agent CLI is not approved
 )
 
 // Values implements Enum.

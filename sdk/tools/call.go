@@ -30,7 +30,7 @@ type handler struct {
 }
 
 func (h handler) handle(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	input, err := h.complete(op.JSON(request.Params.Arguments))
+	input, err := h.complete(request.Params.Arguments)
 	return h.answer(ctx, request, input, err), nil
 }
 

@@ -29,7 +29,7 @@ func addGranted(server *mcp.Server, config Config, granted op.ExtensionTool) {
 	spec := *op.ToolRun.Spec
 	spec.Repeatable = granted.Repeatable || !granted.Writes
 	server.AddTool(tool, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		input, err := wire.Marshal(op.ToolRunInput{Extension: granted.Extension, Tool: granted.Name, Arguments: op.JSON(request.Params.Arguments)})
+		input, err := wire.Marshal(op.ToolRunInput{Extension: granted.Extension, Tool: granted.Name, Arguments: request.Params.Arguments})
 		return handler{config, &spec}.answer(ctx, request, input, err), nil
 	})
 }
