@@ -1,8 +1,10 @@
 package scenario
 
 import (
+	"bytes"
 	"context"
 	"flag"
+	"fmt"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
@@ -165,6 +167,16 @@ func (c *chaos) sample(uses map[string][]float64) {
 		if slices.Contains([]string{"maia_sessions_total", "maia_activations", "go_goroutines", "go_gc_heap_live_bytes", "process_resident_memory_bytes", "process_open_fds"}, m.Name) {
 			now[m.Name] = m.Samples[0].Value
 		}
+	}
+	// A Node waits for each of its children with a goroutine and a descriptor. A cell that it adopted is not its child, so
+	// both would rise for as long as those are being replaced.
+	running, _ := retry(c, op.NodeStatus, op.None{})
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", running.PID)) // the pattern is valid
+	for _, thread := range threads {
+		listed, _ := os.ReadFile(thread) // it may have ended
+		children := float64(len(bytes.Fields(listed)))
+		now["go_goroutines"] -= children
+		now["process_open_fds"] -= children
 	}
 	for name, folder := range map[string]string{"state": c.Home.Path("state"), "work": c.Home.Path("work"), "repository": c.Repo} {
 		_ = filepath.Walk(folder, func(_ string, info fs.FileInfo, err error) error { // files come and go meanwhile
