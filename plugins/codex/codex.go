@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/maiaos/maia/sdk/agentio"
@@ -61,6 +62,8 @@ func (c *conversation) start() (err error) {
 		problem := op.AsError(err)
 		return &op.Failure{Reason: op.SandboxFailed, Message: problem.Message, Hint: cmp.Or(problem.Hint, "run `maia doctor`")}
 	}
+	// For want of this folder Codex watches its whole home, and does work for each write of every Codex that shares it.
+	_ = os.Mkdir(filepath.Join(c.launch.VendorHome, "skills"), 0o700) // it may be there, and Codex runs without it
 	c.server.child, err = agentio.Start(title, command(c.launch, c.network))
 	return err
 }
