@@ -60,6 +60,7 @@ func TestCrashes(t *testing.T) {
 	c.node, err = w.Client()
 	c.check(t, err)
 
+	c.ingest() // on a slow machine, the clients may get to none
 	loaded, finish := context.WithCancel(t.Context())
 	var users sync.WaitGroup
 	for i, executor := range []string{"scripted", "scripted", "scripted", "scripted", "codex"} {
