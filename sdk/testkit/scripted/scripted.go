@@ -159,7 +159,7 @@ func stream(ctx context.Context, arguments string, report executor.Reporter) err
 	id := rand.Text()
 	for i := 0; i < count && ctx.Err() == nil; i++ {
 		time.Sleep(every)
-		report.Delta(op.Delta{Item: id, Kind: op.MessageItem, Text: strconv.FormatInt(time.Now().UnixNano(), 10) + "\n"})
+		report.Delta(op.Delta{Item: id, Kind: op.MessageItem, Text: strconv.FormatInt(time.Now().UnixNano(), 10) + " "})
 	}
 	report.Item(op.Item{ID: id, Kind: op.MessageItem, Text: "streamed"})
 	return nil
