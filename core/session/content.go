@@ -36,7 +36,7 @@ var (
 	withContent  = store.Scalar[int64](`SELECT seq FROM turns WHERE session = ? AND +kept = 'content' AND ended_at > 0`)
 	endedBefore  = store.Scalar[int64](`SELECT seq FROM turns WHERE kept = ? AND ended_at > 0 AND ended_at < ? LIMIT ?`)
 	oldestEnded  = store.Moment(`SELECT min(ended_at) FROM turns WHERE kept = ? AND ended_at > 0`)
-	clearTitle   = store.SQL(`UPDATE sessions SET title = '' WHERE seq = ?`)
+	clearTitle   = store.SQL(`UPDATE sessions SET title = '', lower_title = '' WHERE seq = ?`)
 	releaseBlobs = store.SQL(`DELETE FROM blob_uses WHERE turn = ?`)
 	unusedBlobs  = store.Select(`
 		DELETE FROM blobs WHERE stored_at < ? AND NOT EXISTS (SELECT 1 FROM blob_uses WHERE blob = digest) RETURNING digest, media_type`,

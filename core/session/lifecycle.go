@@ -16,10 +16,11 @@ import (
 var (
 	insertSession = store.SQL(`
 		INSERT INTO sessions (id, title, project, connection, model, effort, read_only, containment, search_path, branch, base, dirty_tree,
-			target, created_at, updated_at, sources, inherited, agent, agent_name, home, role, parent, root, depth, children, max_children, starter, placement)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, ?14, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?21, ?)`)
+			target, created_at, updated_at, sources, inherited, agent, agent_name, home, role, parent, root, depth, children, max_children, starter, placement,
+			lower_title)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, ?14, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?21, ?, ?)`)
 	branchTaken       = store.Scalar[bool](`SELECT 1 FROM sessions WHERE branch = ? AND project = ?`)
-	setTitle          = store.SQL(`UPDATE sessions SET title = ?, revision = revision + 1, updated_at = ? WHERE seq = ?`)
+	setTitle          = store.SQL(`UPDATE sessions SET title = ?, lower_title = ?, revision = revision + 1, updated_at = ? WHERE seq = ?`)
 	setHold           = store.SQL(`UPDATE sessions SET hold = ?, on_hold = ` + holdRule + ` WHERE seq = ?`)
 	connectionRemoved = store.Scalar[bool](`SELECT removed FROM sessions JOIN connections c ON c.id = connection WHERE seq = ?`)
 	anyInProject      = store.Scalar[bool](`
@@ -87,7 +88,8 @@ func (s *Service) Create(c *journal.Change, o Origin) (accepted op.Accepted, bra
 	}
 	seq := insertSession.Exec(c.Tx, id, o.Title, o.Project, o.Connection, o.Model, o.Effort, o.ReadOnly, o.Containment, o.SearchPath, branch,
 		o.Base, o.DirtyTree, o.Target, c.Now.UnixMilli(), store.Encode(o.Sources), o.Inherited, o.Agent, o.AgentName, o.Home,
-		cmp.Or(o.Role, op.SessionRole(op.Worker)), o.Parent, above.Root, above.Depth+1, cmp.Or(o.Children, op.StopChildren), o.MaxChildren, o.Placement)
+		cmp.Or(o.Role, op.SessionRole(op.Worker)), o.Parent, above.Root, above.Depth+1, cmp.Or(o.Children, op.StopChildren), o.MaxChildren, o.Placement,
+		strings.ToLower(o.Title))
 	c.Emit("session.created", id, o.Project)
 	if len(o.Accounts) > 1 {
 		c.Emit("session.account_chosen", id, o.Connection)
@@ -130,10 +132,14 @@ func (s *Service) rename(c *journal.Change, caller admission.Principal, in op.Se
 	if err != nil {
 		return op.Accepted{}, err
 	}
-	setTitle.Exec(c.Tx, s.host.Mask(strings.TrimSpace(in.Title)), c.Now.UnixMilli(), head.Seq)
+	retitle(c, head, s.host.Mask(strings.TrimSpace(in.Title)))
 	head.Revision++
 	c.Emit("session.renamed", head.ID, "")
 	return head.Accepted(), nil
+}
+
+func retitle(c *journal.Change, head Head, title string) {
+	setTitle.Exec(c.Tx, title, strings.ToLower(title), c.Now.UnixMilli(), head.Seq)
 }
 
 // stop marks a Session as stopped, interrupts its turn and has its activation unloaded.

@@ -139,7 +139,7 @@ func (s *Service) enqueue(c *journal.Change, head Head, prompt Prompt) (id strin
 		resetStarted.Exec(c.Tx, head.Seq)
 	}
 	if head.Title == "" && !prompt.wake {
-		setTitle.Exec(c.Tx, summary, c.Now.UnixMilli(), head.Seq)
+		retitle(c, head, summary)
 	}
 	if prompt.byPerson {
 		clearConcern.Exec(c.Tx, head.Seq)

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/store"
@@ -50,20 +48,9 @@ func pressing(filter string) store.Query[view] {
 	return store.Select(viewRow+`WHERE attention << 48 | s.seq < ?1 AND `+filter+` ORDER BY attention << 48 | s.seq DESC LIMIT ?2`, viewColumns)
 }
 
-// matching lists the Sessions that fit a searchPattern.
+// matching lists the Sessions that have a text in lower case.
 func matching(filter string) store.Query[view] {
-	return store.Select(viewRow+`WHERE s.seq < ?1 AND `+filter+` AND (title LIKE ?2 OR branch LIKE ?2 OR s.id LIKE ?2) ORDER BY s.seq DESC`, viewColumns)
-}
-
-// searchPattern fits whatever has the text, in any case, and a little more. SQLite knows only the cases of ASCII, so
-// any other letter that has two becomes a wildcard.
-func searchPattern(text string) string {
-	return "%" + strings.Map(func(r rune) rune {
-		if r == '%' || r > unicode.MaxASCII && unicode.SimpleFold(r) != r {
-			return '_'
-		}
-		return r
-	}, fmt.Sprintf("%.*s", op.MaxTitleRunes, text)) + "%" // SQLite refuses a very long one
+	return store.Select(viewRow+`WHERE s.seq < ?1 AND `+filter+` AND instr(searched, ?2) ORDER BY s.seq DESC`, viewColumns)
 }
 
 var (
@@ -131,10 +118,11 @@ func (s *Service) List(tx *store.Tx, caller admission.Principal, project string,
 // sift reads a parent's children, or the Sessions with a label or a text, and keeps those that fit the rest of the input.
 func sift(tx *store.Tx, caller admission.Principal, projectID string, before int64, in op.SessionListInput) (rows []view, err error) {
 	var candidates iter.Seq[view]
+	text := strings.ToLower(in.Search)
 	if onlyText := in.Parent == "" && len(in.Label) == 0; onlyText && in.State == "" {
-		candidates = listMatchingOpen.Each(tx, before, searchPattern(in.Search))
+		candidates = listMatchingOpen.Each(tx, before, text)
 	} else if onlyText {
-		candidates = listMatchingState.Each(tx, before, searchPattern(in.Search), in.State)
+		candidates = listMatchingState.Each(tx, before, text, in.State)
 	} else if in.Parent == "" {
 		candidates = listLabelled.Each(tx, before, in.Label[0])
 	} else if parent, err := Resolve(tx, caller, in.Parent); err != nil {
@@ -147,9 +135,7 @@ func sift(tx *store.Tx, caller admission.Principal, projectID string, before int
 			return !slices.ContainsFunc(v.Labels, func(label string) bool { return strings.EqualFold(label, wanted) })
 		}
 		inState := v.State == in.State || in.State == "" && v.State != op.Archived
-		matches := slices.ContainsFunc([]string{v.Title, v.Branch, v.ID}, func(text string) bool {
-			return strings.Contains(strings.ToLower(text), strings.ToLower(in.Search))
-		})
+		matches := slices.ContainsFunc([]string{v.Title, v.Branch, v.ID}, func(field string) bool { return strings.Contains(strings.ToLower(field), text) })
 		if inState && matches && (!in.Attention || v.urgency > 0) && !slices.ContainsFunc(in.Label, lacks) && (projectID == "" || headBySeq.One(tx, v.seq).Project == projectID) {
 			if rows = append(rows, v); len(rows) == store.Fetch(in.Paging) {
 				break

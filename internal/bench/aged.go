@@ -27,7 +27,8 @@ func (b bench) agedHome(sessions int) *rig.World {
 		changes map[string]string
 	}{
 		{"sessions", map[string]string{
-			"seq": "n", "id": "'session_' || lower(hex(randomblob(10)))", "title": "'Task ' || n", "branch": "'maia/task-' || n", "last_turn": "n",
+			"seq": "n", "id": "'session_' || lower(hex(randomblob(10)))", "title": "'Task ' || n", "lower_title": "'task ' || n",
+			"branch": "'maia/task-' || n", "last_turn": "n",
 			"merged_turn": "n", "hold": "iif(n % 10, 'archived', '')", "attention": "iif(n % 10, 0, attention)", "shelved": "revision",
 		}},
 		{"turns", map[string]string{"seq": "n", "id": "'turn_' || lower(hex(randomblob(10)))", "session": "n", "chain": "n"}},

@@ -121,6 +121,8 @@ CREATE TABLE sessions (
     seq          INTEGER PRIMARY KEY,
     id           TEXT    NOT NULL UNIQUE,
     title        TEXT    NOT NULL COLLATE NOCASE,
+    lower_title  TEXT    NOT NULL, -- stored, since SQLite knows only the cases of ASCII
+    searched     TEXT    NOT NULL AS (lower_title || char(10) || lower(branch) || char(10) || id) VIRTUAL,
     project      TEXT    NOT NULL REFERENCES projects,
     connection   TEXT    NOT NULL REFERENCES connections,
     model        TEXT    NOT NULL,
@@ -190,7 +192,7 @@ CREATE UNIQUE INDEX sessions_by_branch ON sessions (branch, project);
 CREATE INDEX sessions_by_title ON sessions (title);
 CREATE INDEX sessions_by_state ON sessions (state);
 CREATE INDEX sessions_by_project_state ON sessions (project, state);
-CREATE INDEX sessions_open ON sessions (seq) WHERE state <> 'archived';
+CREATE INDEX sessions_open ON sessions (seq, searched) WHERE state <> 'archived'; -- so a search reads only the rows that it finds
 CREATE INDEX sessions_open_by_project ON sessions (project) WHERE state <> 'archived';
 CREATE INDEX sessions_open_by_connection ON sessions (connection) WHERE state <> 'archived';
 CREATE INDEX sessions_by_connection ON sessions (connection, project);

@@ -55,12 +55,12 @@ func listSessions(ctx context.Context, inv *invocation, in listInput) error {
 		local.Project = here
 		switch page, err := query(ctx, inv, op.SessionList, local); {
 		case err == nil:
-			return show(inv, page, view.LocalSessions)
+			return show(inv, page, view.Listed(local, true))
 		case !op.Is(err, op.NotFound):
 			return err
 		}
 	}
-	return relay(ctx, inv, op.SessionList, in.SessionListInput, view.Sessions)
+	return relay(ctx, inv, op.SessionList, in.SessionListInput, view.Listed(in.SessionListInput, false))
 }
 
 func printDiff(ctx context.Context, inv *invocation, in diffInput) error {

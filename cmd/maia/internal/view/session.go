@@ -37,13 +37,17 @@ func attention(session op.Session) screen.Span {
 	return yellow.Of(string(session.Attention))
 }
 
-// LocalSessions is Sessions for the Project of the current folder.
-func LocalSessions(s *screen.Screen, page op.Page[op.Session]) {
-	if len(page.Items) == 0 {
-		s.Line(plain.Of("No Sessions in this Project; --all lists those of every Project."))
-		return
+// Listed is Sessions, but says of an empty page what the list left out. local is a list of the current folder's Project.
+func Listed(in op.SessionListInput, local bool) func(*screen.Screen, op.Page[op.Session]) {
+	return func(s *screen.Screen, page op.Page[op.Session]) {
+		filtered := in.State != "" || in.Attention || len(in.Label) > 0 || in.Parent != "" || in.Search != ""
+		if len(page.Items) > 0 || !filtered && !local {
+			Sessions(s, page)
+			return
+		}
+		s.Line(plain.Of("No " + when(filtered, "such ") + "Sessions" + when(local, " in this Project; --all lists those of every Project") + "." +
+			when(in.Search != "" && in.State == "", " Add --state archived to search those.")))
 	}
-	Sessions(s, page)
 }
 
 // Waited shows how a Session that was waited for has ended.
