@@ -154,7 +154,8 @@ func (t ownTurn) outlast(ctx context.Context, try func() error) error {
 
 // reconnecting calls again when the Node goes away.
 func (inv *invocation) reconnecting(ctx context.Context, try func() error) error {
-	const mostQuickLosses = 5
+	// One restart of a remote Node counts twice: the call that it cuts, and the next, which finds no Node.
+	const mostQuickLosses = 12
 	for quickLosses := 0; ; quickLosses++ {
 		began := time.Now()
 		err := try()
@@ -164,7 +165,7 @@ func (inv *invocation) reconnecting(ctx context.Context, try func() error) error
 		if !op.Is(err, op.NoNode) || quickLosses == mostQuickLosses {
 			return err
 		}
-		time.Sleep(time.Duration(quickLosses) * 100 * time.Millisecond) // a Node that is going takes a moment to go
+		time.Sleep(time.Duration(quickLosses) * 50 * time.Millisecond) // a Node that is going takes a moment to go
 		if inv.node.remote != nil && quickLosses == 0 && op.AsError(err).Subject == "" {
 			inv.note("Lost the Node %s; its work goes on. Reconnecting.", inv.node.remote.Name)
 		}
