@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"github.com/maiaos/maia/core/session"
+	"github.com/maiaos/maia/sdk/excerpt"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -45,8 +45,8 @@ func (l *Local) Check(ctx context.Context, work session.Work, command string) (r
 
 // CheckJob is Check, with no store.
 func (s *Site) CheckJob(ctx context.Context, job Job, command string) (run op.CheckRun, unstarted string) {
-	output := ends{half: op.MaxCheckOutputBytes / 2}
-	status, err := s.runConfined(ctx, job, "check", command, s.Checks.Limit, &output)
+	output := excerpt.Ends(op.MaxCheckOutputBytes)
+	status, err := s.runConfined(ctx, job, "check", command, s.Checks.Limit, output)
 	run = op.CheckRun{Command: command, ExitCode: status, Output: output.String()}
 	switch {
 	case status != nil && (*status == notExecutable || *status == notFound):
@@ -56,27 +56,4 @@ func (s *Site) CheckJob(ctx context.Context, job Job, command string) (run op.Ch
 		unstarted = err.Error()
 	}
 	return run, unstarted
-}
-
-// ends keeps the start of an output, where a compiler's first error is, and its end, where a test run sums up.
-type ends struct {
-	half        int
-	first, last []byte
-	cut         bool
-}
-
-func (e *ends) Write(data []byte) (int, error) {
-	taken := min(len(data), e.half-len(e.first))
-	if e.first, e.last = append(e.first, data[:taken]...), append(e.last, data[taken:]...); len(e.last) > e.half {
-		e.last, e.cut = append(e.last[:0], e.last[len(e.last)-e.half:]...), true
-	}
-	return len(data), nil
-}
-
-func (e *ends) String() string {
-	text := string(e.first) + string(e.last)
-	if e.cut { // at whole lines, so that no half of a secret escapes the mask
-		text = string(e.first[:bytes.LastIndexByte(e.first, '\n')+1]) + "… [cut]\n" + string(e.last[bytes.IndexByte(e.last, '\n')+1:])
-	}
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "\ufffd")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/worktree"
+	"github.com/maiaos/maia/sdk/excerpt"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -35,14 +36,14 @@ func (l *Local) Gate(ctx context.Context, gate CommandGate, in op.GateInput) (op
 	job.Config.Env = maps.Collect(maps.All(job.Config.Env))
 	job.Config.Env["MAIA_COMMIT"] = commit
 	p := l.newPlan(job, executor.Launch{}, 0)
-	output, complaints := ends{half: op.MaxGateOutputBytes / 2}, ends{half: 256}
-	status, err := p.runErrand(ctx, errand{"gate", gate.Command, op.MaxCallSeconds * time.Second, bytes.NewReader(store.Encode(in)), &output, &complaints})
+	output, complaints := excerpt.Ends(op.MaxGateOutputBytes), excerpt.Ends(512)
+	status, err := p.runErrand(ctx, errand{"gate", gate.Command, op.MaxCallSeconds * time.Second, bytes.NewReader(store.Encode(in)), output, complaints})
 	switch {
 	case status != nil && *status != 0:
 		return op.Verdict{}, op.Errorf(op.Failed, "it exited %d: %s", *status, strings.TrimSpace(complaints.String()))
 	case err != nil:
 		return op.Verdict{}, op.Errorf(op.Failed, "%v", err)
-	case output.cut:
+	case output.Cut():
 		return op.Verdict{}, op.Errorf(op.TooLarge, "it printed more than 64 KiB").Next("print less")
 	}
 	said := strings.TrimSpace(l.Mask.Apply(output.String()))

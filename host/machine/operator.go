@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/maiaos/maia/sdk/excerpt"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/sandbox"
 )
@@ -26,11 +27,11 @@ func (l *Local) RunAsOperator(ctx context.Context, argv []string, input []byte) 
 	ctx, cancel := context.WithTimeoutCause(ctx, op.MaxCommandSeconds*time.Second,
 		op.Errorf(op.Timeout, "the command was ended at its limit of %d s", op.MaxCommandSeconds).Next("set one that ends sooner"))
 	defer cancel()
-	output := ends{half: op.MaxCommandOutputBytes / 2}
+	output := excerpt.Ends(op.MaxCommandOutputBytes)
 	cmd := sandbox.Group(ctx, append([]string{"/bin/sh", "-c", tethered, "maia"}, argv...)...)
 	cmd.Dir = cmp.Or(os.Getenv("HOME"), "/")
 	cmd.Env = append(agentEnv("", cmd.Dir, os.TempDir()), desktopEnv()...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles, cmd.WaitDelay = bytes.NewReader(input), &output, &output, []*os.File{watched}, time.Second
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles, cmd.WaitDelay = bytes.NewReader(input), output, output, []*os.File{watched}, time.Second
 	switch err := cmd.Run(); {
 	case cmd.ProcessState != nil && cmd.ProcessState.Exited():
 		return op.CommandResult{Status: cmd.ProcessState.ExitCode(), Output: l.Mask.Apply(output.String())}, nil

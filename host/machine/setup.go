@@ -9,6 +9,7 @@ import (
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/projectconfig"
 	"github.com/maiaos/maia/host/runner"
+	"github.com/maiaos/maia/sdk/excerpt"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -61,9 +62,9 @@ func (s *Site) attemptSetup(ctx context.Context, job Job, progress runner.Progre
 	for range setupAttempts {
 		item := op.Item{ID: store.NewID("setup"), Kind: op.CommandItem, Command: job.Config.Setup}
 		progress.Began(item)
-		output := new(tail)
+		output := excerpt.Ends(op.MaxItemBytes / 2)
 		status, err := s.runConfined(ctx, job, "setup", item.Command, s.Setups.Limit, output)
-		item.Text, item.Truncated, item.ExitCode, item.Failed = string(output.kept), output.cut, status, err != nil
+		item.Text, item.Truncated, item.ExitCode, item.Failed = output.String(), output.Cut(), status, err != nil
 		if err := cmp.Or(progress.Item(item), ctx.Err()); err != nil {
 			return err
 		}
@@ -75,17 +76,4 @@ func (s *Site) attemptSetup(ctx context.Context, job Job, progress runner.Progre
 		Reason: op.SetupFailed, Message: fmt.Sprintf("the Project's setup failed %d times", setupAttempts),
 		Hint: fmt.Sprintf("read `maia session log %s --full`, correct %s, run `maia project admit`, and send the prompt again", job.Work.Short(), projectconfig.File),
 	}
-}
-
-// tail keeps the end of a command's output, which is where a build says what went wrong.
-type tail struct {
-	kept []byte
-	cut  bool
-}
-
-func (t *tail) Write(data []byte) (int, error) {
-	if t.kept = append(t.kept, data...); len(t.kept) > op.MaxItemBytes {
-		t.kept, t.cut = append(t.kept[:0], t.kept[len(t.kept)-op.MaxItemBytes/2:]...), true
-	}
-	return len(data), nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/maiaos/maia/host/pin"
 	"github.com/maiaos/maia/host/secret"
 	"github.com/maiaos/maia/host/worktree"
+	"github.com/maiaos/maia/sdk/keyed"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -22,7 +23,7 @@ type Site struct {
 	// Tethered has its cells end with this process. A Node's outlive it.
 	Tethered bool
 
-	trees   keyedLock
+	trees   keyed.Mutex
 	probing sync.Mutex
 	support cell.Support
 }
@@ -44,7 +45,7 @@ func (s *Site) probe(retry bool) cell.Support {
 
 // Hold is Local.Tree for a worktree that has been prepared.
 func (s *Site) Hold(ctx context.Context, work session.Work) (tree worktree.Tree, release func(), err error) {
-	release, err = s.trees.lock(ctx, work.ID)
+	release, err = s.trees.Lock(ctx, work.ID)
 	return s.History(work), release, err
 }
 

@@ -87,19 +87,19 @@ func (b *Bridge) launch() (*yamux.Session, error) {
 	ctx, end := context.WithCancel(context.Background())
 	late := time.AfterFunc(greetingTime, end)
 	defer late.Stop()
-	var complaints tail
+	complaints := newTail()
 	ssh := b.command(ctx, false, b.maia("node", "bridge", "--role", string(b.role)))
-	ssh.Stderr, ssh.SysProcAttr = &complaints, &syscall.SysProcAttr{Setsid: true} // Ctrl-C needs the bridge, to interrupt a turn
+	ssh.Stderr, ssh.SysProcAttr = complaints, &syscall.SysProcAttr{Setsid: true} // Ctrl-C needs the bridge, to interrupt a turn
 	in, noInput := ssh.StdinPipe()
 	out, noOutput := ssh.StdoutPipe()
 	if err := cmp.Or(noInput, noOutput, ssh.Start()); err != nil {
-		return nil, b.explain(err, &complaints)
+		return nil, b.explain(err, complaints)
 	}
 	defer context.AfterFunc(ctx, func() { out.Close() })() // the shared connection has its other end
 	answers := bufio.NewReader(out)
 	protocol, greeted := readGreeting(answers)
 	if !greeted {
-		return nil, b.explain(ssh.Wait(), &complaints)
+		return nil, b.explain(ssh.Wait(), complaints)
 	}
 	leave := func() {
 		end()

@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -16,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/maiaos/maia/sdk/excerpt"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/wire"
 )
@@ -84,40 +84,33 @@ func (h Host) maia(args ...string) string {
 	return shellLine(append([]string{"sh", "-c", `export MAIA_HOME="$1"; shift; exec "$@"`, "sh", h.Home, h.Program}, args...)...)
 }
 
-// tail keeps the end of what a program prints.
-type tail struct{ text []byte }
-
-func (t *tail) Write(more []byte) (int, error) {
-	const kept = 16 << 10
-	t.text = append(t.text, more...)
-	t.text = t.text[max(len(t.text)-kept, 0):]
-	return len(more), nil
-}
+// newTail keeps the end of what a program prints.
+func newTail() *excerpt.Writer { return &excerpt.Writer{Tail: 16 << 10} }
 
 // lastLine leaves out whatever the user's profile has printed before it.
-func (t *tail) lastLine() []byte {
-	text := bytes.TrimSpace(t.text)
-	return text[bytes.LastIndexByte(text, '\n')+1:]
+func lastLine(printed *excerpt.Writer) string {
+	text := strings.TrimSpace(printed.String())
+	return text[strings.LastIndexByte(text, '\n')+1:]
 }
 
 // output runs a line in a login shell, and returns the last line that it prints.
 func (h Host) output(ctx context.Context, stdin io.Reader, line string) ([]byte, error) {
-	var printed, complaints tail
+	printed, complaints := newTail(), newTail()
 	ssh := h.command(ctx, false, loggedIn(line))
-	ssh.Stdin, ssh.Stdout, ssh.Stderr = stdin, &printed, &complaints
+	ssh.Stdin, ssh.Stdout, ssh.Stderr = stdin, printed, complaints
 	if err := ssh.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return nil, cmp.Or(ctx.Err(), error(h.explain(err, &complaints)))
+		return nil, cmp.Or(ctx.Err(), error(h.explain(err, complaints)))
 	}
-	return printed.lastLine(), nil
+	return []byte(lastLine(printed)), nil
 }
 
 // explain says why ssh, or what it ran, has failed.
-func (h Host) explain(err error, complaints *tail) *op.Error {
-	said, exit := strings.ToValidUTF8(string(complaints.lastLine()), "?"), new(exec.ExitError)
+func (h Host) explain(err error, complaints *excerpt.Writer) *op.Error {
+	said, exit := lastLine(complaints), new(exec.ExitError)
 	if answer, _ := wire.Unmarshal[wire.Envelope[op.None]]([]byte(said)); answer.Error != nil { // anything else is no answer
 		return answer.Error
 	}
-	mentions := func(text string) bool { return bytes.Contains(complaints.text, []byte(text)) }
+	mentions := func(text string) bool { return strings.Contains(complaints.String(), text) }
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		return op.Errorf(op.NotInstalled, "ssh is not on PATH").Next("install the OpenSSH client")
@@ -135,12 +128,12 @@ func (h Host) explain(err error, complaints *tail) *op.Error {
 
 // Run runs maia on the Host, with this process's streams, and returns its exit status.
 func (h Host) Run(ctx context.Context, terminal bool, args ...string) (int, error) {
-	var complaints tail
+	complaints := newTail()
 	// This opens the shared connection, so that its failure is told apart from the command's.
 	first := h.command(ctx, false, shellLine("test", "-x", h.Program))
-	first.Stderr = &complaints
+	first.Stderr = complaints
 	if err := first.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return 0, h.explain(err, &complaints)
+		return 0, h.explain(err, complaints)
 	}
 	ssh := h.command(ctx, terminal, loggedIn(h.maia(args...)))
 	ssh.Stdin, ssh.Stdout, ssh.Stderr = os.Stdin, os.Stdout, os.Stderr

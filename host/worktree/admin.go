@@ -65,7 +65,7 @@ func (t Tree) open() (*os.Root, error) {
 			return parent.OpenRoot(name)
 		}
 	}
-	return nil, op.Errorf(op.NotFound, "there is no worktree at %s", t.Path).Next("run `maia session resume %s`", t.Session)
+	return nil, op.Errorf(op.NotFound, "there is no worktree at %s", t.Path).Next("run `maia session resume %s`", t.short())
 }
 
 // repairLink restores the worktree's .git file. Maia never follows it, but the user's own git does.

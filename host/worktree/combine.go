@@ -103,7 +103,7 @@ func (t Tree) refuseUnresolved(ctx context.Context, since, work string) error {
 	paths, err := t.unresolved(ctx, since, work)
 	if len(paths) > 0 {
 		return op.Errorf(op.Conflict, "conflict markers are left in %s", naming(paths)).
-			Next(`have the agent resolve them: maia session send %s "Resolve the conflict markers"`, t.Session)
+			Next(`have the agent resolve them: maia session send %s "Resolve the conflict markers"`, t.short())
 	}
 	return err
 }

@@ -47,7 +47,7 @@ func (t Tree) Ensure(ctx context.Context) (err error) {
 	if keepFiles {
 		if state, err := t.branchState(ctx); err != nil || state.kept == "" {
 			return cmp.Or[error](err, op.Errorf(op.Conflict, "%s has files, but %s has no record of this Session", t.Path, t.Repo.Root).
-				Next("move that folder away, then run `maia session resume %s`", t.Session))
+				Next("move that folder away, then run `maia session resume %s`", t.short()))
 		}
 	}
 	state, err := t.claim(ctx)

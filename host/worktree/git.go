@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/maiaos/maia/sdk/excerpt"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -158,13 +158,13 @@ func (o outcome) reason() string {
 // capture runs cmd. Its error is for a program that could not run to its end.
 func capture(ctx context.Context, cmd *exec.Cmd) (outcome, error) {
 	var out strings.Builder
-	var stderr firstBytes
+	stderr := excerpt.Writer{Head: 1 << 20} // a hostile filter could make it endless
 	if cmd.Stdout == nil {
 		cmd.Stdout = &out
 	}
 	cmd.Stderr = &stderr
 	err := cmd.Run()
-	result := outcome{out: out.String(), stderr: stderr.kept.String()}
+	result := outcome{out: out.String(), stderr: stderr.String()}
 	if err != nil && ctx.Err() != nil {
 		return result, op.Errorf(op.Timeout, "git was stopped: %v", context.Cause(ctx)).Next("try again")
 	}
@@ -172,12 +172,4 @@ func capture(ctx context.Context, cmd *exec.Cmd) (outcome, error) {
 		result.exit, err = exit.ExitCode(), nil
 	}
 	return result, err
-}
-
-// firstBytes keeps the start of a stream that a hostile filter could make endless.
-type firstBytes struct{ kept bytes.Buffer }
-
-func (b *firstBytes) Write(p []byte) (int, error) {
-	b.kept.Write(p[:min(len(p), 1<<20-b.kept.Len())])
-	return len(p), nil
 }

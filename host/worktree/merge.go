@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
 
+	"github.com/maiaos/maia/sdk/keyed"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -29,8 +29,8 @@ const NothingToMerge = "nothing_to_merge"
 // mergeAttempts bounds the rebuilds when the target keeps moving.
 const mergeAttempts = 5
 
-// mergeLocks has a *sync.Mutex for each git folder.
-var mergeLocks sync.Map
+// merging has a key for each git folder.
+var merging keyed.Mutex
 
 // mergePlan is a merge that would succeed.
 type mergePlan struct {
@@ -66,7 +66,7 @@ func (t Tree) planMerge(ctx context.Context, m Merge) (plan mergePlan, err error
 		return plan, err
 	}
 	if !merged.clean {
-		update := "maia session update " + t.Session
+		update := "maia session update " + t.short()
 		if plan.into.name != t.Target {
 			update += " --from " + plan.into.name
 		}
@@ -77,7 +77,7 @@ func (t Tree) planMerge(ctx context.Context, m Merge) (plan mergePlan, err error
 	ids, err := t.Repo.git().resolve(ctx, plan.into.tip+"^{tree}")
 	if ids[0] == plan.tree {
 		return plan, op.Errorf(op.Invalid, "there is nothing to merge: %s has all of the Session's work", plan.into.name).
-			Next("give it more with `maia session send %s`, or finish with `maia session archive %s`", t.Session, t.Session).About(NothingToMerge)
+			Next("give it more with `maia session send %s`, or finish with `maia session archive %[1]s`", t.short()).About(NothingToMerge)
 	}
 	return plan, err
 }
@@ -86,9 +86,11 @@ func (t Tree) planMerge(ctx context.Context, m Merge) (plan mergePlan, err error
 // When the target's checkout cannot take the result, that waits on a branch of its own. A conflict changes nothing.
 func (t Tree) Merge(ctx context.Context, m Merge) (merged op.Merged, err error) {
 	defer typed(&err)
-	lock, _ := mergeLocks.LoadOrStore(t.Repo.GitDir, new(sync.Mutex))
-	lock.(*sync.Mutex).Lock()
-	defer lock.(*sync.Mutex).Unlock()
+	unlock, err := merging.Lock(ctx, t.Repo.GitDir)
+	if err != nil {
+		return merged, err
+	}
+	defer unlock()
 	for range mergeAttempts {
 		if merged, err = t.mergeOnce(ctx, m); !errors.Is(err, errTargetMoved) {
 			return merged, err

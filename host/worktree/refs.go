@@ -69,7 +69,7 @@ func (g git) currentBranch(ctx context.Context) (string, error) {
 
 func (t Tree) checkSnapshot(snapshot string) error {
 	if !objectID().MatchString(snapshot) {
-		return op.Errorf(op.Invalid, "%q is not the ID of a snapshot", snapshot).Next("run `maia session diff %s`", t.Session)
+		return op.Errorf(op.Invalid, "%q is not the ID of a snapshot", snapshot).Next("run `maia session diff %s`", t.short())
 	}
 	return nil
 }

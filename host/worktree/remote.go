@@ -41,7 +41,7 @@ func (t Tree) PlanPush(ctx context.Context, snapshot string) (out Outgoing, err 
 		return out, op.Errorf(op.Invalid, "the Session has changed nothing, so there is nothing to push").Next("make the change first")
 	case pointers != "":
 		return out, op.Errorf(op.Invalid, "the work has Git LFS files, whose content Maia does not upload: %s", naming(records(pointers))).
-			Next("a person runs `maia session shelve %s`, and then `git push` for %s", op.ShortID(t.Session), t.Branch)
+			Next("a person runs `maia session shelve %s`, and then `git push` for %s", t.short(), t.Branch)
 	}
 	return out, nil
 }

@@ -40,7 +40,7 @@ func (t Tree) OfTurn(ctx context.Context, turn string) (_ Tree, err error) {
 	before, _ := t.turnRefs(turn)
 	ids, err := t.Repo.git().resolve(ctx, before)
 	if t.since = ids[0]; err == nil && t.since == "" {
-		err = op.Errorf(op.NotFound, "the repository no longer has %s", before).Next("see all the work with `maia session diff %s`", t.Session)
+		err = op.Errorf(op.NotFound, "the repository no longer has %s", before).Next("see all the work with `maia session diff %s`", t.short())
 	}
 	return t, err
 }

@@ -54,6 +54,9 @@ const (
 
 const heads = "refs/heads/"
 
+// short is the Session's ID as a hint gives it.
+func (t Tree) short() string { return op.ShortID(t.Session) }
+
 func (t Tree) ref(name string) string { return "refs/maia/" + t.Session + "/" + name }
 
 func (t Tree) private(names ...string) string {

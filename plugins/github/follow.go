@@ -32,7 +32,11 @@ type following struct {
 
 // follow brings a Session in line with its pull request, if it has one.
 func (c connector) follow(ctx context.Context, session string) error {
-	defer c.lock(session)()
+	unlock, err := c.sessions.Lock(ctx, session)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	t, err := loadTracked(ctx, session)
 	r, dropped := c.repository(t.Repository)
 	if err != nil || t.Session == "" || dropped != nil {

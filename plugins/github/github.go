@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/maiaos/maia/sdk/extension"
+	"github.com/maiaos/maia/sdk/keyed"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -70,8 +71,8 @@ type hub struct {
 	writing   sync.Mutex
 	lastWrite time.Time
 	merges    merges
-	// sessions has a *sync.Mutex for each, so that one call at a time changes what is kept of its pull request.
-	sessions sync.Map
+	// sessions lets one call at a time change what is kept of a Session's pull request.
+	sessions keyed.Mutex
 }
 
 type connector struct {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/maiaos/maia/sdk/extension"
@@ -38,12 +37,6 @@ type tracked struct {
 	Told  []string `json:"told,omitzero"`
 	// Unsent is a message that may not have reached the Node.
 	Unsent string `json:"unsent,omitzero"`
-}
-
-func (c connector) lock(session string) (unlock func()) {
-	lock, _ := c.sessions.LoadOrStore(session, new(sync.Mutex))
-	lock.(*sync.Mutex).Lock()
-	return lock.(*sync.Mutex).Unlock
 }
 
 func loadTracked(ctx context.Context, session string) (t tracked, err error) {

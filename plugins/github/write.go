@@ -98,7 +98,11 @@ func (r repository) openPull(ctx context.Context, call op.ToolCall, in pullOrder
 	if call.Session == "" {
 		return written{}, errNoSession()
 	}
-	defer r.lock(call.Session)()
+	unlock, err := r.sessions.Lock(ctx, call.Session)
+	if err != nil {
+		return written{}, err
+	}
+	defer unlock()
 	s, err := extension.Call(ctx, op.SessionShow, op.SessionRef{Session: call.Session})
 	if err != nil {
 		return written{}, err

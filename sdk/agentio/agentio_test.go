@@ -52,7 +52,7 @@ func TestFramesGoBothWays(t *testing.T) {
 func TestAnExitKeepsTheLastFramesAndTheEndOfStderr(t *testing.T) {
 	child := start(t, `printf '{}\n\n{}\r\n{"cut'; yes noise | head -n 9000 | tr '\n' ' ' >&2; echo the cause >&2; exit 3`)
 	<-child.Done()
-	wantEnd(t, child, 2, op.ExecutorLost, "(exit status 3): noise noise")
+	wantEnd(t, child, 2, op.ExecutorLost, "(exit status 3): … [cut] noise noise")
 	if message := child.Failure().Message; !strings.HasSuffix(message, "the cause") || len(message) > tailBytes+100 {
 		t.Errorf("the message has %d bytes: %s", len(message), message)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/maiaos/maia/sdk/excerpt"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/wire"
 )
@@ -35,7 +36,7 @@ type Child struct {
 	title         string
 	cmd           *exec.Cmd
 	input, output *os.File
-	stderr        tail
+	stderr        *excerpt.Writer
 
 	frames  chan gjson.Result
 	failure *op.Failure // set before frames is closed
@@ -46,7 +47,7 @@ type Child struct {
 
 // Start runs the command, whose standard streams must be unset. The title names the agent in failures.
 func Start(title string, cmd *exec.Cmd) (*Child, error) {
-	c := &Child{title: title, cmd: cmd, frames: make(chan gjson.Result), exited: make(chan struct{}), closing: make(chan struct{})}
+	c := &Child{title: title, cmd: cmd, stderr: newTail(), frames: make(chan gjson.Result), exited: make(chan struct{}), closing: make(chan struct{})}
 	if err := c.start(); err != nil {
 		c.input.Close()
 		c.output.Close()
@@ -68,7 +69,7 @@ func (c *Child) start() (err error) {
 		return err
 	}
 	defer stdout.Close()
-	c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr, c.cmd.WaitDelay = stdin, stdout, &c.stderr, drainGrace
+	c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr, c.cmd.WaitDelay = stdin, stdout, c.stderr, drainGrace
 	if c.cmd.Env == nil {
 		c.cmd.Env = []string{} // nil would inherit the caller's
 	}
@@ -160,7 +161,7 @@ func (c *Child) read() {
 	c.end()
 	c.failure = &op.Failure{
 		Reason:  op.ExecutorLost,
-		Message: fmt.Sprintf("%s ended unexpectedly (%s)%s", c.title, c.cmd.ProcessState, c.stderr.quotation()),
+		Message: fmt.Sprintf("%s ended unexpectedly (%s)%s", c.title, c.cmd.ProcessState, quote(c.stderr)),
 		Hint:    "check the work so far with `maia session diff`, then send the prompt again",
 	}
 }

@@ -5,8 +5,8 @@ import "os/exec"
 // RunPlain runs an agent that speaks no protocol, until it exits. Its standard error must be unset.
 // The quotation is the end of that stream, worded to close a sentence.
 func RunPlain(cmd *exec.Cmd) (quotation string, err error) {
-	var stderr tail
-	cmd.Stderr = &stderr
+	stderr := newTail()
+	cmd.Stderr = stderr
 	err = cmd.Run()
-	return stderr.quotation(), err
+	return quote(stderr), err
 }

@@ -1,34 +1,19 @@
 package agentio
 
 import (
-	"bytes"
 	"strings"
+
+	"github.com/maiaos/maia/sdk/excerpt"
 )
 
 const tailBytes = 2 << 10
 
-// tail keeps the end of an agent's standard error. It is read only after the agent has exited.
-type tail struct {
-	kept []byte
-	cut  bool
-}
+// newTail keeps the end of an agent's standard error. Read it only after the agent has exited.
+func newTail() *excerpt.Writer { return &excerpt.Writer{Tail: tailBytes} }
 
-func (t *tail) Write(p []byte) (int, error) {
-	t.kept = append(t.kept, p...)
-	if excess := len(t.kept) - tailBytes; excess > 0 {
-		t.kept, t.cut = t.kept[:copy(t.kept, t.kept[excess:])], true
-	}
-	return len(p), nil
-}
-
-// quotation is the tail as the end of a sentence.
-func (t *tail) quotation() string {
-	kept := t.kept
-	if t.cut {
-		// Half a word may be half a key, which masking would not recognize.
-		_, kept, _ = bytes.Cut(kept, []byte(" "))
-	}
-	if text := strings.TrimSpace(strings.ToValidUTF8(string(kept), "")); text != "" {
+// quote words a tail as the end of a sentence.
+func quote(tail *excerpt.Writer) string {
+	if text := strings.TrimSpace(tail.String()); text != "" {
 		return ": " + text
 	}
 	return ""
