@@ -37,7 +37,7 @@ func Run(ctx context.Context, dir home.Dir, executors []executor.Manifest) []Che
 	version, err := worktree.CheckGit(ctx)
 	checks := append([]Check{verdict("git", version, Fail, err), checkTier(ctx)}, checkHome(dir)...)
 	if !isAnothers(layout.Home{Dir: dir}) { // trying it would leave files there that its owner cannot read
-		checks = slices.Concat(checks, []Check{checkSecrets(ctx, dir)}, checkKeys(ctx, dir), checkDatabase(ctx, dir), checkNode(ctx, dir))
+		checks = slices.Concat(checks, []Check{checkSecrets(ctx, dir)}, checkKeys(ctx, dir), checkDatabase(ctx, dir), checkNode(ctx, dir, executors))
 	}
 	if anonymous := worktree.CheckIdentity(ctx); err == nil && anonymous != nil {
 		checks = append(checks, verdict("git", "", Warn, anonymous))

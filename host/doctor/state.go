@@ -5,22 +5,26 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/maiaos/maia/host/layout"
+	"github.com/maiaos/maia/host/machine"
 	"github.com/maiaos/maia/host/pin"
 	"github.com/maiaos/maia/host/service"
 	"github.com/maiaos/maia/sdk/client"
+	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
 
 // checkState asks a running Node for what keeps work from starting. It returns only what is wrong.
-func checkState(ctx context.Context, c *client.Client, h layout.Home) []Check {
+func checkState(ctx context.Context, c *client.Client, h layout.Home, executors []executor.Manifest) []Check {
 	all := op.Paging{Limit: op.MaxPageSize}
 	scheduled := false
 	return slices.Concat(
 		each(ctx, c, op.ProjectList, op.ProjectListInput{Paging: all}, checkProject),
-		each(ctx, c, op.ConnectionList, all, checkAccount),
+		each(ctx, c, op.ConnectionList, all, func(account op.Connection) Check { return checkAccount(account, executors) }),
+		each(ctx, c, op.BudgetList, all, checkBudget),
 		each(ctx, c, op.ExecutorList, op.Surroundings{Shell: []string{"PATH=" + os.Getenv("PATH")}}, func(e op.Executor) Check { return checkPin(pin.NewStore(h), e) }),
 		each(ctx, c, op.HoldList, all, func(held op.Hold) Check {
 			return Check{"hold", Warn, fmt.Sprintf("the %s %s is held, so it starts no turn", held.Kind, held.Name), "see `maia hold list` and `maia hold release`"}
@@ -67,7 +71,12 @@ func checkProject(p op.Project) Check {
 	return Check{}
 }
 
-func checkAccount(account op.Connection) Check {
+func checkAccount(account op.Connection, executors []executor.Manifest) Check {
+	if i := slices.IndexFunc(executors, func(m executor.Manifest) bool { return m.Name == account.Executor }); i >= 0 && account.Login != "" {
+		if err := machine.CheckLogin(executors[i], account.Login); err != nil {
+			return verdict("account", "", Warn, op.AsError(err).Within("%s", account.Name))
+		}
+	}
 	switch account.State {
 	case op.AccountSignedOut:
 		return Check{"account", Warn, account.Name + " is signed out, or its key was refused", "run `" + account.Fix + "`"}
@@ -76,6 +85,18 @@ func checkAccount(account op.Connection) Check {
 	}
 	return Check{}
 }
+
+// checkBudget leaves out a Session's, which stops only that Session, and says so there.
+func checkBudget(b op.Budget) Check {
+	spent := reached(b.Spent.Tokens, b.Limit.Tokens) || reached(b.Spent.Turns, b.Limit.Turns) || reached(b.Spent.Seconds, b.Limit.Seconds) || reached(b.Spent.Cost, b.Limit.Cost)
+	if !spent || b.ResetsAt.IsZero() {
+		return Check{}
+	}
+	detail := fmt.Sprintf("that of the %s is spent until %s", strings.TrimSpace(b.Scope+" "+b.Name), b.ResetsAt.Local().Format(time.DateTime))
+	return Check{"budget", Warn, detail, "wait, or raise it with `maia budget set`"}
+}
+
+func reached[N int64 | float64](spent, limit N) bool { return limit > 0 && spent >= limit }
 
 func checkPin(pins *pin.Store, e op.Executor) Check {
 	if e.Approved == nil {

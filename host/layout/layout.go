@@ -53,6 +53,9 @@ func (h Home) State() string { return h.Path("state") }
 // Database is the store.
 func (h Home) Database() string { return h.Path("state", "maia.sqlite") }
 
+// LastNode is the latest Node's note of itself.
+func (h Home) LastNode() string { return h.Path("state", "node.json") }
+
 // NodeLock is held by the running Node.
 func (h Home) NodeLock() string { return h.Path("state", "node.lock") }
 

@@ -49,35 +49,32 @@ type node struct {
 	leave context.CancelFunc
 }
 
-func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) {
+func newNode(h layout.Home) *node {
+	return &node{started: time.Now(), machine: &machine.Local{Home: h}}
+}
+
+func (n *node) assemble(ctx context.Context, config Config) error {
+	h := n.machine.Home
 	settings, err := ReadSettings(h.Config())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	secrets, err := secret.Open(h)
+	if n.machine.Secrets, err = secret.Open(h); err != nil {
+		return err
+	}
+	keys, err := secret.NodeKeys(ctx, h)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	keys, err := secret.HomeKeys(ctx, h)
-	if err != nil {
-		return nil, err
-	}
-	n := &node{started: time.Now()}
 	if n.store, err = store.Open(ctx, h.Database()); err != nil {
-		return nil, err
+		return err
 	}
 	if n.keeper, err = checkpoint.Open(ctx, n.store, h.Checkpoints(), checkpoint.SigningKey(keys.Signing)); err != nil {
-		return nil, errors.Join(err, n.store.Close())
+		return errors.Join(err, n.store.Close())
 	}
-	n.machine = &machine.Local{
-		Home: h, Pins: pin.NewStore(h),
-		Checks: machine.NewLane(settings.CheckSlots, seconds(settings.CheckSeconds)), Setups: machine.NewLane(settings.CheckSlots, seconds(settings.SetupSeconds)),
-		Store: n.store, Secrets: secrets,
-		Executors: machine.Catalog{BuiltIn: config.Executors}, HostAuthority: config.HostAuthority, FreeSpaceFloor: uint64(settings.FreeMebibytes) << 20,
-	}
-	if config.Log {
-		openLog(h, &n.machine.Mask, config.Echo)
-	}
+	n.machine.Store, n.machine.Pins, n.machine.Executors = n.store, pin.NewStore(h), machine.Catalog{BuiltIn: config.Executors}
+	n.machine.Checks, n.machine.Setups = machine.NewLane(settings.CheckSlots, seconds(settings.CheckSeconds)), machine.NewLane(settings.CheckSlots, seconds(settings.SetupSeconds))
+	n.machine.HostAuthority, n.machine.FreeSpaceFloor = config.HostAuthority, uint64(settings.FreeMebibytes)<<20
 	n.machine.Mask.Add(keys.Token, op.CoordinatorToken(keys.Token), op.CockpitToken(keys.Token), keys.Digest, keys.Signing)
 	sessions := session.New(n.store, session.Host{
 		Locate: n.locate, Mask: n.machine.Mask.Apply, Require: n.machine.Executors.Require, Key: admission.Key(keys.Digest), ApprovalLifetime: seconds(settings.ApprovalSeconds),
@@ -118,9 +115,9 @@ func assemble(ctx context.Context, h layout.Home, config Config) (*node, error) 
 	n.register()
 
 	if err := n.reconcile(ctx); err != nil {
-		return nil, errors.Join(err, n.close())
+		return errors.Join(err, n.close())
 	}
-	return n, nil
+	return nil
 }
 
 func (n *node) close() error {

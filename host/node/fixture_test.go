@@ -39,7 +39,8 @@ type stage struct {
 func newStage(t *testing.T) *stage {
 	w := must(rig.NewWorld(map[string]string{"a": "a"}, ""))
 	h := must(layout.Create(w.Home))
-	n := must(assemble(t.Context(), h, Config{Executors: []executor.Manifest{{Name: "none"}}}))
+	n := newNode(h)
+	must(0, n.assemble(t.Context(), Config{Executors: []executor.Manifest{{Name: "none"}}}))
 	t.Cleanup(func() { must(0, errors.Join(n.close(), w.Model.Close(), os.RemoveAll(w.Dir))) })
 	return &stage{n, t, w.Repo, strings.TrimSpace(string(must(os.ReadFile(h.Token()))))}
 }

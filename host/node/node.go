@@ -67,8 +67,18 @@ func Run(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	defer lock.Close()
-	n, err := assemble(ctx, h, config)
-	if err != nil {
+	n := newNode(h)
+	if config.Log {
+		openLog(h, &n.machine.Mask, config.Echo)
+	}
+	daemon.NoteLast(h, nil)
+	defer func() {
+		if err != nil {
+			slog.Error("the Node has failed", "error", err)
+			daemon.NoteLast(h, op.AsError(err))
+		}
+	}()
+	if err := n.assemble(ctx, config); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, n.close()) }()

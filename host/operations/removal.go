@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json/v2"
 	"errors"
+	"os"
 	"strconv"
 
 	"github.com/maiaos/maia/core/admission"
@@ -139,7 +140,7 @@ func (h handlers) proposeRemoval(l landing, summary string) admission.Proposal {
 	}
 }
 
-// remove saves the work, and then deletes the worktree and the private cache.
+// remove saves the work, and then deletes the worktree, the private cache and the executor's log.
 func (h handlers) remove(ctx context.Context, tree worktree.Tree, l landing) (kept op.Kept, err error) {
 	kept = op.Kept{ID: l.work.ID, Branch: l.work.Branch}
 	if l.orphaned {
@@ -152,7 +153,8 @@ func (h handlers) remove(ctx context.Context, tree worktree.Tree, l landing) (ke
 	if kept.Commit, err = tree.Archive(ctx, l.merge.Message); err != nil {
 		return kept, err
 	}
-	_ = durable.RemoveAll(h.Home.Session(l.work.ID).Cache()) // the worktree is gone either way, and `maia gc` shows what is left
+	folders := h.Home.Session(l.work.ID)
+	_ = errors.Join(durable.RemoveAll(folders.Cache()), os.RemoveAll(folders.Log())) // the worktree is gone either way, and `maia gc` shows what is left
 	return kept, nil
 }
 

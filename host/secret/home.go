@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -19,6 +20,18 @@ type Keys struct {
 	Token string
 	// Digest keys the journal's digests, and Signing its checkpoints.
 	Digest, Signing string
+}
+
+// NodeKeys is HomeKeys, but refuses a database whose keys are lost: a new one would hide that.
+func NodeKeys(ctx context.Context, h layout.Home) (Keys, error) {
+	if _, err := os.Stat(h.Database()); err == nil {
+		for _, path := range []string{h.DigestKey(), h.SigningKey()} {
+			if key, err := readKeyFile(path); key == "" {
+				return Keys{}, cmp.Or(err, errKeyLost(path, Files))
+			}
+		}
+	}
+	return HomeKeys(ctx, h)
 }
 
 // HomeKeys returns them, and makes those that are missing. The caller holds the Node's lock.
@@ -68,10 +81,14 @@ func (s Store) journalKey(ctx context.Context, path string) (string, error) {
 		key, err = s.Get(ctx, key)
 	}
 	if op.Is(err, op.NotFound) || err == nil && key == "" {
-		return "", op.Errorf(op.NotFound, "the journal's key %s is missing from the secret store %q", path, kind).
-			Next("put it back; or remove that file, and seal the journal anew with `maia backup restore`")
+		return "", errKeyLost(path, kind)
 	}
 	return key, err
+}
+
+func errKeyLost(path string, kind Kind) error {
+	return op.Errorf(op.NotFound, "the journal's key %s is missing from the secret store %q", path, kind).
+		Next("put it back; or remove that file, and seal the journal anew with `maia backup restore`")
 }
 
 // readKeyFile returns a key, or its name in an OS store, or nothing.
