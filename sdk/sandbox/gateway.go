@@ -8,13 +8,12 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strings"
+
+	"github.com/maiaos/maia/sdk/op"
 )
 
 // PlaceholderKey is what a command sends to GatewayURL in place of the key.
 const PlaceholderKey = "maia-placeholder-key"
-
-// shortestMasked keeps a key such as "x", which guards nothing, from masking ordinary text.
-const shortestMasked = 8
 
 // keyHeaders are the only ones that get the key, since a gateway may echo any other in a form that no mask knows.
 var keyHeaders = []string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key"}
@@ -57,7 +56,7 @@ func gatewayProxy(gateway Gateway, upstream []string) (http.Handler, error) {
 }
 
 func (g Gateway) masked(text string) string {
-	if len(g.Key) < shortestMasked {
+	if len(g.Key) < op.MinSecretBytes {
 		return text
 	}
 	return strings.ReplaceAll(text, g.Key, strings.Repeat("*", len(g.Key)))

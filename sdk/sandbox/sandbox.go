@@ -1,6 +1,8 @@
 // Package sandbox runs a command that sees the system's folders and an allow-list, and nothing else.
 //
 // It uses bubblewrap on Linux and Seatbelt on macOS. There is no unconfined fallback.
+// It also owns the ways out that such a command gets: the proxy for admitted hosts, the gateway that adds the key, and
+// forwarded ports. Group tracks the processes of a command that is meant to run with no sandbox.
 package sandbox
 
 import (
