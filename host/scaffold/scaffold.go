@@ -66,8 +66,8 @@ func (p Project) check() error {
 		return op.Errorf(op.Invalid, "%.80q cannot name a Go module and an extension", p.Name).Next("use lower-case letters, digits and dashes, starting with a letter")
 	case p.Kind == op.ExecutorKind && p.Runtime != op.Process:
 		return op.Errorf(op.Invalid, "an executor starts an agent, which a module cannot").Next("use --runtime process")
-	case p.Kind == op.PlacementKind:
-		return op.Errorf(op.Invalid, "there is no template of a placement").Next("start from a gate, and serve extension.Placement")
+	case !slices.Contains([]op.ExtensionKind{op.GateKind, op.ConnectorKind, op.ExecutorKind}, p.Kind):
+		return op.Errorf(op.Invalid, "there is no template of the kind %s", p.Kind).Next("start from a gate, and change its kind in extension.jsonc and what main serves")
 	case p.SDK == "":
 		return nil
 	}

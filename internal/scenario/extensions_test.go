@@ -47,6 +47,7 @@ func authorTools(t *testing.T) (path string, variables []string) {
 // TestExtensions runs what concerns one runtime, or none.
 func TestExtensions(t *testing.T) {
 	path, variables := authorTools(t)
+	path += ":" + filepath.Dir(need.Tool(t, "codex/node_modules/.bin/codex"))
 	compiler := filepath.Dir(need.Tool(t, "assemblyscript/node_modules/.bin/asc"))
 	run(t, "extensions", strings.Join([]string{path, compiler, filepath.Dir(need.Tool(t, "node/bin/node"))}, ":"), variables...)
 }

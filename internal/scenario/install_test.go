@@ -65,3 +65,12 @@ func TestEachWayToInstallDoesTheMainJob(t *testing.T) {
 		})
 	}
 }
+
+func TestTheDemoRuns(t *testing.T) {
+	t.Parallel()
+	need.Tool(t, "codex/node_modules/.bin/codex")
+	need.Sandbox(t)
+	if _, err := rig.Output(exec.Command(filepath.Join(need.ModuleRoot(t), "scripts", "demo"))); err != nil {
+		t.Fatal(err)
+	}
+}

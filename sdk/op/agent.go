@@ -13,7 +13,7 @@ var (
 	})
 	AgentRevise = declare[AgentReviseInput, AgentSummary](Spec{
 		Name: "agent.revise", Summary: "Make an Agent's next version, which also enables it. Its Sessions keep theirs",
-		Kind: Command, Risk: Consequential, Example: "maia agent revise reviewer --effort high",
+		Kind: Command, Risk: Consequential, Example: "maia agent revise reviewer --instructions 'Be strict.'",
 	})
 	AgentDisable = declare[AgentRef, AgentSummary](Spec{
 		Name: "agent.disable", Summary: "Start no more Sessions of an Agent",

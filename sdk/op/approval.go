@@ -98,7 +98,7 @@ type Decided struct {
 
 // ApprovalRef names one request.
 type ApprovalRef struct {
-	Approval string `json:"approval" cli:"arg" jsonschema:"an ID, its start, or a Session that has one question"`
+	Approval string `json:"approval" cli:"arg" jsonschema:"an ID, its start, or a Session that has one request"`
 	Digest   string `json:"digest,omitzero" tool:"-" jsonschema:"refuse unless the request has this digest"`
 }
 

@@ -29,7 +29,7 @@ var (
 
 // Caps bound what is spent. One that is left out is no bound.
 type Caps struct {
-	MaxTurns  int64   `json:"max_turns,omitzero" tool:"-" jsonschema:"the most turns (default 10 for a goal)"`
+	MaxTurns  int64   `json:"max_turns,omitzero" tool:"-" jsonschema:"the most turns; a goal has 10 unless this is given"`
 	MaxTokens int64   `json:"max_tokens,omitzero" tool:"-" jsonschema:"the most tokens, read and written"`
 	MaxTime   string  `json:"max_time,omitzero" tool:"-" jsonschema:"the longest that turns run in all, as in 90s or 2h"`
 	MaxCost   float64 `json:"max_cost,omitzero" tool:"-" jsonschema:"the most money, in US dollars"`

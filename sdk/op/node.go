@@ -17,7 +17,7 @@ var (
 		Kind: Query, Risk: Read, Example: "maia node metrics",
 	})
 	NodeRestart = declare[None, NodeStopping](Spec{
-		Name: "node.restart", Summary: "Replace the Node with one from this binary. Running turns go on",
+		Name: "node.restart", Summary: "Replace the Node with one from this binary, or from its service's. Running turns go on",
 		Kind: Command, Risk: Reversible, Example: "maia node restart",
 	})
 	NodeStop = declare[NodeStopInput, NodeStopping](Spec{

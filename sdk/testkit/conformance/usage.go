@@ -61,6 +61,6 @@ func checkUsageAfterEachCall(s *Session) {
 	turn.Want(turn.Usage().InputTokens == 200 && turn.Usage().OutputTokens == 20, "200 tokens in and 20 out")
 	s.Must(s.Model.AwaitHold(s.ctx, "third", 1))
 	turn.Interrupt()
-	turn.Ends(op.TurnInterrupted).Want(turn.Usage().InputTokens <= 300, "no call to count twice")
+	turn.Ends(op.TurnInterrupted).Want(turn.Usage().InputTokens <= 300 && turn.Usage().OutputTokens < 30, "no call to count twice")
 	turn.Want(!declares(op.CanPrice) || turn.Usage().Cost > 0, "an interrupted turn to have a cost")
 }

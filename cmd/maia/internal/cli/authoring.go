@@ -20,7 +20,7 @@ import (
 
 type newInput struct {
 	Name    string           `json:"name" cli:"arg" jsonschema:"what to call it, and the folder to make"`
-	Kind    op.ExtensionKind `json:"kind" jsonschema:"the job that it does"`
+	Kind    op.ExtensionKind `json:"kind" jsonschema:"the job that it does; tools and placement have no template"`
 	Runtime op.Runtime       `json:"runtime,omitzero" jsonschema:"what runs it (default: wasm; process for an executor)"`
 	SDK     string           `json:"sdk,omitzero" jsonschema:"a checkout of Maia to build against (default: this version, downloaded)"`
 }

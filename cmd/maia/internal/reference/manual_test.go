@@ -20,7 +20,7 @@ var (
 	quoted    = regexp.MustCompile(`"[^"]*"|'[^']*'`)
 	lineEnd   = regexp.MustCompile("(?:[|;#`')]| -- ).*")
 	// A scenario runs a command in a step that wants no refusal, or in a call from Go or JavaScript.
-	step    = regexp.MustCompile(`(?m)^(?:\[\S+\] )*(?:exec|exits 7[06]|terminal|! exec .*&\w*&$) .*`)
+	step    = regexp.MustCompile(`(?m)^(?:\[\S+\] )*(?:(?:exec|exits 7[06]|terminal) .*|! exec .*&\w*&$)`)
 	call    = regexp.MustCompile(`(?:\b[mM]aia\(|["'.]maia["']?\)?, )(.*)`)
 	literal = regexp.MustCompile(`["']([^"' ]*)["']`)
 )
@@ -89,7 +89,7 @@ func scenarioUses(t *testing.T) map[string]bool {
 	// The tutorial's scenario runs the page itself.
 	lines := codeBlock.FindAllString(files(t, "docs/tutorial.md")["docs/tutorial.md"], -1)
 	for _, text := range files(t, "testdata/*/*.txtar", "testdata/*/*.mjs", "internal/scenario/*.go") {
-		lines = append(lines, step.FindAllString(text, -1)...)
+		lines = append(lines, step.FindAllString(strings.ReplaceAll(text, "\ndevelop ", "\nexec maia extension dev "), -1)...)
 		for _, arguments := range call.FindAllStringSubmatch(text, -1) {
 			line := "maia"
 			for _, word := range literal.FindAllStringSubmatch(arguments[1], -1) {
@@ -100,7 +100,10 @@ func scenarioUses(t *testing.T) map[string]bool {
 	}
 	ran := map[string]bool{}
 	for _, u := range uses(strings.Join(lines, "\n")) {
-		if u.command == nil || slices.Contains(u.flags, "help") || slices.Contains(u.flags, "schema") {
+		if u.command == nil || slices.Contains(u.flags, "help") {
+			continue
+		} else if slices.Contains(u.flags, "schema") { // which does not run the command
+			ran[u.words+" --schema"], ran["--schema"] = true, true
 			continue
 		}
 		ran[u.words] = true
@@ -111,11 +114,11 @@ func scenarioUses(t *testing.T) map[string]bool {
 	return ran
 }
 
-// A command that any page shows is run, and so is each flag that a shell block gives it. A flag of every command may be run with any.
+// A command that any page shows is run, and so is each flag that the page gives it. A flag of every command may be run with any.
 func TestEveryCommandShownExistsAndIsRun(t *testing.T) {
 	ran, shown := scenarioUses(t), map[string]bool{}
 	for page, text := range files(t, "*.md", "docs/*.md") {
-		check := func(code string, flagsAreRun bool) {
+		check := func(code string) {
 			for _, u := range uses(code) {
 				flags := cli.GlobalFlags()
 				if shown[u.words] = true; u.command != nil {
@@ -129,7 +132,7 @@ func TestEveryCommandShownExistsAndIsRun(t *testing.T) {
 				for _, flag := range u.flags {
 					if !has(flags, flag) {
 						t.Errorf("%s: `maia %s` has no --%s", page, u.words, flag)
-					} else if flagsAreRun && !ran[u.words+" --"+flag] && (!has(cli.GlobalFlags(), flag) || !ran["--"+flag]) {
+					} else if !ran[u.words+" --"+flag] && (!has(cli.GlobalFlags(), flag) || !ran["--"+flag]) {
 						t.Errorf("%s: no scenario runs `maia %s --%s`", page, u.words, flag)
 					}
 				}
@@ -137,7 +140,7 @@ func TestEveryCommandShownExistsAndIsRun(t *testing.T) {
 		}
 		for _, block := range codeBlock.FindAllString(text, -1) {
 			if strings.HasPrefix(block, "```sh") {
-				check(block, true)
+				check(block)
 			}
 		}
 		for _, span := range codeSpan.FindAllString(codeBlock.ReplaceAllString(text, ""), -1) {
@@ -145,7 +148,7 @@ func TestEveryCommandShownExistsAndIsRun(t *testing.T) {
 			if noun, _, more := strings.Cut(span, " "); more && isNoun(noun) { // as in `session attach`
 				span = "maia " + span
 			}
-			check(span, false)
+			check(span)
 		}
 	}
 	for _, c := range commands {
