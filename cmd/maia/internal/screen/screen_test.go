@@ -10,7 +10,7 @@ import (
 
 // hostile draws text that is rich in controls, wide characters and shell syntax.
 func hostile() *rapid.Generator[string] {
-	return rapid.StringOf(rapid.SampledFrom([]rune("ab 日本🙂é\u0301\x1b[]\a\b\r\n\t\x7f\u009b\u202e\u2066\u2028'\"$`\\*~;")))
+	return rapid.StringOf(rapid.SampledFrom([]rune("ab 日本🙂é\u0301\x1b[]\a\b\r\n\t\x7f\u009b\u202e\u2066\u2028\u200b\U000e0041'\"$`\\*~;")))
 }
 
 func window(columns int) (*Screen, func() string) {
@@ -29,6 +29,9 @@ func TestEscape(t *testing.T) {
 		"safe\rrm -rf":      `safe\x0drm -rf`,
 		"windows\r\nlines":  "windows\nlines",
 		"\u009b2J\u202egpj": `\u009b2J\u202egpj`,
+		"l\u200bs\u2060":    `l\u200bs\u2060`,
+		"\ufeff\U000e0041":  `\ufeff\U000e0041`,
+		"👩\u200d💻":          "👩\u200d💻",
 		"raw \x9b byte":     "raw \ufffd byte",
 	} {
 		if got := Escape(text); got != want {
@@ -48,7 +51,7 @@ func TestNoWayOfWritingLetsAControlThrough(t *testing.T) {
 		s.Exact(span.Text)
 		s.Columns("", Row{span, span})
 		s.Table([]string{span.Text}, []Row{{span}})
-		if strings.ContainsAny(written(), "\x1b\a\b\r\x7f\u009b\u202e\u2066\u2028") {
+		if strings.ContainsAny(written(), "\x1b\a\b\r\x7f\u009b\u202e\u2066\u2028\u200b\U000e0041") {
 			t.Fatalf("wrote %q", written())
 		}
 	})
@@ -61,7 +64,7 @@ func TestJSONKeepsItsValue(t *testing.T) {
 		s, written := window(80)
 		s.JSON(document)
 		var back string
-		if err := json.Unmarshal([]byte(written()), &back); err != nil || back != text || strings.ContainsAny(written(), "\u009b\u202e") {
+		if err := json.Unmarshal([]byte(written()), &back); err != nil || back != text || strings.ContainsAny(written(), "\u009b\u202e\U000e0041") {
 			t.Fatalf("wrote %q: %v", written(), err)
 		}
 	})

@@ -4,14 +4,21 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
 )
 
-// acts reports whether a terminal would obey the character, or reorder its neighbours, instead of showing it.
+// unseen has the characters that take no room and that no script needs. Tags can spell a whole hidden text.
+var unseen = &unicode.RangeTable{
+	R16: []unicode.Range16{{Lo: 0x200b, Hi: 0x200b, Stride: 1}, {Lo: 0x2060, Hi: 0x2065, Stride: 1}, {Lo: 0xfeff, Hi: 0xfeff, Stride: 1}},
+	R32: []unicode.Range32{{Lo: 0xe0000, Hi: 0xe007f, Stride: 1}},
+}
+
+// acts reports whether a terminal would obey the character, hide it, or reorder its neighbours, instead of showing it.
 func acts(r rune) bool {
-	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp, unseen)
 }
 
 func needsEscape(r rune) bool { return r == utf8.RuneError || r != '\n' && r != '\t' && acts(r) }
@@ -29,6 +36,8 @@ func Escape(text string) string {
 			escaped.WriteRune(r)
 		case r < utf8.RuneSelf:
 			fmt.Fprintf(&escaped, `\x%02x`, r)
+		case r > 0xffff:
+			fmt.Fprintf(&escaped, `\U%08x`, r)
 		default:
 			fmt.Fprintf(&escaped, `\u%04x`, r)
 		}
@@ -49,10 +58,12 @@ func escapeJSON(document string) string {
 	}
 	var escaped strings.Builder
 	for _, r := range document {
-		if unescaped(r) {
-			fmt.Fprintf(&escaped, `\u%04x`, r)
-		} else {
+		if !unescaped(r) {
 			escaped.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
 		}
 	}
 	return escaped.String()
