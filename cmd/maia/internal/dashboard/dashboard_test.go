@@ -2,6 +2,8 @@ package dashboard
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +17,15 @@ import (
 	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
 )
+
+var away = fleet.Fleet{Client: func() (*client.Client, error) { return nil, op.Errorf(op.NotFound, "no Node") }}
+
+func showing(t *testing.T, here string, o fleet.Overview) *model {
+	m := newModel(t.Context(), away, here, colorprofile.ASCII)
+	m.post, m.loaded, m.overview, m.width, m.height = func(update) {}, true, o, 120, 30
+	m.list.fill(o)
+	return m
+}
 
 func hostile() *rapid.Generator[string] {
 	pieces := []string{"a", "word ", "日本", "🙂", "é", "\n", "\t", "\r", "\x1b[2J", "\u009b", "\u202e", "`", "**", "- ", "1. ", "# ", "```\n", `"`, strings.Repeat("long", 30)}
@@ -40,7 +51,6 @@ func anyOverview(t *rapid.T) fleet.Overview {
 // Whatever is shown and whatever is pressed, a frame fills its window exactly and holds no control character.
 func TestEveryFrameFitsItsWindow(t *testing.T) {
 	keys := strings.Fields("j k g G enter esc space tab d c r a D m x n / u ? o 1 ] [ pgup pgdown left right backspace ctrl+j ctrl+w")
-	away := fleet.Fleet{Client: func() (*client.Client, error) { return nil, op.Errorf(op.NotFound, "no Node") }}
 	rapid.Check(t, func(t *rapid.T) {
 		m := newModel(t.Context(), away, "/", colorprofile.ANSI256)
 		m.post, m.loaded = func(update) {}, true
@@ -124,5 +134,20 @@ func TestFuzzyPrefersLettersThatAreTogether(t *testing.T) {
 	apart, _, found := fuzzy("Tax", "Start a fix")
 	if _, _, backwards := fuzzy("xat", "tax"); !found || backwards || together <= apart || !slices.Equal(hits, []int{9, 10, 11}) {
 		t.Errorf("scores %d and %d, hits %v", together, apart, hits)
+	}
+}
+
+func TestANewTaskIsForTheNearestRepository(t *testing.T) {
+	outer := t.TempDir()
+	inner, unknown := filepath.Join(outer, "inner"), filepath.Join(outer, "unknown")
+	if err := os.MkdirAll(filepath.Join(unknown, ".git"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	o := fleet.Overview{Projects: []op.Project{{ID: "i", Name: "inner", Path: inner, Workspace: "w"}, {ID: "o", Name: "outer", Path: outer, Workspace: "w"}}}
+	for here, want := range map[string]string{outer + "/src": "outer", inner + "/src": "inner", unknown + "/src": unknown + "/src", "": "inner"} {
+		m := showing(t, here, o)
+		if m.newTask(); m.task.action().Target != want {
+			t.Errorf("in %q it is for %q, want %q", here, m.task.action().Target, want)
+		}
 	}
 }

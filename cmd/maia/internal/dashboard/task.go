@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,12 +48,9 @@ func (m *model) newTask() {
 		return
 	}
 	f := &taskForm{prompt: m.draft("task"), connection: choice{options: []string{""}}}
-	here := m.here
+	here := projectAt(m.here, m.overview.Projects)
 	for _, p := range m.overview.Projects {
 		f.project.options = append(f.project.options, p.Name)
-		if within, err := filepath.Rel(p.Path, m.here); err == nil && filepath.IsLocal(within) {
-			here = p.Name
-		}
 	}
 	if !slices.Contains(f.project.options, here) && (here != "" || f.project.options == nil) {
 		f.project.options = append(f.project.options, here)
@@ -63,6 +61,18 @@ func (m *model) newTask() {
 		f.connection.options = append(f.connection.options, c.Name)
 	}
 	m.dialog, m.task = f, f
+}
+
+// projectAt names the Project of the nearest repository around a folder. If that has none, it is the folder, for the Node to add.
+func projectAt(folder string, projects []op.Project) string {
+	for dir := folder; ; dir = filepath.Dir(dir) {
+		if i := slices.IndexFunc(projects, func(p op.Project) bool { return p.Path == dir }); i >= 0 {
+			return projects[i].Name
+		}
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || dir == filepath.Dir(dir) {
+			return folder
+		}
+	}
 }
 
 func (f *taskForm) action() fleet.Action {
