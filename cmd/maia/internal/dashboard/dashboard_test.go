@@ -151,3 +151,16 @@ func TestANewTaskIsForTheNearestRepository(t *testing.T) {
 		}
 	}
 }
+
+func TestMarkdownDropsOnlyMarks(t *testing.T) {
+	text := "```a``` b\n````md c\n```\n```` d\n````\ne"
+	if got, want := screen.Frame(markdown(text, 80), false), "``a`` b\nmd c\n│ ```\n│ ```` d\ne"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		text := hostile().Draw(t, "text")
+		if got := screen.Frame(markdown(text, 40), false); strings.Count(got, "o") != strings.Count(text, "o") {
+			t.Fatalf("%q became %q", text, got)
+		}
+	})
+}

@@ -6,17 +6,21 @@ import (
 
 // markdown lays out the little of it that agents write: headings, lists, quotes, code and bold. A link stays as its text.
 func markdown(text string, width int) (rows []row) {
-	fenced := false
+	fence := "" // the marks that opened the code
 	for line := range strings.Lines(strings.TrimSpace(text)) {
 		line = strings.TrimRight(line, "\r\n")
 		words := strings.TrimLeft(line, " ")
 		indent := strings.Repeat(" ", min(len(line)-len(words), width/4))
 		marker, rest, _ := strings.Cut(words, " ")
+		label := strings.TrimLeft(words, "`")
+		marks, label := words[:len(words)-len(label)], strings.TrimSpace(label)
 		switch {
-		case strings.HasPrefix(words, "```"):
-			fenced = !fenced
-		case fenced:
+		case fence != "" && len(marks) >= len(fence) && label == "":
+			fence = ""
+		case fence != "":
 			rows = append(rows, hang(dim.Of("│ "), dim.Of("│ "), highlight(line), width)...)
+		case len(marks) >= 3 && !strings.Contains(label, "`"):
+			fence, rows = marks, append(rows, when(label != "", row{dim.Of(label)}.Wrap(width))...)
 		case marker != "" && strings.Trim(marker, "#") == "":
 			rows = append(rows, inline(rest).With(bold).Wrap(width)...)
 		case marker == "-" || marker == "*":

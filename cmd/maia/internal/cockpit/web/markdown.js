@@ -3,12 +3,12 @@
 import { h } from './dom.js';
 import { highlight } from './highlight.js';
 
-const deepest = 8;
+const deepest = 8, widest = 64;
 
 const span = new RegExp([
   /\\(?<escaped>[!-/:-@[-`{-~])/,
   /``(?<wide>.{1,500}?)``|`(?<code>[^`\n]{1,500})`/,
-  /(?<image>!?)\[(?<label>[^[\]\n]{0,300})\]\((?<target>(?:[^\s()]|\([^\s()]{0,100}\)){1,2000})(?: "[^"\n]{0,200}")?\)/,
+  /(?<image>!?)\[(?<label>[^[\]\n]{0,300})\]\((?<target>(?:[^\s()]|\([^\s()]{0,100}\)){1,2000})(?<caption> "[^"\n]{0,200}")?\)/,
   /(?<bare>https?:\/\/[^\s<>()]{0,2000}[^\s<>().,;:!?'"*])/,
   /\*\*(?=\S)(?<strong>.{1,500}?)\*\*(?!\*)/,
   /~~(?=\S)(?<del>[^~\n]{1,500})~~/,
@@ -23,9 +23,9 @@ function link(target, label) {
   return [h('a', { href: url.href, rel: 'noreferrer', target: '_blank' }, label), !isPlain && h('small.muted', ` (${url.host})`)];
 }
 
-function styled({ escaped, wide, code, image, label, target, bare, strong, del, em }, depth) {
+function styled({ escaped, wide, code, image, label, target, caption, bare, strong, del, em }, depth) {
   if (wide || code) return h('code', wide ?? code);
-  if (target) return link(target, image ? `[image: ${label}]` : inline(label || target, depth + 1));
+  if (target) return [link(target, image ? `[image: ${label}]` : inline(label || target, depth + 1)), caption];
   if (bare) return link(bare, bare);
   return escaped ?? h(strong ? 'strong' : del ? 'del' : 'em', inline(strong ?? del ?? em, depth + 1));
 }
@@ -40,9 +40,15 @@ function inline(text, depth = 0) {
   return [parts, text.slice(end)];
 }
 
-const fence = /^ {0,3}(`{3,20}|~{3,20}) ?([\w+#-]*)[^`]{0,200}$/, title = /^(#{1,6}) (.*)/, rule = /^(?:-{3,}|\*{3,}|_{3,})$/, quote = /^ {0,3}> ?/;
+const fence = /^ {0,3}(`{3,20}|~{3,20}) ?(([\w+#-]{0,40})[^`]{0,200})$/, title = /^(#{1,6}) (.*)/, rule = /^(?:-{3,}|\*{3,}|_{3,})$/, quote = /^ {0,3}> ?/;
 const bullet = /^( {0,3})(?:[-*+]|(\d{1,9})[.)]) /;
-const cells = line => line.trim().replace(/^\||\|$/g, '').split(/(?<!\\)\|/, 64).map(cell => cell.trim());
+
+function cells(line) {
+  const all = line.trim().replace(/^\||\|$/g, '').split(/(?<!\\)\|/);
+  if (all.length > widest) all.push(all.splice(widest - 1).join('|'));
+  return all.map(cell => cell.trim());
+}
+
 const dividesTable = (line = '') => line.includes('|') && cells(line).every(cell => /^:?-+:?$/.test(cell));
 
 function blocks(lines, depth) {
@@ -54,11 +60,11 @@ function blocks(lines, depth) {
   };
   const opensBlock = line => [fence, title, rule, quote, bullet].some(pattern => pattern.test(line)) || dividesTable(lines[at + 1]);
 
-  function code([, marks, language]) {
+  function code([, marks, label, language]) {
     at++;
-    const body = takeWhile(line => !line.trim().startsWith(marks));
+    const body = takeWhile(line => !line.trim().startsWith(marks) || line.replaceAll(marks[0], '').trim());
     at++;
-    return h('pre', body.map(line => [highlight(line, language), '\n']));
+    return h('pre', label.trim() && h('small.muted', label, '\n'), body.map(line => [highlight(line, language), '\n']));
   }
 
   function list([, indent, start]) {
