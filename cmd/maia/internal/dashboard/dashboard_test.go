@@ -117,6 +117,13 @@ func TestOnlyWhatIsInSightIsLaidOut(t *testing.T) {
 	if rows, _ := line.draw(80, 20); !strings.HasSuffix(screen.Frame(rows, false), "item 4999") || len(line.laidOut) > 20 {
 		t.Errorf("%d items were laid out, for:\n%s", len(line.laidOut), screen.Frame(rows, false))
 	}
+	for range 200 {
+		line.window.press(key{name: "pgup"})
+		line.draw(80, 20)
+	}
+	if len(line.laidOut) > 2*mostLaidOut {
+		t.Errorf("%d items are still laid out, after scrolling past them", len(line.laidOut))
+	}
 }
 
 func TestTheEditorMovesByWholeCharacters(t *testing.T) {

@@ -25,6 +25,9 @@ type timeline struct {
 	width   int
 }
 
+// mostLaidOut is more entries than any window shows.
+const mostLaidOut = 500
+
 func newTimeline() timeline {
 	return timeline{places: map[string]int{}, laidOut: map[int][]row{}, window: window{follows: true, atEnd: true}}
 }
@@ -57,7 +60,7 @@ func (t *timeline) draw(width, height int) (rows []row, foot row) {
 		return nil, row{dim.Of("reading…")}
 	case len(t.entries) == 0:
 		return []row{{dim.Of("Nothing has happened yet.")}}, nil
-	case width != t.width:
+	case width != t.width || len(t.laidOut) > mostLaidOut:
 		t.width = width
 		clear(t.laidOut)
 	}

@@ -38,7 +38,7 @@ type Revision struct {
 const (
 	// frame is the least time between two Revisions.
 	frame = 30 * time.Millisecond
-	// liveBytes bounds the text of an item that has not finished, and itemBytes that of any.
+	// liveBytes bounds the text of an item that has not finished, and itemBytes each text of any.
 	liveBytes, itemBytes = 32 << 10, 64 << 10
 )
 
@@ -129,10 +129,8 @@ func (t *timeline) apply(r op.Record) {
 		row := cmp.Or(t.live[key+r.Item.ID].Key, key+strconv.FormatInt(r.Cursor, 10))
 		delete(t.live, key+r.Item.ID)
 		item := *r.Item
-		if item.Text = cmp.Or(r.Content, item.Text); len(item.Text) > itemBytes {
-			item.Text, item.Truncated = strings.ToValidUTF8(item.Text[:itemBytes/2]+"\n…\n"+item.Text[len(item.Text)-itemBytes/2:], ""), true
-		}
-		t.put(Entry{Key: row, At: r.At, Item: &item})
+		item.Text = cmp.Or(r.Content, item.Text)
+		t.put(Entry{Key: row, At: r.At, Item: bounded(item)})
 	case r.Began != nil:
 		t.grow(key+r.Began.ID, *r.Began, "")
 	case r.Delta != nil:
@@ -150,7 +148,18 @@ func (t *timeline) grow(name string, item op.Item, more string) {
 		t.begun++
 		e = Entry{Key: "live " + strconv.Itoa(t.begun), Live: true}
 	}
-	e.Item = &item
+	e.Item = bounded(item)
 	t.live[name] = e
 	t.put(e)
+}
+
+func bounded(item op.Item) *op.Item {
+	const gap = "\n…\n"
+	const half = (itemBytes - len(gap)) / 2
+	for _, text := range []*string{&item.Text, &item.Command, &item.Arguments} {
+		if whole := *text; len(whole) > itemBytes {
+			*text, item.Truncated = strings.ToValidUTF8(whole[:half]+gap+whole[len(whole)-half:], ""), true
+		}
+	}
+	return &item
 }

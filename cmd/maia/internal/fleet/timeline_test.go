@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -39,4 +40,18 @@ func TestEveryItemKeepsItsRow(t *testing.T) {
 			t.Fatalf("the rows are %q, and the items were %q", shown, said)
 		}
 	})
+}
+
+func TestEveryTextOfAnItemIsBounded(t *testing.T) {
+	long := strings.Repeat("é", itemBytes)
+	for _, item := range []op.Item{{Text: long}, {Command: long}, {Arguments: long}} {
+		for _, record := range []op.Record{{Began: &item}, {Item: &item}} {
+			line := newTimeline()
+			line.apply(record)
+			got := line.take().Entries[0].Item
+			if size := len(got.Text + got.Command + got.Arguments); size == 0 || size > itemBytes || !got.Truncated {
+				t.Errorf("it keeps %d bytes; truncated: %t", size, got.Truncated)
+			}
+		}
+	}
 }
