@@ -50,11 +50,11 @@ func (c *Cockpit) watch(w http.ResponseWriter, r *http.Request) {
 	for change := range c.fleet.Changes(r.Context()) {
 		u := update{Change: &change}
 		if change.Lost == nil {
-			if overview, err := c.fleet.Overview(r.Context()); err != nil {
-				change.Lost = op.AsError(err)
-			} else {
-				u.Overview = trimmed(overview)
+			overview, err := c.fleet.AwaitOverview(r.Context(), func(lost *op.Error) { send(update{Change: &fleet.Change{Lost: lost}}) })
+			if err != nil {
+				return
 			}
+			u.Overview = trimmed(overview)
 		}
 		send(u)
 	}

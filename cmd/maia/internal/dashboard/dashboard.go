@@ -147,10 +147,9 @@ func (m *model) changed(change fleet.Change) {
 func (m *model) readOverview() {
 	refresh(m, &m.reading, func() func() (fleet.Overview, error) {
 		extra := []string{m.wanted, m.list.selected().session()}
-		return func() (fleet.Overview, error) { return overviewWith(m.ctx, m.fleet, extra) }
+		return func() (fleet.Overview, error) { return m.overviewWith(extra) }
 	}, func(overview fleet.Overview, err error) {
-		if err != nil {
-			m.lost = op.AsError(err)
+		if err != nil { // the dashboard is closing
 			return
 		}
 		m.overview, m.loaded, m.lost = overview, true, nil
@@ -162,14 +161,14 @@ func (m *model) readOverview() {
 	})
 }
 
-// overviewWith adds Sessions that are too old to be in an Overview.
-func overviewWith(ctx context.Context, f fleet.Fleet, sessions []string) (fleet.Overview, error) {
-	overview, err := f.Overview(ctx)
+// overviewWith adds Sessions that are too old to be in an Overview. It runs in the background.
+func (m *model) overviewWith(sessions []string) (fleet.Overview, error) {
+	overview, err := m.fleet.AwaitOverview(m.ctx, func(lost *op.Error) { m.post(func() { m.lost = lost }) })
 	for _, id := range sessions {
 		if err != nil || id == "" || slices.ContainsFunc(overview.Sessions, func(s op.Session) bool { return s.ID == id }) {
 			continue
 		}
-		if session, gone := f.Ask(ctx, op.SessionShow, op.SessionRef{Session: id}); gone == nil {
+		if session, gone := m.fleet.Ask(m.ctx, op.SessionShow, op.SessionRef{Session: id}); gone == nil {
 			overview.Sessions = append(overview.Sessions, session)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
@@ -168,6 +169,21 @@ func TestMarkdownDropsOnlyMarks(t *testing.T) {
 		text := hostile().Draw(t, "text")
 		if got := screen.Frame(markdown(text, 40), false); strings.Count(got, "o") != strings.Count(text, "o") {
 			t.Fatalf("%q became %q", text, got)
+		}
+	})
+}
+
+// With no second read the test ends as a deadlock.
+func TestAFailedOverviewIsReadAgainWithNoEvent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m, updates := showing(t, "/", fleet.Overview{}), make(chan update, 1)
+		m.post = func(u update) { updates <- u }
+		m.changed(fleet.Change{})
+		for range 3 {
+			m.lost = nil
+			if (<-updates)(); m.lost == nil {
+				t.Fatal("the failure is not shown")
+			}
 		}
 	})
 }

@@ -82,6 +82,17 @@ func (f Fleet) Overview(ctx context.Context) (o Overview, err error) {
 	return o, nil
 }
 
+// AwaitOverview reads one, again and again if it must: no event need follow a failure. It fails only as the context ends.
+func (f Fleet) AwaitOverview(ctx context.Context, failed func(*op.Error)) (o Overview, err error) {
+	persist(ctx, func() error { o, err = f.Overview(ctx); return err }, func(err error) bool {
+		if err != nil {
+			failed(op.AsError(err))
+		}
+		return err != nil
+	})
+	return o, err
+}
+
 func newerSession(a, b op.Session) int { return b.CreatedAt.Compare(a.CreatedAt) }
 
 func (f Fleet) mergedOverview(ctx context.Context) (sum Overview) {
