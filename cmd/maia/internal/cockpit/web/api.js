@@ -9,7 +9,7 @@ export async function post(route, input, signal) {
   return response;
 }
 
-export const call = async (route, input = {}) => (await (await post(route, input)).json()).result;
+export const call = async (route, input = {}) => (await (await post(route, input)).json().catch(() => Promise.reject(unreachable))).result;
 
 export const ask = (operation, input) => call(`ask/${operation}`, input);
 
