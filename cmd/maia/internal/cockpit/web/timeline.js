@@ -23,19 +23,22 @@ function fold(picture, summary, note, body) {
 const outcome = (item, isLive) => isLive ? h('span.spinner', { role: 'img', 'aria-label': 'running' })
   : (item.failed || Boolean(item.exit_code)) && h('span.minus', item.exit_code ? `exit ${item.exit_code}` : 'failed');
 
-const printed = item => h('pre', output(item.text ?? '') || 'No output.', item.truncated && '\n(Part of this was cut.)');
+const cutNote = item => item.truncated && h('p.muted', '(Part of this was cut.)');
+
+const printed = item => [h('pre', output(item.text ?? '') || 'No output.'), cutNote(item)];
 
 // invoked is a command or a call in full, when its summary may have been cut.
 const invoked = (text = '') => (text.length > 40 || text.includes('\n')) && h('pre.invoked', text);
 
 const items = {
-  prompt: item => h('.prompt', item.text),
-  message: (item, isLive) => h('.message', { class: isLive && 'streaming' }, markdown(item.text ?? '')),
-  reasoning: (item, isLive) => fold('thought', (item.text ?? 'Thinking').slice(0, 200).split('\n')[0].replaceAll('**', ''), outcome(item, isLive), () => markdown(item.text ?? '')),
+  prompt: item => h('.prompt', item.text, cutNote(item)),
+  message: (item, isLive) => h('.message', { class: isLive && 'streaming' }, markdown(item.text ?? ''), cutNote(item)),
+  reasoning: (item, isLive) => fold('thought', (item.text ?? 'Thinking').slice(0, 200).split('\n')[0].replaceAll('**', ''), outcome(item, isLive), () => [markdown(item.text ?? ''), cutNote(item)]),
   command: (item, isLive) => fold('terminal', h('code', item.command?.slice(0, 300)), outcome(item, isLive), () => [invoked(item.command), printed(item)]),
   tool_call: (item, isLive) => fold('extensions', h('code', item.tool, ' ', h('span.muted', item.arguments?.slice(0, 200))), outcome(item, isLive), () => [invoked(item.arguments), printed(item)]),
   file_change: (item, isLive) => h('div', (item.files ?? []).map(file => h('.step', icon('edit'), h('span.title', `${sentence(file.change)} `, h('code', file.path)), changeCounts(file), outcome(item, isLive)))),
-  error: item => problem({ message: item.text ?? 'An error' }),
+  question: item => h('.settled', h('div', item.text), item.options?.map((option, i) => h('.muted', `${i + 1}. ${option}`)), cutNote(item)),
+  error: item => h('.problem', { role: 'alert' }, icon('alert'), h('div', item.text ?? 'An error', cutNote(item))),
 };
 
 const request = r => r.state === 'waiting'
@@ -47,7 +50,7 @@ const ended = turn => h('div', turn.failure && problem(turn.failure), h('.ended'
   turn.started_at && h('span', duration((new Date(turn.ended_at) - new Date(turn.started_at)) / 1000)),
   tokens(turn.usage) > 0 && h('span', `${count(tokens(turn.usage))} tokens`), turn.usage.cost_usd > 0 && h('span', dollars(turn.usage.cost_usd)))));
 
-function row(entry) {
+export function row(entry) {
   const { item } = entry;
   const node = h('.entry', item ? (items[item.kind] ?? items.message)(item, entry.live) : entry.request ? request(entry.request)
     : entry.ended ? ended(entry.ended) : h('.ended', 'What came before is no longer kept'));
