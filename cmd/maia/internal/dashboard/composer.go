@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/maiaos/maia/cmd/maia/internal/fleet"
@@ -50,8 +51,9 @@ type composer struct {
 	window window
 }
 
-func (m *model) compose(title string, a fleet.Action, about func(width int) []row) *composer {
-	c := &composer{draft: m.draft(a.Target + title), title: title, action: a, about: about, phrase: strings.TrimSpace}
+// compose has one draft for each target, and for each place within it.
+func (m *model) compose(title string, a fleet.Action, about func(width int) []row, place ...any) *composer {
+	c := &composer{draft: m.draft(fmt.Sprintln(a.Target, a.Task, place)), title: title, action: a, about: about, phrase: strings.TrimSpace}
 	m.dialog = c
 	return c
 }
@@ -68,7 +70,7 @@ func (m *model) comment(s op.Session) {
 		return
 	}
 	about := func(width int) []row { return line.layOut(m.theme, width, false) }
-	m.compose("Comment on "+line.file.Path, prompting(s), about).phrase = func(words string) string {
+	m.compose("Comment on "+line.file.Path, prompting(s), about, line.file.Path, line.Old, line.New).phrase = func(words string) string {
 		return fleet.Comment(line.file.Path, *line.Line, words)
 	}
 }

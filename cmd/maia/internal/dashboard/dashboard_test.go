@@ -187,3 +187,35 @@ func TestAFailedOverviewIsReadAgainWithNoEvent(t *testing.T) {
 		}
 	})
 }
+
+func shop(sessions ...op.Session) fleet.Overview {
+	for i := range sessions {
+		sessions[i].Project = "shop"
+	}
+	return fleet.Overview{Projects: []op.Project{{ID: "p", Name: "shop", Workspace: "w"}}, Sessions: sessions}
+}
+
+func TestADraftStaysWithWhatItIsFor(t *testing.T) {
+	m := showing(t, "/", shop(op.Session{ID: "s", Title: "Carts"}))
+	reopen := func(name, words, want string) {
+		t.Helper()
+		m.press(key{name: name})
+		if got := m.dialog.(*composer).text(); got != want {
+			t.Errorf("%s has the draft %q, want %q", name, got, want)
+		}
+		m.press(key{text: words})
+		m.press(key{name: "esc"})
+	}
+	reopen("r", "Go on", "")
+	m.overview.Sessions[0].Title = "Baskets"
+	reopen("r", "", "Go on")
+
+	m.pane.onDiff = true
+	m.pane.diff.fill(fleet.Diff{Files: []fleet.File{{Path: "a", Lines: []fleet.Line{{Mark: "+", New: 10}, {Mark: "+", New: 50}}}}}, nil)
+	m.pane.diff.move(1)
+	reopen("c", "Too short", "")
+	m.pane.diff.move(1)
+	reopen("c", "", "")
+	m.pane.diff.move(-1)
+	reopen("c", "", "Too short")
+}
