@@ -41,7 +41,7 @@ func (t *timeline) apply(revision fleet.Revision) {
 		} else {
 			t.places[e.Key], t.entries = len(t.entries), append(t.entries, e)
 		}
-		if e.Item != nil && !e.Live && e.Item.Kind.IsStep() {
+		if e.Step {
 			t.steps++
 		}
 	}

@@ -24,6 +24,8 @@ type Entry struct {
 	Gap bool `json:"gap,omitzero"`
 	// Live means that the item has not finished.
 	Live bool `json:"live,omitzero"`
+	// Step means that it has, and may have changed a file.
+	Step bool `json:"step,omitzero"`
 }
 
 // Revision is what has happened to a timeline. Each entry replaces the one with its Key, or else goes at the end.
@@ -130,7 +132,7 @@ func (t *timeline) apply(r op.Record) {
 		delete(t.live, key+r.Item.ID)
 		item := *r.Item
 		item.Text = cmp.Or(r.Content, item.Text)
-		t.put(Entry{Key: row, At: r.At, Item: bounded(item)})
+		t.put(Entry{Key: row, At: r.At, Item: bounded(item), Step: item.Kind.IsStep()})
 	case r.Began != nil:
 		t.grow(key+r.Began.ID, *r.Began, "")
 	case r.Delta != nil:

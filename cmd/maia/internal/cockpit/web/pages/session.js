@@ -68,7 +68,7 @@ export function session({ params, query, signal }) {
     redraw(changed, files, () => files.length > 0 && section(plural(files.length, 'changed file'),
       files.slice(0, 20).map(file => fileLink(file, { href: `${base}/diff?${new URLSearchParams({ file: file.path })}` }))));
   });
-  on('timeline', signal, touched => touched.some(place => live.timeline.entries[place].item?.files) && current.state === 'running' && readChanges());
+  on('timeline', signal, touched => touched.some(place => live.timeline.entries[place].step) && current.state === 'running' && readChanges());
 
   const { failure } = keepFresh(signal, async () => {
     const [s, children] = await Promise.all([ask('session.show', { session: id }), ask('session.list', { parent: id })]);
