@@ -219,3 +219,18 @@ func TestADraftStaysWithWhatItIsFor(t *testing.T) {
 	m.pane.diff.move(-1)
 	reopen("c", "", "Too short")
 }
+
+func TestOnlyKeysThatWorkAreOffered(t *testing.T) {
+	for state, want := range map[op.SessionState]string{op.Idle: "Press r", op.Archived: "Press s"} {
+		if frame := screen.Frame(showing(t, "/", shop(op.Session{ID: "s", State: state})).draw(), false); !strings.Contains(frame, want) {
+			t.Errorf("%q is not in:\n%s", want, frame)
+		}
+	}
+	for state, want := range map[op.RoutineState]bool{op.RoutineActive: true, op.RoutinePaused: true, op.RoutineDisabled: false, op.RoutineProposed: false} {
+		o := shop()
+		o.Routines = []op.RoutineSummary{{ID: "r", Project: "shop", State: state}}
+		if got := slices.ContainsFunc(showing(t, "/", o).commands(), func(c command) bool { return c.key == "R" || c.key == "p" }); got != want {
+			t.Errorf("a Routine that is %s has keys: %t", state, got)
+		}
+	}
+}

@@ -66,7 +66,7 @@ func (m *model) commands() []command {
 	if s := m.session(); s != nil {
 		all = append(all, m.sessionCommands(*s, len(all) > 0)...)
 	}
-	if r := m.list.selected().Routine; r != nil {
+	if r := m.list.selected().Routine; r != nil && r.State != op.RoutineDisabled && r.State != op.RoutineProposed {
 		all = append(all, m.asking("R", "run now", "Run "+r.Name+" now", fleet.Action{Kind: fleet.RunRoutine, Target: r.ID}))
 		if r.State == op.RoutineActive {
 			all = append(all, m.asking("p", "pause", "Pause "+r.Name, fleet.Action{Kind: fleet.PauseRoutine, Target: r.ID}))

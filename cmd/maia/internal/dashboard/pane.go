@@ -149,7 +149,8 @@ func (m *model) drawSession(b box, width, height int) []row {
 func (m *model) drawWaiting(width, most int) []row {
 	need := m.need()
 	if need == nil || need.Kind == fleet.NeedKind(op.HasFinished) {
-		return box{edge: dim}.around([]row{{blue.Of("❯ "), dim.Of("Press r to write to the agent")}}, width, 3)
+		archived := cmp.Or(m.session(), &op.Session{}).State == op.Archived
+		return box{edge: dim}.around([]row{{blue.Of("❯ "), dim.Of(either(archived, "Press s to resume it", "Press r to write to the agent"))}}, width, 3)
 	}
 	mark := badge(need.Kind)
 	b, rows := box{edge: mark.Style, title: row{mark, bold.Of(need.Word)}}, quoted(mark.Style, plain.Of(need.Text), width-inset)
