@@ -234,3 +234,14 @@ func TestOnlyKeysThatWorkAreOffered(t *testing.T) {
 		}
 	}
 }
+
+func TestRevealUnfoldsOnlyWhatHidesTheRow(t *testing.T) {
+	o := shop(op.Session{ID: "a"}, op.Session{ID: "a1", Parent: "a"}, op.Session{ID: "b"}, op.Session{ID: "b1", Parent: "b"})
+	l := list{folded: map[string]bool{"p": true, "a": true, "b": true}}
+	if l.reveal(o, "new") || len(l.folded) != 3 {
+		t.Errorf("a row that is not there left the folds %v", l.folded)
+	}
+	if !l.reveal(o, "b1") || l.selected().Key != "b1" || !l.folded["a"] {
+		t.Errorf("%q is selected, with the folds %v", l.selected().Key, l.folded)
+	}
+}

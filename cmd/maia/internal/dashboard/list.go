@@ -72,12 +72,17 @@ func (l *list) find(wanted func(entry) bool) bool {
 
 // reveal selects a row of the tree, and unfolds what hides it.
 func (l *list) reveal(o fleet.Overview, key string) bool {
-	has := func(e entry) bool { return e.Key == key }
-	if !l.find(has) {
-		clear(l.folded)
-		l.fill(o)
+	depth := 0
+	for _, branch := range slices.Backward(o.Tree()) {
+		if branch.Key == key {
+			depth = branch.Depth
+		} else if branch.Depth < depth {
+			depth = branch.Depth
+			delete(l.folded, branch.Key)
+		}
 	}
-	return l.find(has)
+	l.fill(o)
+	return l.find(func(e entry) bool { return e.Key == key })
 }
 
 func (l *list) move(by int) { l.at = max(min(l.at+by, len(l.entries)-1), 0) }
