@@ -2,6 +2,7 @@
 import { actionButton, form, perform } from './act.js';
 import { h } from './dom.js';
 import { ago } from './format.js';
+import { withOverview } from './live.js';
 import { command, pill, terminalOnly, tone } from './parts.js';
 
 export const placeOf = need => need.session ? `/sessions/${need.session}` : need.step ? `/runs/${need.step.run}`
@@ -10,8 +11,13 @@ export const placeOf = need => need.session ? `/sessions/${need.session}` : need
 // begun has the field of each answer that has been started. It moves to each new drawing of its question, words and caret too.
 const begun = new Map();
 
+withOverview(undefined, ({ inbox }) => {
+  if (inbox.some(need => need.kind === 'node')) return; // its questions come back with it
+  for (const [key, input] of begun) if (!input.isConnected && !inbox.some(need => need.key === key)) begun.delete(key);
+});
+
 function answerForm(action, refusal) {
-  const key = JSON.stringify(action);
+  const key = action.target + (action.task ?? ''); // that of its need
   const input = begun.get(key) ?? h('input', { required: true, 'aria-label': 'Answer', placeholder: 'Write an answer', 'data-key': 'r', onfocus: () => begun.set(key, input) });
   if (input === document.activeElement) queueMicrotask(() => input.focus({ preventScroll: true })); // or the next letters would be commands
   return form(() => perform({ ...action, text: input.value }).then(() => begun.delete(key)), h('.controls', input, h('button', 'Answer'), refusal));
