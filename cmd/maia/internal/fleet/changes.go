@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"iter"
-	"slices"
 	"sync"
 	"time"
 
@@ -15,16 +14,12 @@ type Change struct {
 	// Lost is why the Node cannot be reached. The first Change after that has All. A merged Fleet is never lost: its inbox
 	// has each Node that is down.
 	Lost *op.Error `json:"lost,omitzero"`
-	// All means that anything may have changed. Otherwise Subjects has the IDs of what did.
-	All      bool     `json:"all,omitzero"`
-	Subjects []string `json:"subjects,omitzero"`
+	// All means that events may have been missed.
+	All bool `json:"all,omitzero"`
 }
 
-// Touches reports whether the thing with this ID may have changed.
-func (c Change) Touches(id string) bool { return c.All || slices.Contains(c.Subjects, id) }
-
 // calm is the least time between two Changes, so that a busy Node is not read again for each event.
-const calm, maxSubjects = 100 * time.Millisecond, 256
+const calm = 100 * time.Millisecond
 
 // Changes yields one Change at once, and then one whenever events have come. A slow reader gets them joined. It outlasts
 // restarts of the Node, and makes no request while that is quiet.
@@ -51,8 +46,11 @@ func (f Fleet) Changes(ctx context.Context) iter.Seq[Change] {
 			mu.Lock()
 			change := pending
 			pending = Change{}
+			if len(ready) > 0 { // for an edit that has just been taken too
+				<-ready
+			}
 			mu.Unlock()
-			if (change.All || change.Lost != nil || change.Subjects != nil) && !yield(change) {
+			if !yield(change) {
 				return
 			}
 			time.Sleep(calm)
@@ -61,13 +59,7 @@ func (f Fleet) Changes(ctx context.Context) iter.Seq[Change] {
 }
 
 func (f Fleet) watch(ctx context.Context, note func(edit func(*Change))) {
-	event := func(event op.Event) {
-		note(func(c *Change) {
-			if c.All = c.All || event.Type == op.GapEvent || len(c.Subjects) == maxSubjects; !c.Touches(event.Subject) {
-				c.Subjects = append(c.Subjects, event.Subject)
-			}
-		})
-	}
+	event := func(event op.Event) { note(func(c *Change) { c.All = c.All || event.Type == op.GapEvent }) }
 	all := func() { note(func(c *Change) { *c = Change{All: true} }) }
 	if f.members == nil {
 		f.follow(ctx, 0, observer{all, event, func(lost *op.Error) { note(func(c *Change) { *c = Change{Lost: lost} }) }})
