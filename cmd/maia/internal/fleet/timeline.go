@@ -20,6 +20,8 @@ type Entry struct {
 	Item    *op.Item     `json:"item,omitzero"`
 	Request *op.Approval `json:"request,omitzero"`
 	Ended   *op.Turn     `json:"ended,omitzero"`
+	// Reach is Request.Reach.
+	Reach string `json:"reach,omitzero"`
 	// Gap stands for what is no longer kept.
 	Gap bool `json:"gap,omitzero"`
 	// Live means that the item has not finished.
@@ -120,7 +122,7 @@ func (t *timeline) apply(r op.Record) {
 	case r.Gap:
 		t.put(Entry{Key: "gap", Gap: true})
 	case r.Approval != nil:
-		t.put(Entry{Key: r.Approval.ID, At: r.At, Request: r.Approval})
+		t.put(Entry{Key: r.Approval.ID, At: r.At, Request: r.Approval, Reach: r.Approval.Reach()})
 	case r.Ended != nil:
 		for _, e := range t.live { // it was cut off
 			t.put(Entry{Key: e.Key, Item: e.Item})

@@ -48,11 +48,12 @@ const sessionControls = ({ kind, session, uncontained }) => h('.controls', uncon
   kind === 'stalled' ? actionButton('Interrupt', { kind: 'interrupt', target: session }, { 'data-key': 'i' })
     : actionButton('Seen', { kind: 'review', target: session }, { class: 'plain', 'data-key': 'e' })]);
 
+export const isBrief = need => need.session && !need.request;
+
 export function needCard(need) {
-  const isBrief = need.session && !need.request;
   const title = h('a.title', { href: placeOf(need), 'data-key': 'Enter' }, need.title), meta = h('.meta', need.project && h('span', need.project), ago(need.since));
   const card = (kind, ...children) => h(`article.${kind}`, { class: `is-${tone(need.word)}`, 'data-row': true, tabindex: -1 }, children);
-  if (isBrief) {
+  if (isBrief(need)) {
     if (need.text) meta.append(h('span.shrinks', { title: need.text }, need.text));
     return card('row.brief', h('.lead', pill(need.word)), h('.main', title, meta), sessionControls(need));
   }

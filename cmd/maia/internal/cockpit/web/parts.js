@@ -20,6 +20,8 @@ const attentionWords = { approval: 'approve', question: 'answer', loop: 'looping
 // standing is the one word for where a Session is.
 export const standing = s => attentionWords[s.attention] ?? s.attention ?? s.state;
 
+export const isAtRest = s => ['idle', 'stopped'].includes(s.state);
+
 export const sessionRow = s => h('a.row.session-row', { href: `/sessions/${s.id}`, 'data-row': true },
   h('.lead', pill(standing(s))),
   h('.main', h('.title', s.title || 'Untitled'),

@@ -41,8 +41,8 @@ const items = {
   error: item => h('.problem', { role: 'alert' }, icon('alert'), h('div', item.text ?? 'An error', cutNote(item))),
 };
 
-const request = r => r.state === 'waiting'
-  ? h('.card.need.is-wait', { 'data-row': true, tabindex: -1 }, h('header', pill(r.question ? 'question' : 'approval')), requestBody(r, r.leaves_sandbox && 'It leaves the sandbox.'))
+const request = (r, reach) => r.state === 'waiting'
+  ? h('.card.need.is-wait', { 'data-row': true, tabindex: -1 }, h('header', pill(r.question ? 'question' : 'approval')), requestBody(r, reach))
   : h('.settled', h('div', r.question ? r.text : h('code', r.text)), h('.controls', pill(r.state), h('b', r.answer ?? r.cause?.replace('_', ' '))));
 
 const ended = turn => h('div', turn.failure && problem(turn.failure), h('.ended', h('.meta',
@@ -52,7 +52,7 @@ const ended = turn => h('div', turn.failure && problem(turn.failure), h('.ended'
 
 export function row(entry) {
   const { item } = entry;
-  const node = h('.entry', item ? (items[item.kind] ?? items.message)(item, entry.live) : entry.request ? request(entry.request)
+  const node = h('.entry', item ? (items[item.kind] ?? items.message)(item, entry.live) : entry.request ? request(entry.request, entry.reach)
     : entry.ended ? ended(entry.ended) : h('.ended', 'What came before is no longer kept'));
   return Object.assign(node, { entry });
 }

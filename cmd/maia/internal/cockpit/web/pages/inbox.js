@@ -1,8 +1,8 @@
 import { h, reconcile, redraw } from '../dom.js';
 import { count, dollars, tokens } from '../format.js';
 import { withOverview } from '../live.js';
-import { needCard } from '../need.js';
-import { empty, heading, section, sessionRow } from '../parts.js';
+import { isBrief, needCard } from '../need.js';
+import { empty, heading, isAtRest, section, sessionRow } from '../parts.js';
 import { noProjects, openStart } from '../start.js';
 
 const stat = ([label, value, href]) => h('a.stat', { href }, h('span.muted', label), h('b', value));
@@ -22,7 +22,6 @@ export function inbox({ signal }) {
   const working = group('At work', '.card.rows', sessionRow), recent = group('Recent', '.card.rows', sessionRow);
 
   withOverview(signal, ({ inbox: needs, sessions, projects, node, today }) => {
-    const isBrief = need => need.session && !need.request, isAtRest = s => ['idle', 'stopped'].includes(s.state);
     redraw(stats, [
       ['Need you', needs.length, '/sessions?state=attention'], ['Running', node.running, '/sessions?state=running'], ['Queued', node.queued, '/sessions?state=queued'],
       today.cost_usd ? ['Spent today', dollars(today.cost_usd), '/usage?measure=cost'] : ['Tokens today', count(tokens(today)), '/usage'],

@@ -5,7 +5,7 @@ import { h, redraw } from '../dom.js';
 import { ago, count, dollars, plural, shortID, tokens } from '../format.js';
 import { icon } from '../icons.js';
 import { live, on } from '../live.js';
-import { facts, pill, section, standing, terminalOnly } from '../parts.js';
+import { facts, isAtRest, pill, section, standing, terminalOnly } from '../parts.js';
 import { keepFresh, reader } from '../reading.js';
 import { setTitle } from '../router.js';
 import { timeline } from '../timeline.js';
@@ -15,13 +15,13 @@ const drafts = new Map();
 function controls({ id, state, attention, containment }) {
   if (containment === 'none') return terminalOnly();
   const button = (label, kind, attributes) => actionButton(label, { kind, target: id }, attributes);
-  const isAtRest = ['idle', 'stopped'].includes(state);
+  const rests = isAtRest({ state });
   return [
-    isAtRest && attention && button('Seen', 'review', { class: 'plain', 'data-key': 'e' }),
-    isAtRest ? button('Archive', 'archive') : state !== 'archived' && button('Stop', 'stop'),
+    rests && attention && button('Seen', 'review', { class: 'plain', 'data-key': 'e' }),
+    rests ? button('Archive', 'archive') : state !== 'archived' && button('Stop', 'stop'),
     ['stopped', 'archived'].includes(state) && button('Resume', 'resume'),
     ['running', 'parked'].includes(state) && button('Interrupt', 'interrupt', { 'data-key': 'i' }),
-    isAtRest && button('Merge', 'merge', { class: 'primary', 'data-key': 'm' }),
+    rests && button('Merge', 'merge', { class: 'primary', 'data-key': 'm' }),
   ];
 }
 
