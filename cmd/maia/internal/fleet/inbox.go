@@ -20,6 +20,14 @@ const (
 	NodeNeed      NeedKind = "node"
 )
 
+var attentionWords = map[op.Attention]string{
+	op.NeedsApproval: "approve", op.NeedsAnswer: "answer", op.HasLooped: "looping", op.CannotLand: "unmerged",
+	op.MissedGoal: "unmet", op.HasFailed: "failed", op.HasFinished: "review",
+}
+
+// Word says to a person why a Session needs them.
+func Word(a op.Attention) string { return cmp.Or(attentionWords[a], string(a)) }
+
 // Need is one thing that waits for a person.
 type Need struct {
 	// Key is the same for as long as the need lasts, and another for the next.
@@ -61,11 +69,11 @@ func (p pending) inbox() (needs []Need) {
 	}
 	for _, r := range p.requests {
 		need := Need{
-			Key: r.ID, Kind: NeedKind(op.NeedsApproval), Word: "approve", Blocks: true, Title: r.Title, Text: r.Text, Project: projects[r.Session], Since: r.AskedAt,
+			Key: r.ID, Kind: NeedKind(op.NeedsApproval), Word: Word(op.NeedsApproval), Blocks: true, Title: r.Title, Text: r.Text, Project: projects[r.Session], Since: r.AskedAt,
 			Session: r.Session, Request: &r, Reach: r.Reach(), Command: Action{Kind: Approve, Target: r.ID}.Command(),
 		}
 		if r.Question {
-			need.Kind, need.Word, need.Reach, need.Command = NeedKind(op.NeedsAnswer), "answer", "", Action{Kind: Answer, Target: r.ID}.Command()
+			need.Kind, need.Word, need.Reach, need.Command = NeedKind(op.NeedsAnswer), Word(op.NeedsAnswer), "", Action{Kind: Answer, Target: r.ID}.Command()
 		}
 		needs = append(needs, need)
 	}
@@ -111,22 +119,22 @@ func (p pending) faults() (needs []Need) {
 func needOf(s op.Session) Need {
 	turn := cmp.Or(s.Turn, &op.Turn{})
 	need := Need{
-		Key: s.ID + turn.ID + string(s.Attention), Kind: NeedKind(s.Attention), Word: string(s.Attention), Title: s.Title, Project: s.Project, Since: s.UpdatedAt,
+		Key: s.ID + turn.ID + string(s.Attention), Kind: NeedKind(s.Attention), Word: Word(s.Attention), Title: s.Title, Project: s.Project, Since: s.UpdatedAt,
 		Session: s.ID, Uncontained: s.Containment == op.Uncontained, Command: "maia session show " + op.ShortID(s.ID),
 	}
 	switch s.Attention {
 	case op.HasLooped:
-		need.Word, need.Blocks, need.Text = "looping", true, "Its messages are held until you have looked."
+		need.Blocks, need.Text = true, "Its messages are held until you have looked."
 	case op.CannotLand:
-		need.Word, need.Text = "unmerged", cmp.Or(s.Landing, &op.Landing{}).Reason
+		need.Text = cmp.Or(s.Landing, &op.Landing{}).Reason
 	case op.MissedGoal:
-		need.Word, need.Text = "unmet", cmp.Or(s.Goal, &op.Goal{}).Reason
+		need.Text = cmp.Or(s.Goal, &op.Goal{}).Reason
 	case op.HasFailed:
-		need.Word, need.Text = "failed", cmp.Or(turn.Failure, &op.Failure{}).Message
+		need.Text = cmp.Or(turn.Failure, &op.Failure{}).Message
 	case op.HasStalled:
 		need.Text = "It has been quiet for a long time."
 	case op.HasFinished:
-		need.Word, need.Text, need.Command = "review", turn.Progress, "maia session diff "+op.ShortID(s.ID)
+		need.Text, need.Command = turn.Progress, "maia session diff "+op.ShortID(s.ID)
 	}
 	return need
 }

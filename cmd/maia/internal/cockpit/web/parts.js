@@ -5,16 +5,17 @@ import { icon } from './icons.js';
 
 const tones = {
   busy: 'running checking merging starting pending',
-  wait: 'approve answer approval question asking parked looping loop stalled proposed unconfigured intended draining sign-in',
-  good: 'done completed ready applied active met landed approved answered added',
-  bad: 'down failed turn_failed failing crashed unmet goal unmerged merge outcome_unknown denied deleted budget_limited needs_person',
-  new: 'review finished',
+  wait: 'approve answer asking parked looping stalled proposed unconfigured intended draining sign-in',
+  good: 'done ready applied active met landed approved answered added',
+  bad: 'down failed failing crashed unmet unmerged outcome_unknown denied deleted budget_limited needs_person',
+  new: 'review',
 };
 
 export const tone = state => Object.keys(tones).find(name => tones[name].split(' ').includes(state.replace(' ', '-'))) ?? 'quiet';
 
 export const pill = state => h('span.pill', { class: tone(state) }, sentence(state.replaceAll('_', ' ')));
 
+// attentionWords repeats fleet.Word, for the Sessions that a page lists by itself. A test keeps them the same.
 const attentionWords = { approval: 'approve', question: 'answer', loop: 'looping', merge: 'unmerged', goal: 'unmet', turn_failed: 'failed', finished: 'review' };
 
 // standing is the one word for where a Session is.

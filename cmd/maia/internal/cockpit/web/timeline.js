@@ -42,7 +42,7 @@ const items = {
 };
 
 const request = (r, reach) => r.state === 'waiting'
-  ? h('.card.need.is-wait', { 'data-row': true, tabindex: -1 }, h('header', pill(r.question ? 'question' : 'approval')), requestBody(r, reach))
+  ? h('.card.need.is-wait', { 'data-row': true, tabindex: -1 }, h('header', pill(r.question ? 'answer' : 'approve')), requestBody(r, reach))
   : h('.settled', h('div', r.question ? r.text : h('code', r.text)), h('.controls', pill(r.state), h('b', r.answer ?? r.cause?.replace('_', ' '))));
 
 const ended = turn => h('div', turn.failure && problem(turn.failure), h('.ended', h('.meta',
