@@ -163,7 +163,7 @@ func TestANewTaskIsForTheNearestRepository(t *testing.T) {
 func TestMarkdownDropsOnlyMarks(t *testing.T) {
 	text := "```a``` b\n````md c\n```\n```` d\n````\ne"
 	if got, want := screen.Frame(markdown(text, 80), false), "``a`` b\nmd c\n│ ```\n│ ```` d\ne"; got != want {
-		t.Errorf("got %q, want %q", got, want)
+		t.Fatalf("got %q, want %q", got, want)
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		text := hostile().Draw(t, "text")
