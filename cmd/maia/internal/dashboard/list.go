@@ -169,9 +169,7 @@ func needRows(need fleet.Need, width int, tall bool) []row {
 func standing(s op.Session) (mark screen.Span, word string) {
 	switch {
 	case s.Attention != "":
-		return badge(fleet.NeedKind(s.Attention)), cmp.Or(map[op.Attention]string{
-			op.HasFinished: "review", op.HasFailed: "failed", op.CannotLand: "unmerged", op.MissedGoal: "unmet",
-		}[s.Attention], string(s.Attention))
+		return badge(fleet.NeedKind(s.Attention)), fleet.Word(s.Attention)
 	case s.State == op.Running || s.State == op.Checking || s.State == op.InMergeQueue:
 		return cyan.Of("● "), string(s.State)
 	case s.State == op.Idle && s.Merged != "":
