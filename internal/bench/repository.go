@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"syscall"
 
 	"github.com/maiaos/maia/internal/rig"
 )
@@ -19,7 +20,11 @@ func (b bench) largeRepository() {
 	must(rig.Output(w.Maia("connection", "add", "bench", "--executor", "scripted")))
 	round := 0
 	shell := func(script string) func() float64 {
-		return paused(timedCommand(func() *exec.Cmd { return w.Command("/bin/sh", "-ec", fmt.Sprintf("N=%d; %s", round, script)) }))
+		step := paused(timedCommand(func() *exec.Cmd { return w.Command("/bin/sh", "-ec", fmt.Sprintf("N=%d; %s", round, script)) }))
+		return func() float64 {
+			syscall.Sync() // files that have reached the disk take several times as long to delete, so let all have
+			return step()
+		}
 	}
 	steps := []struct{ figure, maia, reference, git string }{
 		{"`maia run`", `maia run --title Job$N ";; run echo one > area$N/first.txt"`,

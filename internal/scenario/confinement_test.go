@@ -14,6 +14,7 @@ import (
 
 	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/testkit/need"
 )
 
 // subject is one executor, with one set of tools.
@@ -42,6 +43,9 @@ func TestConfinement(t *testing.T) {
 			continue // this user is one
 		}
 		t.Run(name, func(t *testing.T) {
+			if dropRoot {
+				need.Time(t)
+			}
 			t.Parallel()
 			site := newSite(t, dropRoot)
 			for _, s := range subjects {

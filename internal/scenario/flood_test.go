@@ -14,6 +14,7 @@ import (
 )
 
 func TestAStalledViewerAndAFloodHoldNobodyUp(t *testing.T) {
+	need.Time(t)
 	t.Parallel()
 	need.Sandbox(t)
 	w, err := rig.NewWorld(map[string]string{"a.txt": "a\n"}, binaries.Scripted)

@@ -38,6 +38,7 @@ rm -rf source second modules
 `
 
 func TestEachWayToInstallDoesTheMainJob(t *testing.T) {
+	need.Time(t)
 	t.Parallel()
 	codex := need.Tool(t, "codex/node_modules/.bin/codex")
 	need.Sandbox(t)
@@ -67,6 +68,7 @@ func TestEachWayToInstallDoesTheMainJob(t *testing.T) {
 }
 
 func TestTheDemoRuns(t *testing.T) {
+	need.Time(t)
 	t.Parallel()
 	need.Tool(t, "codex/node_modules/.bin/codex")
 	need.Sandbox(t)

@@ -17,17 +17,19 @@ import (
 	"time"
 
 	"github.com/hashicorp/nomad/api"
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/tidwall/gjson"
+
 	"github.com/maiaos/maia/internal/rig"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/sandbox"
 	"github.com/maiaos/maia/sdk/testkit/need"
-	"github.com/rogpeppe/go-internal/testscript"
-	"github.com/tidwall/gjson"
 )
 
 // TestNomad runs a real Nomad server and two clients. It runs again in a network namespace, so that it changes no network
 // of the machine's.
 func TestNomad(t *testing.T) {
+	need.Time(t)
 	nomad, codex := need.Tool(t, "nomad/bin/nomad"), need.Tool(t, "codex/node_modules/.bin/codex")
 	need.Program(t, "ip")
 	if os.Getuid() != 0 {

@@ -27,18 +27,19 @@ var goModule = map[string]string{
 	"shop_test.go": `package shop
 
 import (
-	"net/http"
-	"net/http/httptest"
+	"net"
 	"testing"
 
 	"example.com/greeting"
 )
 
 func TestServe(t *testing.T) {
-	server := httptest.NewServer(http.NotFoundHandler())
-	defer server.Close()
-	if response, err := http.Get(server.URL + greeting.Path); err != nil || response.StatusCode != 404 {
-		t.Fatal(response, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err == nil {
+		_, err = net.Dial("tcp", listener.Addr().String())
+	}
+	if err != nil || greeting.Path != "/hello" {
+		t.Fatal(err)
 	}
 }
 `,

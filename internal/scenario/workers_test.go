@@ -22,6 +22,7 @@ import (
 	"github.com/maiaos/maia/internal/rig"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/sandbox"
+	"github.com/maiaos/maia/sdk/testkit/need"
 )
 
 // TestWorkers runs Sessions on real workers, which a stand-in for a cluster starts on this machine.
@@ -32,6 +33,9 @@ func TestEveryAgentMoves(t *testing.T) {
 	t.Parallel()
 	for _, agent := range rig.Agents() {
 		t.Run(agent.Name, func(t *testing.T) {
+			if agent.Name != "codex" {
+				need.Time(t)
+			}
 			run(t, "moving", strings.Join(append([]string{binaries.Released}, folders(t, agent)...), ":"), "AGENT="+agent.Name, "RUNTIME=process")
 		})
 	}

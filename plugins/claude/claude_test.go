@@ -17,6 +17,7 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/testkit/conformance"
 	"github.com/maiaos/maia/sdk/testkit/model"
+	"github.com/maiaos/maia/sdk/testkit/need"
 )
 
 func newSession(t *testing.T) *conformance.Session {
@@ -113,6 +114,7 @@ func TestFailures(t *testing.T) {
 }
 
 func TestAGatewayThatDiesAfterOneProbeIsProbedAgain(t *testing.T) {
+	need.Time(t)
 	var probes atomic.Int32
 	over := make(chan struct{})
 	gateway := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/testkit/need"
 )
 
 // WantLimitThatResets wants a spent quota to fail a turn with the time that the endpoint gave.
@@ -20,7 +21,9 @@ func (s *Session) WantLimitThatResets() {
 }
 
 // Failures wants a reason for each way to fail in a script. They run all at once, since they mostly wait for retries.
+// It is skipped under -short.
 func Failures(t *testing.T, subject Subject, reasons map[string]op.Reason) {
+	need.Time(t)
 	var group sync.WaitGroup
 	for how, reason := range reasons {
 		group.Go(func() {

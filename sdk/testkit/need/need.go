@@ -39,6 +39,14 @@ func Sandbox(t testing.TB) {
 	}
 }
 
+// Time skips a slow test under -short.
+func Time(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it is too slow for -short")
+	}
+}
+
 // Missing ends a test that cannot run here.
 func Missing(t testing.TB, reason string) {
 	t.Helper()
