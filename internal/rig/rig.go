@@ -17,7 +17,7 @@ import (
 
 // Binaries are folders that each hold a program called maia.
 type Binaries struct {
-	// Released is the product, as `go install` makes it.
+	// Released is the product, stripped as scripts/release does.
 	Released string
 	// Scripted has the scripted executor, and of the real ones only Codex.
 	Scripted string
@@ -32,7 +32,7 @@ func Built(dir string) Binaries {
 func Build(dir string) (Binaries, error) {
 	b := Built(dir)
 	for folder, source := range map[string]string{b.Released: "", b.Scripted: "/internal/scriptedmaia"} {
-		build := exec.Command("go", "build", "-o", filepath.Join(folder, "maia"), "github.com/maiaos/maia/cmd/maia"+source)
+		build := exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Join(folder, "maia"), "github.com/maiaos/maia/cmd/maia"+source)
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
 		if Racing() {
 			build.Args, build.Env = slices.Insert(build.Args, 2, "-race"), os.Environ()

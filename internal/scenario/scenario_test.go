@@ -56,7 +56,7 @@ func TestEveryAgent(t *testing.T) {
 	t.Parallel()
 	for _, agent := range rig.Agents() {
 		t.Run(agent.Name, func(t *testing.T) {
-			if agent.Name == "opencode" { // which is slow to start, and has the ACP plugin's own tests
+			if agent.Name == "opencode" { // which takes seconds to start
 				need.Time(t)
 			}
 			run(t, "agents", strings.Join(append([]string{binaries.Released}, folders(t, agent)...), ":"), "AGENT="+agent.Name)

@@ -17,6 +17,7 @@ func TestMain(m *testing.M) { conformance.Main(m, New()) }
 
 // openCode asks before each command and edit, so that the suite also covers the permissions that Maia gives itself.
 func openCode(t *testing.T) conformance.Subject {
+	need.Time(t)
 	root := need.Tool(t, "opencode/node_modules/opencode-ai")
 	return conformance.Subject{
 		AgentRoot: root, AgentProgram: filepath.Join(root, "bin/opencode.exe"), Arguments: []string{"acp"}, Model: "m1", UsageAtEnd: true,
