@@ -20,7 +20,7 @@ func TestConflictUpdateResolveMerge(t *testing.T) {
 			w := newWorld(t)
 			s := conflicted(w)
 			before := w.userState()
-			w.refused(errorOf(s.merge(m)), op.Conflict, "a.txt", "maia session update "+s.Session)
+			w.refused(errorOf(s.merge(m)), op.Conflict, "a.txt", "maia session update "+s.short())
 			equal(w, w.userState(), before)
 
 			want := op.Updated{ID: s.Session, From: "main", Commit: w.user(`git rev-parse main`), Conflicts: []string{"a.txt"}}

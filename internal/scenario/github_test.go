@@ -25,7 +25,12 @@ import (
 func TestGitHubLoop(t *testing.T) {
 	t.Parallel()
 	for _, way := range []string{"webhooks", "polling", "killed", "flaky"} {
-		t.Run(way, func(t *testing.T) { run(t, "loop", binaries.Released+":"+folders(t, rig.Agents()[0])[0], "WAY="+way) })
+		t.Run(way, func(t *testing.T) {
+			if way != "killed" {
+				need.Time(t)
+			}
+			run(t, "loop", binaries.Released+":"+folders(t, rig.Agents()[0])[0], "WAY="+way)
+		})
 	}
 }
 

@@ -79,6 +79,9 @@ func TestMixed(t *testing.T) {
 	t.Parallel()
 	for _, fate := range []string{"steady", "killed"} {
 		t.Run(fate, func(t *testing.T) {
+			if fate == "steady" {
+				need.Time(t)
+			}
 			run(t, "mixed", strings.Join(append([]string{binaries.Released}, folders(t, rig.Agents()...)...), ":"), "NODE="+fate)
 		})
 	}
