@@ -2,7 +2,6 @@ package backup
 
 import (
 	"context"
-	"crypto/ed25519"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -48,16 +47,15 @@ func Restore(ctx context.Context, dir home.Dir, file string, confirm func(op.Pre
 		return done, errors.Join(err, op.Errorf(op.Conflict, "the Node is running").Next("run `maia node stop` first"))
 	}
 	defer lock.Close()
-	keys, err := secret.HomeKeys(ctx, h)
-	if err != nil {
-		return done, err
-	}
-	signing := checkpoint.SigningKey(keys.Signing)
-	preview, err := previewRestore(ctx, h, file, signing)
+	preview, err := previewRestore(ctx, h, file)
 	if err != nil {
 		return done, err
 	}
 	if err := confirm(preview); err != nil {
+		return done, err
+	}
+	keys, err := secret.HomeKeys(ctx, h) // not before, since a lost one is replaced here
+	if err != nil {
 		return done, err
 	}
 
@@ -89,17 +87,22 @@ func Restore(ctx context.Context, dir home.Dir, file string, confirm func(op.Pre
 		if err := secret.SetAside(h, named, filepath.Join(done.Former, "secrets")); err != nil {
 			return err
 		}
-		return checkpoint.Reseal(ctx, s, h.Checkpoints(), signing)
+		return checkpoint.Reseal(ctx, s, h.Checkpoints(), checkpoint.SigningKey(keys.Signing))
 	})
 	return done, err
 }
 
-func previewRestore(ctx context.Context, h layout.Home, file string, signing ed25519.PrivateKey) (op.Preview, error) {
+func previewRestore(ctx context.Context, h layout.Home, file string) (op.Preview, error) {
+	keys, err := secret.JournalKeys(ctx, h)
+	if err != nil && !op.Is(err, op.NotFound) {
+		return op.Preview{}, err
+	}
 	preview := op.Preview{Operation: "backup.restore", Body: "Its unfinished turns become outcome_unknown, since they may have run since. " +
 		"Agents that still run are ended. Worktrees and branches stay as they are.\n"}
 	if file == "" {
 		state := "it verifies, so there is nothing to accept"
-		if verdict, err := Verify(ctx, h.Dir); op.Is(err, op.NotFound) || op.Is(err, op.VersionMismatch) {
+		_, noDatabase := os.Stat(h.Database())
+		if verdict, err := Verify(ctx, h.Dir); noDatabase != nil || op.Is(err, op.VersionMismatch) {
 			return preview, err
 		} else if err != nil {
 			state = err.Error()
@@ -111,7 +114,7 @@ func previewRestore(ctx context.Context, h layout.Home, file string, signing ed2
 	}
 	found, key, err := Check(ctx, file)
 	origin := "this home"
-	if !key.Equal(signing.Public()) {
+	if !key.Equal(checkpoint.SigningKey(keys.Signing).Public()) {
 		origin = fmt.Sprintf("another home, with the key %x", []byte(key))
 	}
 	preview.Summary = "Replace the database with this backup. The present one is kept beside the backups."

@@ -32,14 +32,10 @@ func checkNode(ctx context.Context, dir home.Dir, executors []executor.Manifest)
 	}
 	h := layout.Home{Dir: dir}
 	last, managed := daemon.ReadLast(h), service.Of(dir).Installed()
-	// The signal is named since SIGTERM would interrupt the running turns, and a suspended Node would not take it.
-	endIt := fmt.Sprintf("run `kill -9 %d`, then `maia node start`; no turn is lost", last.PID)
 	check := verdict("node", fmt.Sprintf("running as process %d", running.PID), Fail, err)
 	switch {
 	case op.Is(err, op.NoNode) && daemon.Answers(ctx, dir), op.Is(err, op.Unauthenticated):
-		check = Check{"node", Fail, "it runs, but " + dir.Token() + " is gone or is not its token", endIt}
-	case op.Is(err, op.NoNode) && last.Failure != nil:
-		check = Check{"node", Warn, "the last one failed: " + last.Failure.Message, last.Failure.Hint + "; then run `maia node start`"}
+		check = Check{"node", Fail, "it runs, but " + dir.Token() + " is gone or is not its token", endIt(last)}
 	case op.Is(err, op.NoNode) && daemon.WasKilled(dir):
 		check = Check{"node", Warn, "the last one was killed or crashed, and its agents may still be running", "run `maia node start`, which takes them over"}
 	case op.Is(err, op.NoNode) && managed:
@@ -47,7 +43,7 @@ func checkNode(ctx context.Context, dir home.Dir, executors []executor.Manifest)
 	case op.Is(err, op.NoNode):
 		check = Check{"node", OK, "not running; `maia run` starts it", ""}
 	case errors.Is(err, context.DeadlineExceeded):
-		check = Check{"node", Fail, fmt.Sprintf("it has not answered in %s, so it is suspended or stuck", answerLimit), endIt}
+		check = Check{"node", Fail, fmt.Sprintf("it has not answered in %s, so it is suspended or stuck", answerLimit), endIt(last)}
 	case err == nil && running.Version != node.Version():
 		check = Check{"node", Warn, fmt.Sprintf("the Node is %s, and this command is %s", running.Version, node.Version()), "run `maia node restart`"}
 		if managed {
@@ -57,6 +53,12 @@ func checkNode(ctx context.Context, dir home.Dir, executors []executor.Manifest)
 		check = Check{"node", Warn, fmt.Sprintf("it is stopping, and waits for %d running turns", running.Running), "run `maia node stop --now` to interrupt them"}
 	}
 	checks := []Check{check}
+	if failure := last.Failure; op.Is(err, op.NoNode) && failure != nil {
+		if failure.Code == op.Internal { // whose hint leads back here
+			failure.Hint = "read " + h.Log()
+		}
+		checks = append(checks, Check{"node", Warn, "the last one failed: " + failure.Message, failure.Hint + "; then run `maia node start`"})
+	}
 	if os.Getenv("MAIA_TOKEN") != "" {
 		checks = append(checks, Check{"node", Warn, "MAIA_TOKEN is set, so commands have only that credential's rights", "unset it to act as the operator"})
 	}
@@ -70,4 +72,12 @@ func checkNode(ctx context.Context, dir home.Dir, executors []executor.Manifest)
 		checks = append(checks, checkState(ctx, c, h, executors)...)
 	}
 	return checks
+}
+
+// endIt names the signal, since SIGTERM would interrupt the running turns, and a suspended Node would not take it.
+func endIt(last daemon.Last) string {
+	if last.PID <= 0 {
+		return "`kill -9` this home's `maia node start --foreground`, then run `maia node start`; no turn is lost"
+	}
+	return fmt.Sprintf("run `kill -9 %d`, then `maia node start`; no turn is lost", last.PID)
 }

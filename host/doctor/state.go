@@ -73,8 +73,8 @@ func checkProject(p op.Project) Check {
 
 func checkAccount(account op.Connection, executors []executor.Manifest) Check {
 	if i := slices.IndexFunc(executors, func(m executor.Manifest) bool { return m.Name == account.Executor }); i >= 0 && account.Login != "" {
-		if err := machine.CheckLogin(executors[i], account.Login); err != nil {
-			return verdict("account", "", Warn, op.AsError(err).Within("%s", account.Name))
+		if machine.CheckLogin(executors[i], account.Login) != nil {
+			return Check{"account", Warn, account.Name + " has no login in " + account.Login, "run `maia connection login " + op.Quote(account.Name) + "`"}
 		}
 	}
 	switch account.State {

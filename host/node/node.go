@@ -75,7 +75,9 @@ func Run(ctx context.Context, config Config) (err error) {
 	defer func() {
 		if err != nil {
 			slog.Error("the Node has failed", "error", err)
-			daemon.NoteLast(h, op.AsError(err))
+			failure := *op.AsError(err)
+			failure.Message = n.machine.Mask.Apply(failure.Message)
+			daemon.NoteLast(h, &failure)
 		}
 	}()
 	if err := n.assemble(ctx, config); err != nil {

@@ -63,10 +63,12 @@ func HomeKeys(ctx context.Context, h layout.Home) (Keys, error) {
 // JournalKeys returns Digest and Signing from wherever they were put, and never makes one.
 func JournalKeys(ctx context.Context, h layout.Home) (keys Keys, err error) {
 	s := journalStore(h, Files)
-	if keys.Digest, err = s.journalKey(ctx, h.DigestKey()); err == nil {
-		keys.Signing, err = s.journalKey(ctx, h.SigningKey())
+	if keys.Digest, err = s.journalKey(ctx, h.DigestKey()); err != nil && !op.Is(err, op.NotFound) {
+		return keys, err
 	}
-	return keys, err
+	var unread error
+	keys.Signing, unread = s.journalKey(ctx, h.SigningKey())
+	return keys, cmp.Or(err, unread)
 }
 
 // journalStore has a folder of its own, out of reach of the sweep of gateway keys.

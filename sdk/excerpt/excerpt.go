@@ -1,10 +1,7 @@
 // Package excerpt keeps a bounded part of a program's output, which may be endless.
 package excerpt
 
-import (
-	"bytes"
-	"strings"
-)
+import "strings"
 
 // Writer keeps the first Head bytes that it is given, and the last Tail.
 type Writer struct {
@@ -28,14 +25,33 @@ func (w *Writer) Write(data []byte) (int, error) {
 // Cut reports whether anything was left out.
 func (w *Writer) Cut() bool { return w.cut }
 
-// String is valid text. It has no word that the cut went through, since a mask would not know half a secret.
+// String is valid text. A mask would not know half a secret, so it leaves out the line that a cut went through, or of
+// a line that is too long for that, the word.
 func (w *Writer) String() string {
 	text := string(w.first) + string(w.last)
 	if w.cut {
-		first := bytes.TrimRightFunc(w.first, inWord)
-		text = string(first) + "… [cut]" + string(bytes.TrimLeftFunc(w.last, inWord))
+		text = wholeStart(string(w.first)) + "… [cut]" + wholeEnd(string(w.last))
 	}
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "\ufffd")
 }
 
-func inWord(r rune) bool { return r != ' ' && r != '\n' }
+// breaks are the places to cut at, the safest first. A quote is for compact JSON.
+var breaks = []string{"\n", " ", `"`}
+
+func wholeStart(text string) string {
+	for _, at := range breaks {
+		if i := strings.LastIndex(text, at); i > 0 {
+			return text[:i+1]
+		}
+	}
+	return ""
+}
+
+func wholeEnd(text string) string {
+	for _, at := range breaks {
+		if i := strings.Index(strings.TrimRight(text, "\n "), at); i >= 0 {
+			return text[i:]
+		}
+	}
+	return ""
+}

@@ -31,3 +31,17 @@ func TestAnExcerptIsBoundedAndHasOnlyWholeWords(t *testing.T) {
 		}
 	})
 }
+
+func TestAnExcerptKeepsAllThatIsWhole(t *testing.T) {
+	for all, want := range map[string]string{
+		"one two\nthree four five six\nseven\n":   "one two\n… [cut]\nseven\n",
+		"one two three four five six seven\n":     "one two … [cut] six seven\n",
+		`{"one":"two","three":"four","five":"6"}`: `{"one":"two"… [cut]"five":"6"}`,
+		strings.Repeat("x", 30):                   "… [cut]",
+	} {
+		w := Ends(24)
+		if _, _ = io.WriteString(w, all); w.String() != want {
+			t.Errorf("%q became %q, want %q", all, w.String(), want)
+		}
+	}
+}

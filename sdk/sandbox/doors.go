@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/maiaos/maia/sdk/op"
@@ -100,11 +101,11 @@ func acceptUntil(ctx context.Context, listener net.Listener, serve func(net.Conn
 	context.AfterFunc(ctx, func() { listener.Close() })
 	for {
 		conn, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil { // out of descriptors, for now
+		if errno, _ := errors.AsType[syscall.Errno](err); errno.Temporary() { // as when descriptors have run out
 			time.Sleep(10 * time.Millisecond)
 			continue
+		} else if err != nil {
+			return
 		}
 		go func() {
 			defer conn.Close()
