@@ -11,7 +11,7 @@ const Key = "sk-scenario-0123456789abcdef"
 
 // openCodeConfig points OpenCode at a Connection's gateway.
 const openCodeConfig = `{"model":"maia/{model}","small_model":"maia/{model}","enabled_providers":["maia"],"autoupdate":false,` +
-	`"share":"disabled","provider":{"maia":{"npm":"@ai-sdk/anthropic","options":{"baseURL":"{gateway}/v1","apiKey":"{key}"},` +
+	`"share":"disabled","permission":"allow","provider":{"maia":{"npm":"@ai-sdk/anthropic","options":{"baseURL":"{gateway}/v1","apiKey":"{key}"},` +
 	`"models":{"{model}":{"limit":{"context":200000,"output":8192}}}}}}`
 
 // Agent is one of the pinned agent CLIs, as a Connection to the scripted model names it.
@@ -29,7 +29,7 @@ func Agents() []Agent {
 		{"claude", []string{"claude/node_modules/.bin/claude"}, []string{"--executor", "claude", "--model", "sonnet"}},
 		{"pi", []string{"pi/node_modules/.bin/pi", "node/bin/node"}, []string{"--executor", "pi", "--model", "claude-scripted"}},
 		{"opencode", []string{"opencode/node_modules/.bin/opencode"}, []string{
-			"--executor", "acp", "--model", "scripted", "--env", "OPENCODE_DISABLE_MODELS_FETCH=1",
+			"--executor", "acp", "--model", "scripted", "--env", "OPENCODE_DISABLE_MODELS_FETCH=1", "--env", "npm_config_offline=true",
 			"--env", "OPENCODE_CONFIG_CONTENT=" + openCodeConfig, "--", "opencode", "acp",
 		}},
 	}

@@ -19,9 +19,14 @@ func TestMain(m *testing.M) { conformance.Main(m, New()) }
 func openCode(t *testing.T) conformance.Subject {
 	need.Time(t)
 	root := need.Tool(t, "opencode/node_modules/opencode-ai")
+	settings, err := filepath.Abs("testdata") // read-only, so OpenCode does not try to install packages there
+	if err != nil {
+		t.Fatal(err)
+	}
 	return conformance.Subject{
 		AgentRoot: root, AgentProgram: filepath.Join(root, "bin/opencode.exe"), Arguments: []string{"acp"}, Model: "m1", UsageAtEnd: true,
-		AgentVariables: []string{"OPENCODE_DISABLE_MODELS_FETCH=1", `OPENCODE_CONFIG_CONTENT={"model":"maia/{model}","enabled_providers":["maia"],
+		Readable: []string{settings},
+		AgentVariables: []string{"XDG_CONFIG_HOME=" + settings, "OPENCODE_DISABLE_MODELS_FETCH=1", `OPENCODE_CONFIG_CONTENT={"model":"maia/{model}","enabled_providers":["maia"],
 			"autoupdate":false,"share":"disabled","snapshot":false,"permission":{"*":"ask"},
 			"provider":{"maia":{"npm":"@ai-sdk/anthropic","options":{"baseURL":"{gateway}/v1","apiKey":"{key}"},
 			"models":{"{model}":{"modalities":{"input":["text","image"],"output":["text"]},"cost":{"input":3,"output":15},"limit":{"context":200000,"output":8192}}}}}}`},
