@@ -36,10 +36,10 @@ func checkNode(ctx context.Context, dir home.Dir, executors []executor.Manifest)
 	switch {
 	case op.Is(err, op.NoNode) && daemon.Answers(ctx, dir), op.Is(err, op.Unauthenticated):
 		check = Check{"node", Fail, "it runs, but " + dir.Token() + " is gone or is not its token", endIt(last)}
+	case op.Is(err, op.NoNode) && managed: // a service that is stopped leaves its agents, as a kill does
+		check = Check{"node", Warn, "its service is not running, so no Routine fires", "run `maia node start`, which takes over any agents; if maia has moved, run `maia node service install`"}
 	case op.Is(err, op.NoNode) && daemon.WasKilled(dir):
 		check = Check{"node", Warn, "the last one was killed or crashed, and its agents may still be running", "run `maia node start`, which takes them over"}
-	case op.Is(err, op.NoNode) && managed:
-		check = Check{"node", Warn, "its service is not running, so no Routine fires", "run `maia node start`; if maia has moved, run `maia node service install`"}
 	case op.Is(err, op.NoNode):
 		check = Check{"node", OK, "not running; `maia run` starts it", ""}
 	case errors.Is(err, context.DeadlineExceeded):
