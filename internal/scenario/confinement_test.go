@@ -23,14 +23,15 @@ type subject struct {
 	flags []string
 	// shellOnly is a plain program, whose prompt is a shell script.
 	shellOnly bool
+	slow      bool
 }
 
 var subjects = []subject{
 	{name: "codex", flags: []string{"--executor", "codex"}},
-	{name: "codex in code mode", flags: []string{"--executor", "codex", "--model", "gpt-6.3-astra"}},
+	{name: "codex in code mode", flags: []string{"--executor", "codex", "--model", "gpt-6.3-astra"}, slow: true},
 	{name: "claude", flags: []string{"--executor", "claude"}},
 	{name: "pi", flags: []string{"--executor", "pi"}},
-	{name: "opencode", flags: []string{"--executor", "opencode"}},
+	{name: "opencode", flags: []string{"--executor", "opencode"}, slow: true},
 	{name: "command", flags: []string{"--executor", "shell"}, shellOnly: true},
 }
 
@@ -49,7 +50,12 @@ func TestConfinement(t *testing.T) {
 			t.Parallel()
 			site := newSite(t, dropRoot)
 			for _, s := range subjects {
-				t.Run(s.name, func(t *testing.T) { site.try(t, s) })
+				t.Run(s.name, func(t *testing.T) {
+					if s.slow {
+						need.Time(t)
+					}
+					site.try(t, s)
+				})
 			}
 			if site.downloads.Load() != 1 {
 				t.Errorf("the Sessions downloaded the module %d times, want once", site.downloads.Load())

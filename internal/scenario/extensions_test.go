@@ -54,7 +54,7 @@ func TestExtensions(t *testing.T) {
 
 // TestChain follows an outside event through extensions and a Routine to the pinned Codex.
 func TestChain(t *testing.T) {
-	need.Time(t) // the tutorial has a shorter one
+	need.Time(t)
 	path, variables := authorTools(t)
 	run(t, "chain", path+":"+filepath.Dir(need.Tool(t, "codex/node_modules/.bin/codex")), variables...)
 }

@@ -66,6 +66,7 @@ func TestEveryAgent(t *testing.T) {
 
 // TestAdoption takes over what the pinned Codex and Claude Code did by themselves.
 func TestAdoption(t *testing.T) {
+	need.Time(t)
 	t.Parallel()
 	for _, agent := range rig.Agents()[:2] {
 		t.Run(agent.Name, func(t *testing.T) {
@@ -76,12 +77,10 @@ func TestAdoption(t *testing.T) {
 
 // TestMixed runs several of the pinned agent CLIs together, under a Node that is steady and under one that is killed.
 func TestMixed(t *testing.T) {
+	need.Time(t)
 	t.Parallel()
 	for _, fate := range []string{"steady", "killed"} {
 		t.Run(fate, func(t *testing.T) {
-			if fate == "steady" {
-				need.Time(t)
-			}
 			run(t, "mixed", strings.Join(append([]string{binaries.Released}, folders(t, rig.Agents()...)...), ":"), "NODE="+fate)
 		})
 	}
@@ -111,6 +110,17 @@ func TestSwarm(t *testing.T) {
 	run(t, "swarm", binaries.Scripted+":"+filepath.Dir(need.Tool(t, "node/bin/node")))
 }
 
+// mainScripts are all that -short runs of the folders whose scripts each start a slow outside program.
+var mainScripts = map[string][]string{
+	"agents":     {"job"},
+	"cockpit":    {"flow", "authority"},
+	"codex":      {"main_job", "bad_input", "hostile_worktree", "interrupt_and_resume"},
+	"extensions": {"lifecycle", "executor", "fetch"},
+	"remote":     {"job"},
+	"runtimes":   {"connector", "tampering"},
+	"workers":    {"job"},
+}
+
 type modelKey struct{}
 
 func run(t *testing.T, folder, path string, variables ...string) {
@@ -118,8 +128,15 @@ func run(t *testing.T, folder, path string, variables ...string) {
 	need.Program(t, "git")
 	need.Sandbox(t)
 	root := need.ModuleRoot(t)
+	dir, files := filepath.Join(root, "testdata", folder), []string(nil)
+	if names := mainScripts[folder]; testing.Short() && names != nil {
+		for _, name := range names {
+			files = append(files, filepath.Join(dir, name+".txtar"))
+		}
+		dir = ""
+	}
 	testscript.Run(t, testscript.Params{
-		Dir: filepath.Join(root, "testdata", folder), Cmds: commands,
+		Dir: dir, Files: files, Cmds: commands,
 		Condition: func(name string) (bool, error) {
 			return name == "root" && os.Getuid() == 0 || name == "race" && rig.Racing() || slices.ContainsFunc(variables, func(v string) bool { return strings.HasSuffix(v, "="+name) }), nil
 		},

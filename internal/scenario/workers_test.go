@@ -30,12 +30,10 @@ func TestWorkers(t *testing.T) { run(t, "workers", binaries.Scripted, "RUNTIME=p
 
 // TestEveryAgentMoves resumes each pinned agent CLI's conversation on another worker.
 func TestEveryAgentMoves(t *testing.T) {
+	need.Time(t)
 	t.Parallel()
 	for _, agent := range rig.Agents() {
 		t.Run(agent.Name, func(t *testing.T) {
-			if agent.Name != "codex" {
-				need.Time(t)
-			}
 			run(t, "moving", strings.Join(append([]string{binaries.Released}, folders(t, agent)...), ":"), "AGENT="+agent.Name, "RUNTIME=process")
 		})
 	}

@@ -21,6 +21,7 @@ import (
 )
 
 func newSession(t *testing.T) *conformance.Session {
+	need.Time(t)
 	t.Parallel()
 	return conformance.NewSession(t, pinned(t))
 }

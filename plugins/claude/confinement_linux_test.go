@@ -28,6 +28,7 @@ const canary = "canary-91be"
 
 // inBothTiers gives the cell all of the Session's folder, so that it is Claude Code's confinement that is tested.
 func inBothTiers(t *testing.T, test func(*conformance.Session)) {
+	need.Time(t)
 	t.Parallel()
 	for _, tier := range []op.Tier{op.Cell, op.Cooperative} {
 		t.Run(string(tier), func(t *testing.T) {

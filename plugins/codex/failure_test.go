@@ -11,7 +11,6 @@ import (
 	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/op"
 	"github.com/maiaos/maia/sdk/testkit/model"
-	"github.com/maiaos/maia/sdk/testkit/need"
 )
 
 func (s *session) failsInTime(prompt string, reason op.Reason) op.Failure {
@@ -30,7 +29,6 @@ func (s *session) wantHint(failure op.Failure, command string) {
 }
 
 func TestEndpointFailures(t *testing.T) {
-	need.Time(t)
 	t.Parallel()
 	together(t, map[string]func(*session){
 		"wrong key": func(s *session) {

@@ -37,6 +37,7 @@ type session struct {
 
 func newSession(t *testing.T) *session {
 	t.Helper()
+	need.Time(t)
 	server, err := model.Start()
 	check(t, err)
 	t.Cleanup(func() { server.Close() })
