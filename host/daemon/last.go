@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/maiaos/maia/host/layout"
@@ -26,4 +27,12 @@ func ReadLast(h layout.Home) Last {
 	note, _ := os.ReadFile(h.LastNode())
 	last, _ := wire.Unmarshal[Last](note)
 	return last
+}
+
+// HowToEnd names the signal, since SIGTERM would interrupt the running turns, and a suspended Node would not take it.
+func (l Last) HowToEnd() string {
+	if l.PID <= 0 {
+		return "`kill -9` this home's `maia node start --foreground`, then run `maia node start`; no turn is lost"
+	}
+	return fmt.Sprintf("run `kill -9 %d`, then `maia node start`; no turn is lost", l.PID)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"syscall"
-
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -17,6 +16,7 @@ import (
 	"github.com/maiaos/maia/host/checkpoint"
 	"github.com/maiaos/maia/host/layout"
 	"github.com/maiaos/maia/host/node"
+	"github.com/maiaos/maia/host/remote"
 	"github.com/maiaos/maia/host/resources"
 	"github.com/maiaos/maia/sdk/home"
 	"github.com/maiaos/maia/sdk/op"
@@ -50,6 +50,9 @@ func checkHome(dir home.Dir) []Check {
 	checks := append([]Check{space}, checkPrivacy(h)...)
 	if kind := resources.NetworkFileSystem(h.State()); kind != "" {
 		checks = append(checks, Check{"home", Fail, "it is on " + kind + ", where SQLite's locks are not safe", "set MAIA_HOME to a folder on a local disk"})
+	}
+	if _, err := (remote.Registry{Home: dir}).Hosts(); err != nil && !isAnothers(h) {
+		checks = append(checks, verdict("nodes", "", Fail, err))
 	}
 	var limit syscall.Rlimit
 	if needed := 256 + descriptorsPerSlot*settings.Slots; syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil && limit.Cur < uint64(needed) {

@@ -32,10 +32,15 @@ func checkNode(ctx context.Context, dir home.Dir, executors []executor.Manifest)
 	}
 	h := layout.Home{Dir: dir}
 	last, managed := daemon.ReadLast(h), service.Of(dir).Installed()
+	if op.Is(err, op.NoNode) {
+		if err := daemon.CutOff(ctx, dir); err != nil {
+			return []Check{verdict("node", "", Fail, err)}
+		}
+	}
 	check := verdict("node", fmt.Sprintf("running as process %d", running.PID), Fail, err)
 	switch {
 	case op.Is(err, op.NoNode) && daemon.Answers(ctx, dir), op.Is(err, op.Unauthenticated):
-		check = Check{"node", Fail, "it runs, but " + dir.Token() + " is gone or is not its token", endIt(last)}
+		check = Check{"node", Fail, "it runs, but " + dir.Token() + " is gone or is not its token", last.HowToEnd()}
 	case op.Is(err, op.NoNode) && managed: // a service that is stopped leaves its agents, as a kill does
 		check = Check{"node", Warn, "its service is not running, so no Routine fires", "run `maia node start`, which takes over any agents; if maia has moved, run `maia node service install`"}
 	case op.Is(err, op.NoNode) && daemon.WasKilled(dir):
@@ -43,7 +48,7 @@ func checkNode(ctx context.Context, dir home.Dir, executors []executor.Manifest)
 	case op.Is(err, op.NoNode):
 		check = Check{"node", OK, "not running; `maia run` starts it", ""}
 	case errors.Is(err, context.DeadlineExceeded):
-		check = Check{"node", Fail, fmt.Sprintf("it has not answered in %s, so it is suspended or stuck", answerLimit), endIt(last)}
+		check = Check{"node", Fail, fmt.Sprintf("it has not answered in %s, so it is suspended or stuck", answerLimit), last.HowToEnd()}
 	case err == nil && running.Version != node.Version():
 		check = Check{"node", Warn, fmt.Sprintf("the Node is %s, and this command is %s", running.Version, node.Version()), "run `maia node restart`"}
 		if managed {
@@ -72,12 +77,4 @@ func checkNode(ctx context.Context, dir home.Dir, executors []executor.Manifest)
 		checks = append(checks, checkState(ctx, c, h, executors)...)
 	}
 	return checks
-}
-
-// endIt names the signal, since SIGTERM would interrupt the running turns, and a suspended Node would not take it.
-func endIt(last daemon.Last) string {
-	if last.PID <= 0 {
-		return "`kill -9` this home's `maia node start --foreground`, then run `maia node start`; no turn is lost"
-	}
-	return fmt.Sprintf("run `kill -9 %d`, then `maia node start`; no turn is lost", last.PID)
 }

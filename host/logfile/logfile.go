@@ -31,6 +31,16 @@ func (f File) Write(lines []byte) (int, error) {
 	return written, errors.Join(err, file.Close())
 }
 
+// Trim is for a log that a process has open for appending, which a rename would take along.
+func (f File) Trim() {
+	if info, err := os.Stat(f.Path); err != nil || info.Size() <= f.MaxBytes {
+		return
+	}
+	if lines, err := os.ReadFile(f.Path); err == nil && os.WriteFile(f.older(), lines, 0o600) == nil {
+		_ = os.Truncate(f.Path, 0) // then the next start tries again
+	}
+}
+
 // Read returns all that is kept, the oldest first.
 func (f File) Read() []byte {
 	older, _ := os.ReadFile(f.older()) // either may not exist yet

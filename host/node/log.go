@@ -15,6 +15,7 @@ const maxLogBytes = 8 << 20
 // openLog sends the process's log to the home's file, and to echo if there is one.
 // Callers log IDs, states and codes, and never what a person or a model wrote. The mask is for what an error may hold.
 func openLog(h layout.Home, mask *secret.Mask, echo io.Writer) {
+	logfile.File{Path: h.Stderr(), MaxBytes: maxLogBytes}.Trim()
 	var to io.Writer = orStderr{logfile.File{Path: h.Log(), MaxBytes: maxLogBytes}}
 	if echo != nil {
 		to = io.MultiWriter(to, echo)

@@ -123,7 +123,7 @@ func lockHome(ctx context.Context, h layout.Home) (*flock.Flock, error) {
 		locked, _ = lock.TryLockContext(ctx, 10*time.Millisecond) // running out of time is the refusal below
 	}
 	if err == nil && !locked {
-		err = op.Errorf(op.Conflict, "a Node is already running in %s", h.Dir).Next("see it with `maia node status`")
+		err = op.Errorf(op.Conflict, "a Node is already running in %s", h.Dir).Next("see it with `maia node status`, or `maia doctor` if it does not answer")
 	}
 	return lock, err
 }

@@ -15,8 +15,6 @@ import (
 	"github.com/maiaos/maia/sdk/shebang"
 )
 
-const unknownVersion = "unknown"
-
 // Package is a program as it is installed.
 type Package struct {
 	// Path is its folder, or the program itself when that is one file.
@@ -50,7 +48,7 @@ func Find(agent *executor.Agent, searchPath string) (Package, error) {
 	if _, isScript := shebang.Read(command); isScript {
 		return Package{}, notTheRealOne(agent, "%s is a script, and the program behind it was not found", command)
 	}
-	return Package{Path: command, Entry: agent.Command, Version: unknownVersion}, nil
+	return Package{Path: command, Entry: agent.Command, Version: op.UnknownVersion}, nil
 }
 
 func notFound(agent *executor.Agent) error {
@@ -97,7 +95,7 @@ func match(layout executor.Layout, commandDir string) (Package, bool) {
 			continue
 		}
 		if root, err := filepath.EvalSymlinks(root); err == nil {
-			return Package{Path: root, Entry: layout.Program, Version: cmp.Or(gjson.GetBytes(metadata, "version").Str, unknownVersion)}, true
+			return Package{Path: root, Entry: layout.Program, Version: cmp.Or(gjson.GetBytes(metadata, "version").Str, op.UnknownVersion)}, true
 		}
 	}
 	return Package{}, false

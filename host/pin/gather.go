@@ -31,7 +31,7 @@ func gather(agent *executor.Agent, command, searchPath string) (Package, error) 
 			Next("add that line; for an npm package, install it again and let its install script run")
 	}
 
-	found := Package{Path: command, Version: cmp.Or(owner.field("version"), unknownVersion)}
+	found := Package{Path: command, Version: cmp.Or(owner.field("version"), op.UnknownVersion)}
 	switch {
 	case !inPackage:
 		found.parts = withLibraries(command, filepath.Base(agent.Command))

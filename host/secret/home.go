@@ -90,7 +90,7 @@ func (s Store) journalKey(ctx context.Context, path string) (string, error) {
 
 func errKeyLost(path string, kind Kind) error {
 	return op.Errorf(op.NotFound, "the journal's key %s is missing from the secret store %q", path, kind).
-		Next("put it back; or remove that file, and seal the journal anew with `maia backup restore`")
+		Next("put it back; or seal the journal anew with `maia backup restore`, with nothing left at that path")
 }
 
 // readKeyFile returns a key, or its name in an OS store, or nothing.

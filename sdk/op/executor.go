@@ -34,6 +34,9 @@ type Installed struct {
 	Version string `json:"version"`
 }
 
+// UnknownVersion is that of a program which states none.
+const UnknownVersion = "unknown"
+
 // Pin is an approved agent CLI.
 type Pin struct {
 	Executor string `json:"executor"`

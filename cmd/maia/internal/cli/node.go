@@ -124,6 +124,9 @@ func stopNode(ctx context.Context, inv *invocation, in op.NodeStopInput) error {
 	inv.node.mayStart = daemon.WasKilled(dir)
 	stopping, err := perform(ctx, inv, op.NodeStop, in)
 	if op.Is(err, op.NoNode) {
+		if err := daemon.CutOff(ctx, dir); err != nil {
+			return err
+		}
 		return show(inv, stopping, func(s *screen.Screen, _ op.NodeStopping) {
 			if s.Terminal() {
 				s.Line(screen.Plain.Of("No Node is running."))

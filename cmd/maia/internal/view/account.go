@@ -49,7 +49,7 @@ func Executors(s *screen.Screen, page op.Page[op.Executor]) {
 
 // Approved confirms an approval.
 func Approved(s *screen.Screen, pin op.Pin) {
-	s.Line(plain.F("Approved %s.", joined(" ", pin.Executor, pin.Version)))
+	s.Line(plain.F("Approved %s.", joined(" ", pin.Executor, when(pin.Version != op.UnknownVersion, pin.Version))))
 	facts(s, "  ", fact("Path", pin.Path), fact("Digest", pin.Digest))
 }
 
