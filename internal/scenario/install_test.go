@@ -27,7 +27,8 @@ cmp source/dist/SHA256SUMS second/dist/SHA256SUMS
 mkdir archive linked; mkdir -m 700 archive/share; ln -s ../linked archive/bin
 tar -xzf source/dist/*.tar.gz --strip-components=1 -C archive
 test -L archive/bin; ls -ld archive/share | grep '^drwx------'
-dpkg-deb -x source/dist/*.deb debian
+mkdir -p debian/var/lib/dpkg
+PATH=$PATH:/usr/sbin:/sbin dpkg --root="$PWD/debian" --log=/dev/null --force-depends,not-root --path-include='*' --install source/dist/*.deb
 bash -n archive/share/bash-completion/completions/maia
 zgrep -q 'maia session merge' debian/usr/share/man/man1/maia.1.gz
 

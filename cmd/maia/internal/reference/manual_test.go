@@ -23,6 +23,8 @@ var (
 	step    = regexp.MustCompile(`(?m)^(?:\[\S+\] )*(?:(?:exec|exits 7[06]|terminal) .*|! exec .*&\w*&$)`)
 	call    = regexp.MustCompile(`(?:\b[mM]aia\(|["'.]maia["']?\)?, )(.*)`)
 	literal = regexp.MustCompile(`["']([^"' ]*)["']`)
+	// wrappers are the scenarios' own commands that run one of Maia's.
+	wrappers = strings.NewReplacer("\ndevelop ", "\nexec maia extension dev ", "\nenrol ", "\nexec maia peer add ")
 )
 
 // files reads what the patterns match, by path from the module's root.
@@ -84,12 +86,17 @@ func has(flags []cli.Flag, name string) bool {
 	return slices.ContainsFunc(flags, func(flag cli.Flag) bool { return flag.Name == name })
 }
 
+// isFlag tells Maia's flags from other programs'.
+func isFlag(name string) bool {
+	return slices.ContainsFunc(commands, func(c *cli.Command) bool { return has(c.Flags(), name) })
+}
+
 // scenarioUses holds "session diff" and "session diff --turn" if a scenario runs that, and "--turn" too.
 func scenarioUses(t *testing.T) map[string]bool {
 	// The tutorial's scenario runs the page itself.
 	lines := codeBlock.FindAllString(files(t, "docs/tutorial.md")["docs/tutorial.md"], -1)
 	for _, text := range files(t, "testdata/*/*.txtar", "testdata/*/*.mjs", "internal/scenario/*.go") {
-		lines = append(lines, step.FindAllString(strings.ReplaceAll(text, "\ndevelop ", "\nexec maia extension dev "), -1)...)
+		lines = append(lines, step.FindAllString(wrappers.Replace(text), -1)...)
 		for _, arguments := range call.FindAllStringSubmatch(text, -1) {
 			line := "maia"
 			for _, word := range literal.FindAllStringSubmatch(arguments[1], -1) {
@@ -147,6 +154,8 @@ func TestEveryCommandShownExistsAndIsRun(t *testing.T) {
 			span = strings.Join(strings.Fields(strings.Trim(span, "`")), " ")
 			if noun, _, more := strings.Cut(span, " "); more && isNoun(noun) { // as in `session attach`
 				span = "maia " + span
+			} else if flag, alone := strings.CutPrefix(noun, "--"); alone && !ran[noun] && isFlag(flag) && page != "docs/reference.md" {
+				t.Errorf("%s: no scenario gives %s", page, noun)
 			}
 			check(span)
 		}
