@@ -19,11 +19,15 @@ func SQL(text string) *Statement {
 	return s
 }
 
+// source is what SQLite compiles. Given a bare parameter, it plans for that value, and so compiles the statement again
+// at every call with a LIMIT, a 0 or a 1. A unary plus changes no value, and hides it from the planner.
+func (s *Statement) source() string { return strings.ReplaceAll(s.text, "?", "+?") }
+
 // Declared returns the text of every declared statement, so that a test can compile each and check its plan.
 func Declared() []string {
 	texts := make([]string, len(statements))
 	for i, s := range statements {
-		texts[i] = s.text
+		texts[i] = s.source()
 	}
 	return texts
 }

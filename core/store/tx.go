@@ -45,7 +45,7 @@ func (tx *Tx) prepared(s *Statement) *sql.Stmt {
 		return nil
 	}
 	if tx.conn.compiled[s] == nil {
-		compiled, err := tx.conn.PrepareContext(context.Background(), s.text)
+		compiled, err := tx.conn.PrepareContext(context.Background(), s.source())
 		if !tx.check(s, err) {
 			return nil
 		}

@@ -15,7 +15,7 @@ import (
 var bounded = regexp.MustCompile(`^SCAN (CONSTANT ROW|(activations|a|intents|backup|pins|extensions|connections|c)\b|.* INDEX (sessions_granted|sessions_owed|sessions_busy|turns_running|turns_parked|turns_queued|approvals_open|approvals_waiting)$)`)
 
 // onlyInRestore may scan, since a restore has read the whole database already.
-const onlyInRestore = "UPDATE sessions SET epoch = max(epoch, ?)"
+const onlyInRestore = "UPDATE sessions SET epoch = max(epoch, +?)"
 
 // This package links every statement that a Node can run.
 func TestEveryStatementCompilesAndScansNothingLarge(t *testing.T) {
