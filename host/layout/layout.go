@@ -156,7 +156,7 @@ func (s Session) Cache() string { return filepath.Join(string(s), "cache") }
 // Attachments holds the images of the Session's prompts.
 func (s Session) Attachments() string { return filepath.Join(string(s), "attachments") }
 
-// Log takes the output of the Session's last plugin.
+// Log holds what the Session's plugins have printed.
 func (s Session) Log() string { return filepath.Join(string(s), "executor.log") }
 
 // Conversation holds what its agent needs to resume on another machine.
@@ -175,6 +175,9 @@ func (s Session) Errand() string { return filepath.Join(string(s), "errand") }
 
 // CellNote names the processes of an activation. It is beside that one's folder, out of its reach.
 func (s Session) CellNote(epoch int64) string { return s.Activation(epoch) + ".cell" }
+
+// Output takes what an activation's plugin prints, until the Node moves it to the Log.
+func (s Session) Output(epoch int64) string { return s.Activation(epoch) + ".stderr" }
 
 // CellNotes matches every CellNote within Work.
 const CellNotes = "*/run/*.cell"

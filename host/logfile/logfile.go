@@ -47,3 +47,6 @@ func (f File) Read() []byte {
 	newer, _ := os.ReadFile(f.Path)
 	return append(older, newer...)
 }
+
+// Remove deletes all that is kept.
+func (f File) Remove() error { return errors.Join(os.RemoveAll(f.Path), os.RemoveAll(f.older())) }

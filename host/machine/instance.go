@@ -13,7 +13,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
@@ -23,6 +22,7 @@ import (
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/cell"
 	"github.com/maiaos/maia/host/durable"
+	"github.com/maiaos/maia/host/logfile"
 	"github.com/maiaos/maia/host/runner"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
@@ -50,9 +50,9 @@ type Handle struct {
 
 // instance implements runner.Instance.
 type instance struct {
-	handle                Handle
-	folder, log, worktree string
-	note                  string
+	handle                 Handle
+	folder, worktree, note string
+	output                 output
 
 	// Only a plugin that this Node launched has these.
 	start         executor.Start
@@ -61,7 +61,10 @@ type instance struct {
 
 func (s *Site) instance(a session.Activation, h Handle) *instance {
 	folders := s.Home.Session(a.Session)
-	return &instance{handle: h, folder: folders.Activation(a.Epoch), log: folders.Log(), worktree: folders.Worktree(), note: folders.CellNote(a.Epoch)}
+	return &instance{
+		handle: h, folder: folders.Activation(a.Epoch), worktree: folders.Worktree(), note: folders.CellNote(a.Epoch),
+		output: output{folders.Output(a.Epoch), &s.Mask, logfile.File{Path: folders.Log(), MaxBytes: maxLogBytes}},
+	}
 }
 
 // Adopt implements runner.Machine.
@@ -100,8 +103,12 @@ func (i *instance) Handle() []byte { return store.Encode(i.handle) }
 func (i *instance) Digest() string { return cmp.Or(i.handle.Package, i.handle.Plugin) }
 func (i *instance) Secret() string { return i.handle.Secret }
 
-func (i *instance) Checkpoint(context.Context) error { return nil }
-func (i *instance) Regain(context.Context) error     { return runner.ErrPluginGone }
+func (i *instance) Regain(context.Context) error { return runner.ErrPluginGone }
+
+func (i *instance) Checkpoint(context.Context) error {
+	i.output.moveToLog()
+	return nil
+}
 
 func (i *instance) SeesWorktree() bool { return inode(i.worktree) == i.handle.Worktree }
 
@@ -157,19 +164,11 @@ func (i *instance) trusted() bool {
 	return err == nil && i.handle.Cell.First.SameBoot()
 }
 
-func (i *instance) LastWords() string {
-	log, err := os.Open(i.log)
-	if err != nil {
-		return ""
-	}
-	defer log.Close()
-	start, _ := io.ReadAll(io.LimitReader(log, lastWordsBytes)) // a Go panic, like most crashes, says why first
-	cause, _, _ := strings.Cut(strings.TrimSpace(string(start)), "\n\n")
-	return strings.ToValidUTF8(cause, "")
-}
+func (i *instance) LastWords() string { return i.output.lastWords() }
 
 func (i *instance) Discard() {
-	if err := errors.Join(durable.RemoveAll(i.note), durable.RemoveAll(i.folder)); err != nil {
+	i.output.moveToLog()
+	if err := errors.Join(durable.RemoveAll(i.note), durable.RemoveAll(i.output.path), durable.RemoveAll(i.folder)); err != nil {
 		slog.Warn("an activation's folder was not removed", "error", err)
 	}
 }

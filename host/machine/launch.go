@@ -122,7 +122,7 @@ func (p *plan) start(i *instance, epoch int64, spec sandbox.Spec, argv ...string
 	var problems [3]error
 	streams.In, i.stdin, problems[0] = os.Pipe()
 	i.stdout, streams.Out, problems[1] = os.Pipe()
-	streams.Err, problems[2] = os.OpenFile(i.log, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	streams.Err, problems[2] = i.output.create()
 	defer closeAll(streams.In, streams.Out, streams.Err)
 	err := errors.Join(problems[:]...)
 	if err == nil {

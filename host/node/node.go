@@ -134,7 +134,8 @@ func (n *node) serve(interrupted context.Context, listener net.Listener, managed
 	staying, leave := context.WithCancel(alive)
 	defer leave()
 	n.leave = leave
-	server := &http.Server{Handler: api.Handler(n.registry), BaseContext: func(net.Listener) context.Context { return requests }}
+	called := make(chan struct{}, 1)
+	server := &http.Server{Handler: noting(api.Handler(n.registry), called), BaseContext: func(net.Listener) context.Context { return requests }}
 	go func() { _ = server.Serve(listener) }() // it ends only with the Shutdown below
 
 	var chores sync.WaitGroup
@@ -147,6 +148,9 @@ func (n *node) serve(interrupted context.Context, listener net.Listener, managed
 	chores.Go(func() { n.worker.Run(requests) })
 	chores.Go(func() { n.fireTicks(requests) })
 	chores.Go(func() { n.janitor.Run(requests) })
+	committed, unwatch := n.store.Watch(journal.Appended)
+	defer unwatch()
+	chores.Go(func() { whenIdle(requests, called, committed, releaseProgram) })
 	defer context.AfterFunc(interrupted, func() {
 		if managed {
 			leave()

@@ -12,6 +12,7 @@ import (
 	"github.com/maiaos/maia/core/registry"
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/host/logfile"
 	"github.com/maiaos/maia/sdk/op"
 )
 
@@ -62,7 +63,7 @@ func (h handlers) scrub(ctx context.Context, id string) error {
 func (h handlers) scrubFiles(ctx context.Context, id string) error {
 	folders := h.Home.Session(id)
 	_, err := h.DropUnusedBlobs(ctx)
-	if err = errors.Join(err, os.RemoveAll(folders.Attachments()), os.RemoveAll(folders.Log()), os.RemoveAll(folders.Conversation()), h.Store.Scrub(ctx)); err != nil {
+	if err = errors.Join(err, os.RemoveAll(folders.Attachments()), logfile.File{Path: folders.Log()}.Remove(), os.RemoveAll(folders.Conversation()), h.Store.Scrub(ctx)); err != nil {
 		return op.Errorf(op.Failed, "the content is gone from the tables, but may remain on the disk: %v", err).Next("free some space, and purge it again")
 	}
 	return nil

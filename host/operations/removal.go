@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json/v2"
 	"errors"
-	"os"
 	"strconv"
 
 	"github.com/maiaos/maia/core/admission"
@@ -13,6 +12,7 @@ import (
 	"github.com/maiaos/maia/core/session"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/host/durable"
+	"github.com/maiaos/maia/host/logfile"
 	"github.com/maiaos/maia/host/worktree"
 	"github.com/maiaos/maia/sdk/op"
 )
@@ -154,7 +154,7 @@ func (h handlers) remove(ctx context.Context, tree worktree.Tree, l landing) (ke
 		return kept, err
 	}
 	folders := h.Home.Session(l.work.ID)
-	_ = errors.Join(durable.RemoveAll(folders.Cache()), os.RemoveAll(folders.Log())) // the worktree is gone either way, and `maia gc` shows what is left
+	_ = errors.Join(durable.RemoveAll(folders.Cache()), logfile.File{Path: folders.Log()}.Remove()) // the worktree is gone either way, and `maia gc` shows what is left
 	return kept, nil
 }
 

@@ -76,9 +76,9 @@ func ProcessesUnder(dir string) map[int]string {
 	return found
 }
 
-// Races returns what the race detector has found in a home's Nodes, and in the last process of each executor and extension.
+// Races returns what the race detector has found in a home's Nodes, executors and extensions.
 func Races(home string) (found error) {
-	for _, pattern := range []string{"state/stderr.log", "work/*/executor.log", "extensions/*/log.jsonl"} {
+	for _, pattern := range []string{"state/stderr.log", "work/*/executor.log*", "work/*/run/*.stderr", "extensions/*/log.jsonl"} {
 		logs, _ := filepath.Glob(filepath.Join(home, pattern)) // the pattern is valid
 		for _, log := range logs {
 			if said, _ := os.ReadFile(log); bytes.Contains(said, []byte("WARNING: DATA RACE")) {

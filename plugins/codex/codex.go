@@ -12,7 +12,6 @@ import (
 	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
-	"github.com/maiaos/maia/sdk/sandbox"
 	"github.com/maiaos/maia/sdk/tools"
 )
 
@@ -52,8 +51,8 @@ func (codex) Open(ctx context.Context, launch executor.Launch) (executor.Convers
 }
 
 func (c *conversation) start() (err error) {
-	if !c.launch.HostAuthority && sandbox.CanIsolateNetwork {
-		c.network, err = sandbox.OpenNetwork(c.launch.Exits())
+	if !c.launch.HostAuthority {
+		err = c.openNetwork()
 	}
 	if err == nil && !c.launch.HostAuthority && len(c.launch.ToolServers) > 0 {
 		c.tools, err = c.launch.Sandbox(false)

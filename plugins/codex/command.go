@@ -3,7 +3,6 @@ package codex
 import (
 	"os/exec"
 	"slices"
-	"strings"
 
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/sandbox"
@@ -27,8 +26,6 @@ func command(launch executor.Launch, network *sandbox.Box) *exec.Cmd {
 	env := slices.Clone(launch.Env)
 	if network != nil {
 		argv, env = network.Argv(argv...), append(slices.DeleteFunc(env, sandbox.IsProxyVariable), network.OwnVariables()...)
-	} else if launch.Token != "" {
-		env = append(env, loopbackDirect(env)...)
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = launch.Worktree, env
@@ -40,18 +37,6 @@ func command(launch executor.Launch, network *sandbox.Box) *exec.Cmd {
 		cmd.Env = append(cmd.Env, keyVariable+"="+launch.Gateway.Key)
 	}
 	return cmd
-}
-
-// loopbackDirect keeps the calls of Maia's tools from the user's own proxy.
-func loopbackDirect(env []string) []string {
-	except := []string{"127.0.0.1"}
-	for _, variable := range env {
-		if name, value, _ := strings.Cut(variable, "="); strings.EqualFold(name, "NO_PROXY") {
-			except = append(except, value)
-		}
-	}
-	list := strings.Join(except, ",")
-	return []string{"NO_PROXY=" + list, "no_proxy=" + list}
 }
 
 func features(launch executor.Launch) []string {

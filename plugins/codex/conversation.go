@@ -2,7 +2,6 @@ package codex
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/maiaos/maia/sdk/agentio"
 	"github.com/maiaos/maia/sdk/executor"
@@ -16,10 +15,12 @@ type conversation struct {
 	server appServer
 	// network holds Codex and its commands, and tools its MCP servers. Each is nil when it is not needed.
 	network, tools *sandbox.Box
-	// own is nil when the Session has no tools of Maia's. ownServer serves them.
-	own       *tools.Own
-	ownServer http.Server
-	thread    string
+	// doors has the exits. It is network, where there is one.
+	doors *sandbox.Box
+	// own is nil when the Session has no tools of Maia's. relay leads to them.
+	own    *tools.Own
+	relay  *mcpServer
+	thread string
 	// resumable is set once Codex has stored the thread, and the Node knows its ID.
 	resumable bool
 
@@ -75,8 +76,7 @@ func (c *conversation) Close() error {
 }
 
 func (c *conversation) closeExits() {
-	c.ownServer.Close()
-	for _, box := range []*sandbox.Box{c.network, c.tools} {
+	for _, box := range []*sandbox.Box{c.doors, c.tools} {
 		if box != nil {
 			box.Close()
 		}

@@ -2,10 +2,9 @@ package codex
 
 import (
 	"context"
-	"net"
 	"path/filepath"
-	"time"
 
+	"github.com/maiaos/maia/sdk/sandbox"
 	"github.com/maiaos/maia/sdk/tools"
 )
 
@@ -37,26 +36,35 @@ func (c *conversation) mcpServers(ctx context.Context) (map[string]mcpServer, er
 		argv := server.Confined(c.tools)
 		add(server.Name, "project_", mcpServer{Command: argv[0], Args: argv[1:], OmitToolsFrom: []string{"deferred"}})
 	}
-	if c.own == nil {
-		return servers, nil
+	if c.relay != nil {
+		add(tools.ServerName, "session_", *c.relay)
 	}
-	own, err := c.serveOwnTools()
-	add(tools.ServerName, "session_", own)
-	return servers, err
+	return servers, nil
 }
 
-// serveOwnTools listens on the machine's loopback, which Codex reaches by its own proxy and its commands do not.
-func (c *conversation) serveOwnTools() (mcpServer, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return mcpServer{}, err
+// openNetwork opens the commands' network, where there can be one, and the way to Maia's tools.
+func (c *conversation) openNetwork() (err error) {
+	exits := c.launch.Exits()
+	var endpoint *tools.Endpoint
+	if c.own != nil {
+		endpoint = c.own.Endpoint()
+		exits.Tools = endpoint
 	}
-	endpoint := c.own.Endpoint()
-	c.ownServer.Handler, c.ownServer.ReadHeaderTimeout = endpoint, time.Minute
-	go func() { _ = c.ownServer.Serve(listener) }() // it ends only by Close
-	return mcpServer{
-		URL: "http://" + listener.Addr().String() + "/mcp", Headers: endpoint.Headers(), CallSeconds: tools.CallLimit.Seconds(),
+	if sandbox.CanIsolateNetwork {
+		c.network, err = sandbox.OpenNetwork(exits)
+		c.doors = c.network
+	} else if endpoint != nil {
+		c.doors, err = sandbox.Open(sandbox.Spec{}, sandbox.Exits{Tools: endpoint})
+	}
+	if err != nil || endpoint == nil {
+		return err
+	}
+	// For a server on HTTP, Codex would first parse every root certificate, which takes longer than a relay does to start.
+	argv := c.doors.ToolsRelay()
+	c.relay = &mcpServer{
+		Command: argv[0], Args: argv[1:], Env: map[string]string{sandbox.RelayVariable: endpoint.Authorization}, CallSeconds: tools.CallLimit.Seconds(),
 		// In code mode a script yields during a long call, and the model would have to poll it.
 		OmitToolsFrom: []string{"deferred", "code_mode"},
-	}, nil
+	}
+	return nil
 }

@@ -83,8 +83,7 @@ type mcpServer struct {
 	Required      bool              `json:"required,omitzero"`
 	Command       string            `json:"command,omitzero"`
 	Args          []string          `json:"args,omitzero"`
-	URL           string            `json:"url,omitzero"`
-	Headers       map[string]string `json:"http_headers,omitzero"`
+	Env           map[string]string `json:"env,omitzero"`
 	CallSeconds   float64           `json:"tool_timeout_sec,omitzero"`
 	ToolsApproval string            `json:"default_tools_approval_mode,omitzero"`
 	OmitToolsFrom []string          `json:"omit_tools_from,omitzero"`

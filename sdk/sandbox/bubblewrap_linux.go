@@ -76,6 +76,7 @@ func (b *Box) isolate(doors []door) ([]string, error) {
 		return nil, err
 	}
 	program, socket, err := b.awaitListeners(doors)
+	b.helper = program
 	return slices.Concat(argv, []string{"--unshare-net", "--die-with-parent", "--dev-bind", "/", "/"}, asRoot(hideEtcSecrets),
 		[]string{"--"}, helperArgv(program, socket, doors)), err
 }

@@ -20,6 +20,7 @@
 //	stall          waits for an interrupt
 //	deaf STEP      another step, which an interrupt does not end
 //	fail REASON    fails the turn with that op.Reason
+//	print TEXT     prints a line on the plugin's standard error, with the gateway's key for each KEY
 //	crash          exits the process
 package scripted
 
@@ -42,6 +43,9 @@ import (
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
+
+// log is the process's own standard error, which go-plugin replaces in package os.
+var log = os.Stderr
 
 // Executor implements executor.Executor.
 type Executor struct{}
@@ -132,8 +136,10 @@ func (c *conversation) perform(ctx context.Context, turn executor.Turn, verb, re
 		return c.perform(context.WithoutCancel(ctx), turn, verb, rest, report)
 	case "fail":
 		return &op.Failure{Reason: op.Reason(rest), Message: "the script failed the turn"}
+	case "print":
+		fmt.Fprintln(log, strings.ReplaceAll(rest, "KEY", cmp.Or(c.Gateway, &executor.Gateway{}).Key))
 	case "crash":
-		fmt.Fprintln(os.NewFile(2, "log"), "the script crashed the executor")
+		fmt.Fprintln(log, "the script crashed the executor")
 		os.Exit(1)
 	default:
 		return fmt.Errorf("the script has an unknown step %q", verb)
