@@ -4,14 +4,20 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/maiaos/maia/core/journal"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
 )
 
-// inFlight bounds the reports of one activation that are read and not yet committed.
-const inFlight = 16
+const (
+	// inFlight bounds the reports of one activation that are read and not yet committed.
+	inFlight = 16
+	// gathering is how long a report waits for others to share its commit. An agent's last message, its usage and its
+	// turn's end come within moments, and the end would otherwise wait behind a sync for each.
+	gathering = 2 * time.Millisecond
+)
 
 // ErrPluginGone is the end of a connection to a plugin.
 var ErrPluginGone = errors.New("the executor's process ended")
@@ -52,18 +58,26 @@ func (d *driver) pump(ctx context.Context, link *executor.Link) *pump {
 // forward commits the durable reports that arrive together as one change, and never lets a delta pass an item.
 func (d *driver) forward(ctx context.Context, link *executor.Link, reports <-chan op.Report) error {
 	var batch []op.Report
-	for report := range reports {
+	var due <-chan time.Time
+	for open := true; open; {
+		var report op.Report
+		select {
+		case report, open = <-reports:
+		case <-due:
+		}
 		durable := report.Number != 0
 		if durable {
-			batch = append(batch, report)
+			if batch = append(batch, report); due == nil {
+				due = time.After(gathering)
+			}
 		}
-		if len(batch) > 0 && (!durable || len(reports) == 0 || len(batch) == inFlight) {
+		if len(batch) > 0 && (!durable || report.Ended != nil || len(batch) == inFlight) {
 			acked, err := d.accept(ctx, batch)
 			if err != nil {
 				return err
 			}
 			link.Acknowledge(acked)
-			batch = nil
+			batch, due = nil, nil
 		}
 		if !durable {
 			d.Sessions.Show(d.Session, report)
