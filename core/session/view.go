@@ -120,9 +120,9 @@ func sift(tx *store.Tx, caller admission.Principal, projectID string, before int
 	var candidates iter.Seq[view]
 	text := strings.ToLower(in.Search)
 	if onlyText := in.Parent == "" && len(in.Label) == 0; onlyText && in.State == "" {
-		candidates = listMatchingOpen.Each(tx, before, text)
+		candidates = listMatchingOpen.Each(tx, before, []byte(text))
 	} else if onlyText {
-		candidates = listMatchingState.Each(tx, before, text, in.State)
+		candidates = listMatchingState.Each(tx, before, []byte(text), in.State)
 	} else if in.Parent == "" {
 		candidates = listLabelled.Each(tx, before, in.Label[0])
 	} else if parent, err := Resolve(tx, caller, in.Parent); err != nil {

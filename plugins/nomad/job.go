@@ -48,14 +48,13 @@ func newJob(c config, order op.PlacementOrder) (*api.Job, error) {
 	}, nil
 }
 
-var (
-	constraintForm = regexp.MustCompile(`^(?:\$\{)?((?:attr|meta|node)\.[\w.-]+)\}?\s*([!<>=]=?|\s\w+)\s*(.*)$`)
-	// Nomad takes an operator that it does not know, and then finds no machine.
-	operators = strings.Fields("= != > >= < <= regexp version semver set_contains set_contains_any is_set is_not_set")
-)
+const constraintForm = `^(?:\$\{)?((?:attr|meta|node)\.[\w.-]+)\}?\s*([!<>=]=?|\s\w+)\s*(.*)$`
+
+// Nomad takes an operator that it does not know, and then finds no machine.
+var operators = strings.Fields("= != > >= < <= regexp version semver set_contains set_contains_any is_set is_not_set")
 
 func parseConstraint(text string) (*api.Constraint, error) {
-	parts := constraintForm.FindStringSubmatch(strings.TrimSpace(text))
+	parts := regexp.MustCompile(constraintForm).FindStringSubmatch(strings.TrimSpace(text))
 	if parts != nil {
 		operator := strings.Replace(strings.TrimSpace(parts[2]), "==", "=", 1)
 		if slices.Contains(operators, operator) && strings.HasPrefix(operator, "is_") == (parts[3] == "") {

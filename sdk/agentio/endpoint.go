@@ -14,19 +14,19 @@ const RetryHint = "send the prompt again with `maia session send`"
 // statusOverloaded is Anthropic's own.
 const statusOverloaded = 529
 
-var (
-	overloadWords = regexp.MustCompile(`(?i)overloaded|at capacity`)
+const (
+	overloadWords = `(?i)overloaded|at capacity`
 	// These are the words of the HTTP clients in Node.js, Bun and Codex.
-	connectionWords = regexp.MustCompile(`(?i)connection (error|failed|refused|reset|closed|lost|was closed)|unable to connect|ECONN|` +
-		`fetch failed|timed out|^terminated\b|error sending request|error decoding response body`)
+	connectionWords = `(?i)connection (error|failed|refused|reset|closed|lost|was closed)|unable to connect|ECONN|` +
+		`fetch failed|timed out|^terminated\b|error sending request|error decoding response body`
 )
 
 // ReasonIn types an error that has no HTTP status, such as one in the middle of a stream, by its words.
 func ReasonIn(words string) op.Reason {
 	switch {
-	case overloadWords.MatchString(words):
+	case regexp.MustCompile(overloadWords).MatchString(words):
 		return op.Overloaded
-	case connectionWords.MatchString(words):
+	case regexp.MustCompile(connectionWords).MatchString(words):
 		return op.Unreachable
 	}
 	return op.ModelError

@@ -122,7 +122,7 @@ CREATE TABLE sessions (
     id           TEXT    NOT NULL UNIQUE,
     title        TEXT    NOT NULL COLLATE NOCASE,
     lower_title  TEXT    NOT NULL, -- stored, since SQLite knows only the cases of ASCII
-    searched     TEXT    NOT NULL AS (lower_title || char(10) || lower(branch) || char(10) || id) VIRTUAL,
+    searched     BLOB    NOT NULL AS (CAST(lower_title || char(10) || lower(branch) || char(10) || id AS BLOB)) VIRTUAL, -- bytes are quicker to search
     project      TEXT    NOT NULL REFERENCES projects,
     connection   TEXT    NOT NULL REFERENCES connections,
     model        TEXT    NOT NULL,
