@@ -36,7 +36,8 @@ func (b bench) large() {
 		commands["maia "+line] = medians(21, in(large), in(small))
 	}
 	reportGrowth("commands", commands)
-	reportGrowth("MCP tools", b.timeTools(large, small))
+	reportGrowth("tools of a coordinator", b.timeCoordinator(large, small))
+	reportGrowth("tools of a Session", b.timeOrchestrator(large, small))
 	reportGrowth("cockpit pages", b.timePages(large, small))
 }
 

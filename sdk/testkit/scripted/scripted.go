@@ -14,6 +14,7 @@
 //	launch         says the instructions and the images that it was given
 //	model SCRIPT   sends one step to the Connection's gateway, a model.Server, and waits for the whole answer
 //	call OP JSON   calls the Node with the Session's credential, and says the result or the error
+//	tools ADDRESS  serves the Session's tools over MCP to whoever listens there, until that hangs up
 //	echo           sends this same step back to the Session whose message woke it
 //	later COMMAND  keeps a shell command, which every later prompt with no steps runs
 //	use TOKENS     reports a model call of that many tokens
@@ -31,6 +32,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -42,6 +44,7 @@ import (
 	"github.com/maiaos/maia/sdk/client"
 	"github.com/maiaos/maia/sdk/executor"
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/tools"
 )
 
 // log is the process's own standard error, which go-plugin replaces in package os.
@@ -119,6 +122,8 @@ func (c *conversation) perform(ctx context.Context, turn executor.Turn, verb, re
 		return c.askModel(ctx, rest)
 	case "call":
 		say(report, c.call(ctx, rest))
+	case "tools":
+		return c.serveTools(rest)
 	case "echo":
 		sender := regexp.MustCompile(`from (session_\w+)`).FindStringSubmatch(turn.Prompt)
 		say(report, c.call(ctx, fmt.Sprintf(`message.send {"session":%q,"text":";; echo"}`, sender[1])))
@@ -223,4 +228,16 @@ func (c *conversation) call(ctx context.Context, arguments string) string {
 		return string(op.AsError(err).Code) + ": " + err.Error()
 	}
 	return string(result)
+}
+
+func (c *conversation) serveTools(address string) error {
+	own, err := tools.Open(new(c.Launch))
+	if own == nil {
+		return cmp.Or(err, errors.New("the tools step needs a credential"))
+	}
+	agent, err := net.Dial("tcp", address)
+	if err == nil {
+		own.Serve(agent, agent)
+	}
+	return err
 }
