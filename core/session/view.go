@@ -13,6 +13,8 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
+const idPrefix = "session_"
+
 type view struct {
 	op.Session
 	seq, turn int64
@@ -119,10 +121,11 @@ func (s *Service) List(tx *store.Tx, caller admission.Principal, project string,
 func sift(tx *store.Tx, caller admission.Principal, projectID string, before int64, in op.SessionListInput) (rows []view, err error) {
 	var candidates iter.Seq[view]
 	text := strings.ToLower(in.Search)
+	digits := strings.TrimPrefix(text, idPrefix) // every ID has the prefix, so it is not searched
 	if onlyText := in.Parent == "" && len(in.Label) == 0; onlyText && in.State == "" {
-		candidates = listMatchingOpen.Each(tx, before, []byte(text))
+		candidates = listMatchingOpen.Each(tx, before, []byte(digits))
 	} else if onlyText {
-		candidates = listMatchingState.Each(tx, before, []byte(text), in.State)
+		candidates = listMatchingState.Each(tx, before, []byte(digits), in.State)
 	} else if in.Parent == "" {
 		candidates = listLabelled.Each(tx, before, in.Label[0])
 	} else if parent, err := Resolve(tx, caller, in.Parent); err != nil {
@@ -135,7 +138,8 @@ func sift(tx *store.Tx, caller admission.Principal, projectID string, before int
 			return !slices.ContainsFunc(v.Labels, func(label string) bool { return strings.EqualFold(label, wanted) })
 		}
 		inState := v.State == in.State || in.State == "" && v.State != op.Archived
-		matches := slices.ContainsFunc([]string{v.Title, v.Branch, v.ID}, func(field string) bool { return strings.Contains(strings.ToLower(field), text) })
+		matches := strings.Contains(strings.ToLower(v.Title), text) || strings.Contains(strings.ToLower(v.Branch), text) ||
+			strings.Contains(strings.TrimPrefix(v.ID, idPrefix), digits)
 		if inState && matches && (!in.Attention || v.urgency > 0) && !slices.ContainsFunc(in.Label, lacks) && (projectID == "" || headBySeq.One(tx, v.seq).Project == projectID) {
 			if rows = append(rows, v); len(rows) == store.Fetch(in.Paging) {
 				break

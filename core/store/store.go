@@ -24,13 +24,11 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-const readers = 4
-
 // Store is an open database.
 type Store struct {
 	db      *sql.DB
 	writer  *connection
-	readers chan *connection // a nil entry is a connection that is not open yet
+	readers readers
 	writes  chan *write
 	chores  chan func()
 	closing chan struct{}
@@ -55,7 +53,7 @@ func openWith(ctx context.Context, path string, migrations fs.FS) (*Store, error
 		return nil, err
 	}
 	s := &Store{
-		db: db, readers: make(chan *connection, readers), writes: make(chan *write, maxBatch),
+		db: db, readers: readers{lent: make(chan struct{}, maxReaders)}, writes: make(chan *write, maxBatch),
 		chores: make(chan func()), closing: make(chan struct{}), closed: make(chan struct{}),
 	}
 	if err = migrate(ctx, db, path, migrations); err == nil {
@@ -64,9 +62,6 @@ func openWith(ctx context.Context, path string, migrations fs.FS) (*Store, error
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
-	}
-	for range readers {
-		s.readers <- nil
 	}
 	go s.writeLoop()
 	return s, nil
@@ -107,13 +102,7 @@ func migrate(ctx context.Context, db *sql.DB, path string, migrations fs.FS) err
 func (s *Store) Close() error {
 	close(s.closing)
 	<-s.closed
-	problems := []error{s.writer.close()}
-	for range readers {
-		if reader := <-s.readers; reader != nil {
-			problems = append(problems, reader.close())
-		}
-	}
-	return errors.Join(append(problems, s.db.Close())...)
+	return errors.Join(s.writer.close(), s.readers.close(), s.db.Close())
 }
 
 // Read runs fn on one consistent view of the database.
@@ -128,24 +117,6 @@ func into[T any](result *T, fn func(*Tx) (T, error)) func(*Tx) error {
 		*result, err = fn(tx)
 		return err
 	}
-}
-
-func (s *Store) read(ctx context.Context, fn func(*Tx) error) (err error) {
-	var reader *connection
-	select {
-	case reader = <-s.readers:
-	case <-s.closing:
-		return errClosed()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	defer func() { s.readers <- reader }()
-	if reader == nil {
-		if reader, err = connect(s.db, "PRAGMA query_only = 1"); err != nil {
-			return failed(err)
-		}
-	}
-	return reader.view(fn)
 }
 
 func (c *connection) view(fn func(*Tx) error) error {

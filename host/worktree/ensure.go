@@ -130,10 +130,10 @@ func (t Tree) writeFirst(ctx context.Context, content string, lock *os.File) err
 	g := git{dir: t.Path, env: []string{"GIT_DIR=" + t.admin(), "GIT_WORK_TREE=" + t.Path}, stdin: lock}
 	read := make(chan error, 1)
 	var current settings
-	go func() {
+	go func() { // a launch needs both next
 		var err error
 		current, err = t.refreshSettings(ctx)
-		read <- err
+		read <- cmp.Or(err, t.refreshRefs(ctx))
 	}()
 	// The index records each file's owner. If confined git saw another, it would read every file again.
 	g.process = sandbox.SameOwners()

@@ -109,9 +109,11 @@ func (t Tree) Refresh(ctx context.Context) (err error) {
 			copied = append(copied, t.admin(entry.Name()))
 		}
 	}
-	return errors.Join(
-		t.whenChanged("files.stamp", copied, func() error { return t.copyToView(copied) }),
-		t.whenChanged("refs.stamp", t.refStores(), func() error { return t.listRefsInView(ctx) }))
+	return errors.Join(t.whenChanged("files.stamp", copied, func() error { return t.copyToView(copied) }), t.refreshRefs(ctx))
+}
+
+func (t Tree) refreshRefs(ctx context.Context) error {
+	return t.whenChanged("refs.stamp", t.refStores(), func() error { return t.listRefsInView(ctx) })
 }
 
 func (t Tree) whenChanged(note string, watched []string, update func() error) error {

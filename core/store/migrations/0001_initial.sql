@@ -122,7 +122,7 @@ CREATE TABLE sessions (
     id           TEXT    NOT NULL UNIQUE,
     title        TEXT    NOT NULL COLLATE NOCASE,
     lower_title  TEXT    NOT NULL, -- stored, since SQLite knows only the cases of ASCII
-    searched     BLOB    NOT NULL AS (CAST(lower_title || char(10) || lower(branch) || char(10) || id AS BLOB)) VIRTUAL, -- bytes are quicker to search
+    searched     BLOB    NOT NULL AS (CAST(lower_title || char(10) || lower(branch) || char(10) || substr(id, 9) AS BLOB)) STORED, -- stored bytes are the quickest to search
     project      TEXT    NOT NULL REFERENCES projects,
     connection   TEXT    NOT NULL REFERENCES connections,
     model        TEXT    NOT NULL,
