@@ -25,6 +25,7 @@ type plan struct {
 	mounts  []sandbox.Mount
 	gitView []sandbox.Mount // those of the mounts that stand in for the repository's git data
 	launch  executor.Launch
+	early   bool // the worktree's files are still being written, under its lock
 }
 
 func (s *Site) newPlan(job Job, launch executor.Launch, epoch int64) *plan {
@@ -34,24 +35,66 @@ func (s *Site) newPlan(job Job, launch executor.Launch, epoch int64) *plan {
 }
 
 // Launch implements runner.Machine.
-func (l *Local) Launch(ctx context.Context, a session.Activation, work session.Work, token string) (runner.Instance, error) {
+func (l *Local) Launch(ctx context.Context, a session.Activation, work session.Work, token string, progress runner.Progress) (runner.Instance, error) {
 	job, err := l.Job(ctx, work)
 	if err != nil {
 		return nil, err
 	}
+	if c := job.Config; c.Setup == "" && c.Copy == nil && c.Skills == nil && l.Tier() == op.Cell {
+		return l.launchBesideCheckout(ctx, a, job, token)
+	}
+	if err := l.Prepare(ctx, work); err != nil {
+		return nil, err
+	}
+	if err := l.SetUpJob(ctx, job, progress); err != nil {
+		return nil, err
+	}
+	job, changed := l.Job(ctx, work) // a setup can take long
 	order, err := l.Order(ctx, work, token)
-	if err != nil {
+	if err := cmp.Or(changed, err); err != nil {
 		return nil, err
 	}
 	return l.Start(ctx, a, job, order)
 }
 
+// launchBesideCheckout verifies the pins and builds the cell while git writes the files. It is for a launch that reads none.
+func (l *Local) launchBesideCheckout(ctx context.Context, a session.Activation, job Job, token string) (started runner.Instance, err error) {
+	writing, prepared := make(chan struct{}), make(chan struct{})
+	var unprepared error
+	go func() {
+		defer close(prepared)
+		unprepared = l.prepare(ctx, job.Work, func() { close(writing) })
+	}()
+	order, err := l.Order(ctx, job.Work, token)
+	early := true
+	select {
+	case <-writing:
+	case <-prepared:
+		early, err = false, cmp.Or(unprepared, err)
+	}
+	if err == nil {
+		started, err = l.start(ctx, a, job, order, early)
+	}
+	if <-prepared; unprepared != nil && started != nil {
+		if _, err := started.End(context.WithoutCancel(ctx)); err == nil { // else it exits by itself, since its input is closed
+			started.Discard()
+		}
+		started = nil
+	}
+	return started, cmp.Or(unprepared, err)
+}
+
 // Start starts a plugin that does nothing until Release. The order's snapshots must have been verified.
 func (s *Site) Start(ctx context.Context, a session.Activation, job Job, order Order) (runner.Instance, error) {
+	return s.start(ctx, a, job, order, false)
+}
+
+func (s *Site) start(ctx context.Context, a session.Activation, job Job, order Order, early bool) (runner.Instance, error) {
 	if err := s.Support().NoSandbox; err != nil {
 		return nil, err
 	}
 	p := s.newPlan(job, order.Launch, a.Epoch)
+	p.early = early
 	err := cmp.Or(durable.RemoveAll(filepath.Dir(p.folder)), p.addFolders()) // the first is what a crash left of earlier activations
 	if p.launch.HostAuthority {
 		p.launch.Tier, p.launch.Env = op.Cooperative, append(p.launch.Env, userEnv()...)
@@ -97,15 +140,22 @@ func (p *plan) addAgent(approved op.Pin) {
 }
 
 func (p *plan) addWorktree(ctx context.Context) error {
-	tree, release, err := p.Hold(ctx, p.Work)
-	if err != nil {
-		return err
-	}
-	defer release()
-	gitMounts, readable, err := tree.Access(ctx)
-	p.mounts = append(append(p.mounts, sandbox.Mount{Path: tree.Path, Writable: !p.Work.ReadOnly}), gitMounts...)
+	gitMounts, readable, err := p.gitAccess(ctx)
+	p.mounts = append(append(p.mounts, sandbox.Mount{Path: p.launch.Worktree, Writable: !p.Work.ReadOnly}), gitMounts...)
 	p.launch.Readable, p.gitView = append(p.launch.Readable, readable...), gitMounts
 	return err
+}
+
+func (p *plan) gitAccess(ctx context.Context) (mounts []sandbox.Mount, readable []string, err error) {
+	if p.early {
+		return p.History(p.Work).Mounts()
+	}
+	tree, release, err := p.Hold(ctx, p.Work)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer release()
+	return tree.Access(ctx)
 }
 
 func (p *plan) addFolders() error {

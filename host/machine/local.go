@@ -49,11 +49,16 @@ func (l *Local) Tree(ctx context.Context, work session.Work) (tree worktree.Tree
 
 // Prepare implements runner.Machine.
 func (l *Local) Prepare(ctx context.Context, work session.Work) error {
+	return l.prepare(ctx, work, nil)
+}
+
+func (l *Local) prepare(ctx context.Context, work session.Work, writing func()) error {
 	tree, release, err := l.Tree(ctx, work)
 	if err != nil {
 		return err
 	}
 	defer release()
+	tree.Writing = writing
 	if err := tree.Ensure(ctx); err != nil {
 		return err
 	}

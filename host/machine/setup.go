@@ -15,7 +15,7 @@ import (
 
 const setupAttempts = 3
 
-// SetUp implements runner.Machine.
+// SetUp copies in the Project's ignored files and runs its setup command. It does so once for each checkout.
 func (l *Local) SetUp(ctx context.Context, work session.Work, progress runner.Progress) error {
 	job, err := l.Job(ctx, work)
 	if err != nil {

@@ -77,7 +77,7 @@ func (r *remote) Prepare(ctx context.Context, work session.Work) error {
 	return r.withTree(ctx, r.replicate)
 }
 
-// SetUp implements runner.Machine.
+// SetUp is machine.Local's, on the worker.
 func (r *remote) SetUp(ctx context.Context, work session.Work, progress runner.Progress) error {
 	config, err := r.local.Config(ctx, work.Project)
 	if err != nil || config.Setup == "" && config.Copy == nil {
@@ -133,7 +133,13 @@ func (r *remote) Attach(ctx context.Context, work session.Work, images []op.Blob
 }
 
 // Launch implements runner.Machine. The worker hears of it only at Release.
-func (r *remote) Launch(ctx context.Context, _ session.Activation, work session.Work, token string) (runner.Instance, error) {
+func (r *remote) Launch(ctx context.Context, _ session.Activation, work session.Work, token string, progress runner.Progress) (runner.Instance, error) {
+	if err := r.Prepare(ctx, work); err != nil {
+		return nil, err
+	}
+	if err := r.SetUp(ctx, work, progress); err != nil {
+		return nil, err
+	}
 	order, err := r.local.Order(ctx, work, token)
 	config, unparsed := r.local.Config(ctx, work.Project)
 	if err := cmp.Or(err, unparsed); err != nil {

@@ -102,14 +102,8 @@ func (d *driver) launch(alive context.Context) (err error) {
 			return op.None{}, orders.Interrupt || orders.Unload, nil
 		})
 	}()
-	if err := d.machine.Prepare(ctx, d.work); err != nil {
-		return err
-	}
-	if err := d.setUp(ctx); err != nil {
-		return err
-	}
 	token := rand.Text()
-	if d.instance, err = d.machine.Launch(ctx, d.Activation, d.work, token); err != nil {
+	if d.instance, err = d.machine.Launch(ctx, d.Activation, d.work, token, d.progress(ctx)); err != nil {
 		return err
 	}
 	err = journal.Insist(ctx, d.Store, func(c *journal.Change) error {
@@ -121,15 +115,15 @@ func (d *driver) launch(alive context.Context) (err error) {
 	return d.instance.Release(ctx)
 }
 
-// setUp records what the setup did, also when it is interrupted.
-func (d *driver) setUp(ctx context.Context) error {
+// progress records what a setup did, also when it is interrupted.
+func (d *driver) progress(ctx context.Context) Progress {
 	alive := context.WithoutCancel(ctx)
-	return d.machine.SetUp(ctx, d.work, Progress{
+	return Progress{
 		Began: func(item op.Item) { d.Sessions.Show(d.Session, op.Report{Turn: d.launchedFor, Began: &item}) },
 		Item: func(item op.Item) error {
 			return journal.Insist(alive, d.Store, func(c *journal.Change) error { return d.Sessions.Note(c, d.Activation, item) })
 		},
-	})
+	}
 }
 
 // snapshot saves a turn's work. Its viewers have their answer already; only the next turn waits for this.

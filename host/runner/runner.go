@@ -21,12 +21,11 @@ import (
 type Machine interface {
 	// Prepare makes the worktree ready for a turn.
 	Prepare(ctx context.Context, work session.Work) error
-	// SetUp copies in the Project's ignored files and runs its setup command. It does so once for each checkout.
-	SetUp(ctx context.Context, work session.Work, progress Progress) error
 	// Attach puts images where the Session's agent can read them.
 	Attach(ctx context.Context, work session.Work, images []op.Blob) ([]executor.Image, error)
-	// Launch starts a plugin that does nothing until Release. token is the Session's credential.
-	Launch(ctx context.Context, a session.Activation, work session.Work, token string) (Instance, error)
+	// Launch prepares and sets up the worktree, and starts a plugin that does nothing until Release.
+	// token is the Session's credential.
+	Launch(ctx context.Context, a session.Activation, work session.Work, token string, progress Progress) (Instance, error)
 	// Adopt finds what an earlier Node launched. It may have ended since.
 	Adopt(a session.Activation, handle []byte) (Instance, error)
 	// Snapshot saves the worktree's files as a turn left them, and returns the commit.

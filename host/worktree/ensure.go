@@ -92,6 +92,9 @@ func (t Tree) checkOut(ctx context.Context, state branchState, lock *os.File) er
 		return err
 	} else if untouched {
 		write = func() error { return t.writeFirst(ctx, content, lock) }
+		if t.Writing != nil {
+			t.Writing()
+		}
 	}
 	if err := errors.Join(write(), t.setMerging(state.merging)); err != nil {
 		return err

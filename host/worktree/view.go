@@ -30,6 +30,19 @@ func (t Tree) access(ctx context.Context, canRemap bool) (mounts []sandbox.Mount
 	if err := t.Refresh(ctx); err != nil {
 		return nil, nil, err
 	}
+	return t.mounts(canRemap)
+}
+
+// Mounts is Access for a cell, while Ensure is Writing. The view is empty until Refresh.
+func (t Tree) Mounts() (mounts []sandbox.Mount, readable []string, err error) {
+	defer typed(&err)
+	if err := os.MkdirAll(t.private(viewFolder, "objects"), 0o777); err != nil {
+		return nil, nil, err
+	}
+	return t.mounts(true)
+}
+
+func (t Tree) mounts(canRemap bool) (mounts []sandbox.Mount, readable []string, err error) {
 	objects := objectFolders(t.Repo.GitDir)
 	link := sandbox.Mount{Path: filepath.Join(t.Path, ".git")}
 	if !canRemap {

@@ -28,6 +28,9 @@ type Tree struct {
 	Copies []string
 	// Attempt names one merge, update or revert, so that a later Node can find how far it came.
 	Attempt string
+	// Writing, if set, is called when Ensure begins to write the user's own files into a new worktree. From then on
+	// the folder stays in place, nothing of an agent's runs in it, and Mounts may be used.
+	Writing func()
 
 	since string // what Diff and Patch compare with, when that is not where the unmerged work starts
 }
