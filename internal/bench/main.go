@@ -28,7 +28,7 @@ var measurements = []struct {
 }{
 	{"list", bench.list}, {"start", bench.start}, {"commands", bench.commands}, {"turns", bench.turns}, {"deltas", bench.deltas},
 	{"memory", bench.memory}, {"adopt", bench.adopt}, {"gate", bench.gate}, {"ingest", bench.ingest},
-	{"message", bench.message}, {"plan", bench.plan}, {"schedule", bench.schedule}, {"routines", bench.routines},
+	{"message", bench.message}, {"await", bench.awaitChildren}, {"plan", bench.plan}, {"schedule", bench.schedule}, {"routines", bench.routines},
 	{"idle", bench.idleRoutines}, {"webhooks", bench.webhooks}, {"workers", bench.workers},
 	{"bridge", bench.bridge},
 	{"large", bench.large}, {"repository", bench.largeRepository}, {"cockpit", bench.cockpit},

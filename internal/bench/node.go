@@ -105,6 +105,8 @@ func (b bench) start() {
 	time.Sleep(settle)
 	ours, theirs := wakeUps(pid), wakeUps(p.server.Process.Pid)
 	time.Sleep(idle)
-	report("Idle memory (PSS)", "MiB", mebibytes(pid, "Pss"), peerName, mebibytes(p.server.Process.Pid, "Pss"), atMost(1.0/5))
+	for _, m := range [][2]string{{"Idle memory (PSS)", "Pss"}, {"Idle memory, without the pages of files", "Pss_Anon"}} {
+		report(m[0], "MiB", mebibytes(pid, m[1]), peerName, mebibytes(p.server.Process.Pid, m[1]), atMost(1.0/5))
+	}
 	report("Idle wake-ups", "in 10 s", wakeUps(pid)-ours, peerName, wakeUps(p.server.Process.Pid)-theirs, atMost(0))
 }

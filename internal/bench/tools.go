@@ -27,7 +27,7 @@ func (b bench) timeTools(connect func(*rig.World) mcp.Transport, useOwn func(age
 	var offered []*mcp.Tool
 	for round := range 15 {
 		for i, a := range agents {
-			a.ClientSession = must(mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(b.ctx, connect(homes[i]), nil))
+			a.connect(connect(homes[i]))
 			offered = must(a.ListTools(b.ctx, nil)).Tools
 			a.useEveryTool(round, useOwn)
 			_ = a.Close() // both ends may close it
@@ -56,20 +56,42 @@ func (b bench) timeCoordinator(homes ...*rig.World) map[string][]float64 {
 
 // timeOrchestrator is a Session, whose plugin serves the tools. They include all of a worker's.
 func (b bench) timeOrchestrator(homes ...*rig.World) map[string][]float64 {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	connect := func(w *rig.World) mcp.Transport {
-		must(rig.Output(w.Maia("run", "--detach", "--role", "orchestrator", "--check", "true", "Lead ;; tools "+listener.Addr().String())))
-		plugin := must(listener.Accept())
-		return &mcp.IOTransport{Reader: plugin, Writer: plugin}
-	}
-	return b.timeTools(connect, func(a agent, _ gjson.Result) {
+	return b.timeTools(newOrchestrator, func(a agent, _ gjson.Result) {
 		a.use("read_goal", `{}`)
 		a.use("read_inbox", `{}`)
 		a.use("report_progress", `{"text":"Halfway"}`)
 		a.use("take_lease", `{"name":"database"}`)
 		a.use("release_lease", `{"name":"database"}`)
 	}, homes...)
+}
+
+func newOrchestrator(w *rig.World) mcp.Transport {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer listener.Close()
+	must(rig.Output(w.Maia("run", "--detach", "--role", "orchestrator", "--check", "true", "Lead ;; tools "+listener.Addr().String())))
+	plugin := must(listener.Accept())
+	return &mcp.IOTransport{Reader: plugin, Writer: plugin}
+}
+
+func (a *agent) connect(transport mcp.Transport) {
+	a.ClientSession = must(mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(a.ctx, transport, nil))
+}
+
+// awaitChildren counts a parent's calls until it knows that all have finished.
+func (b bench) awaitChildren() {
+	const children = 8
+	w, _, _ := b.scriptedWorld(0)
+	defer w.Close()
+	parent := agent{bench: b, took: map[string][]float64{}}
+	parent.connect(newOrchestrator(w))
+	defer parent.Close()
+	for i := range children {
+		parent.use("start_sessions", `{"sessions":[{"prompt":";; run sleep %d"}]}`, 2*i)
+	}
+	for finished := 0; finished < children; {
+		finished += len(parent.use("await_sessions", `{}`).Get(`sessions.#(state=="completed")#`).Array())
+	}
+	report("Calls to await 8 children, who take up to 14 s", "calls", float64(len(parent.took["await_sessions"])), "the fewest", 1, atMost(1))
 }
 
 func (a agent) useEveryTool(round int, useOwn func(agent, gjson.Result)) {

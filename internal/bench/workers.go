@@ -71,7 +71,7 @@ func (b bench) workers() {
 	pluginrpc.AcceptJSON()
 	c := b.newCluster(func(_ *rig.World, enrolment string) { go simulate(b.ctx, enrolment) })
 	defer c.close()
-	ids, memory := make([]string, simulatedWorkers), mebibytes(c.node, "Pss")
+	ids, memory := make([]string, simulatedWorkers), mebibytes(c.node, "Pss_Anon")
 	inParallel(len(ids), 4, func(i int) { ids[i] = b.launchRemote(c) })
 	roundTrip := b.roundTrip(c.World)
 	for _, perSecond := range []int{5, 10, 25, 50} {
@@ -79,7 +79,7 @@ func (b bench) workers() {
 		report(fmt.Sprintf("Delta from a worker, p95, 1,000 sending %d a second", perSecond), "ms", p95, "one plugin round trip", roundTrip, atMost(50))
 		reportCost(fmt.Sprintf("The Node's processor time for a delta, at %d,000 a second", perSecond), "µs", micros)
 	}
-	reportCost("The Node's memory (PSS) for a worker, of 1,000", "MiB", (mebibytes(c.node, "Pss")-memory)/simulatedWorkers)
+	reportCost("The Node's own memory for a worker, of 1,000", "MiB", (mebibytes(c.node, "Pss_Anon")-memory)/simulatedWorkers)
 	reportCost("The Node's descriptors for a worker", "", float64(len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", c.node)))))/simulatedWorkers)
 }
 
