@@ -121,7 +121,7 @@ func (s *Service) List(tx *store.Tx, caller admission.Principal, project string,
 func sift(tx *store.Tx, caller admission.Principal, projectID string, before int64, in op.SessionListInput) (rows []view, err error) {
 	var candidates iter.Seq[view]
 	text := strings.ToLower(in.Search)
-	digits := strings.TrimPrefix(text, idPrefix) // every ID has the prefix, so it is not searched
+	digits := strings.TrimPrefix(text, idPrefix) // every ID has the prefix, so only its digits are searched
 	if onlyText := in.Parent == "" && len(in.Label) == 0; onlyText && in.State == "" {
 		candidates = listMatchingOpen.Each(tx, before, []byte(digits))
 	} else if onlyText {
@@ -139,7 +139,7 @@ func sift(tx *store.Tx, caller admission.Principal, projectID string, before int
 		}
 		inState := v.State == in.State || in.State == "" && v.State != op.Archived
 		matches := strings.Contains(strings.ToLower(v.Title), text) || strings.Contains(strings.ToLower(v.Branch), text) ||
-			strings.Contains(strings.TrimPrefix(v.ID, idPrefix), digits)
+			strings.Contains(strings.TrimPrefix(v.ID, idPrefix), text) || digits != text && strings.HasPrefix(v.ID, text)
 		if inState && matches && (!in.Attention || v.urgency > 0) && !slices.ContainsFunc(in.Label, lacks) && (projectID == "" || headBySeq.One(tx, v.seq).Project == projectID) {
 			if rows = append(rows, v); len(rows) == store.Fetch(in.Paging) {
 				break

@@ -52,7 +52,7 @@ type Handle struct {
 type instance struct {
 	handle                 Handle
 	folder, worktree, note string
-	output                 output
+	output                 *output
 
 	// Only a plugin that this Node launched has these.
 	start         executor.Start
@@ -63,7 +63,7 @@ func (s *Site) instance(a session.Activation, h Handle) *instance {
 	folders := s.Home.Session(a.Session)
 	return &instance{
 		handle: h, folder: folders.Activation(a.Epoch), worktree: folders.Worktree(), note: folders.CellNote(a.Epoch),
-		output: output{folders.Output(a.Epoch), &s.Mask, logfile.File{Path: folders.Log(), MaxBytes: maxLogBytes}},
+		output: &output{path: folders.Output(a.Epoch), mask: &s.Mask, log: logfile.File{Path: folders.Log(), MaxBytes: maxLogBytes}},
 	}
 }
 
@@ -106,7 +106,7 @@ func (i *instance) Secret() string { return i.handle.Secret }
 func (i *instance) Regain(context.Context) error { return runner.ErrPluginGone }
 
 func (i *instance) Checkpoint(context.Context) error {
-	i.output.moveToLog()
+	i.output.moveToLog(false)
 	return nil
 }
 
@@ -140,7 +140,10 @@ func (i *instance) Dial(ctx context.Context) (net.Conn, error) {
 
 func (i *instance) End(ctx context.Context) (verified bool, err error) {
 	closeAll(i.stdin, i.stdout)
-	return i.handle.Cell.End(ctx)
+	if verified, err = i.handle.Cell.End(ctx); err == nil {
+		i.output.moveToLog(true) // before the end is committed, since a purge waits only for that
+	}
+	return verified, err
 }
 
 func (i *instance) Remains(accept func(op.Report) error) (complete bool) {
@@ -167,7 +170,6 @@ func (i *instance) trusted() bool {
 func (i *instance) LastWords() string { return i.output.lastWords() }
 
 func (i *instance) Discard() {
-	i.output.moveToLog()
 	if err := errors.Join(durable.RemoveAll(i.note), durable.RemoveAll(i.output.path), durable.RemoveAll(i.folder)); err != nil {
 		slog.Warn("an activation's folder was not removed", "error", err)
 	}

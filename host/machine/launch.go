@@ -46,7 +46,7 @@ func (l *Local) Launch(ctx context.Context, a session.Activation, work session.W
 	if err := l.Prepare(ctx, work); err != nil {
 		return nil, err
 	}
-	if err := l.SetUpJob(ctx, job, progress); err != nil {
+	if err := l.SetUp(ctx, work, progress); err != nil {
 		return nil, err
 	}
 	job, changed := l.Job(ctx, work) // a setup can take long
@@ -66,9 +66,12 @@ func (l *Local) launchBesideCheckout(ctx context.Context, a session.Activation, 
 		unprepared = l.prepare(ctx, job.Work, func() { close(writing) })
 	}()
 	order, err := l.Order(ctx, job.Work, token)
-	early := true
+	mayStart, early := writing, true
+	if order.Handle.Package != "" { // another's program need not wait for Release, and could change what unconfined git runs
+		mayStart = nil
+	}
 	select {
-	case <-writing:
+	case <-mayStart:
 	case <-prepared:
 		early, err = false, cmp.Or(unprepared, err)
 	}
@@ -183,6 +186,7 @@ func (p *plan) start(i *instance, epoch int64, spec sandbox.Spec, argv ...string
 	}
 	if err != nil {
 		closeAll(i.stdin, i.stdout)
+		i.output.moveToLog(true)
 		return nil, op.Errorf(op.Unavailable, "the executor could not be started: %v: %s", err, i.LastWords()).Next("run `maia doctor`")
 	}
 	return i, nil

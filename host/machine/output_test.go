@@ -12,9 +12,9 @@ import (
 )
 
 func TestAFloodOfOutputIsLoggedWithinASizeAndWithNoPartOfASecret(t *testing.T) {
-	const key = "zq-secret-of-the-gateway"
+	const key = "zq-secret\nof two lines"
 	dir := t.TempDir()
-	o := output{filepath.Join(dir, "stderr"), new(secret.Mask), logfile.File{Path: filepath.Join(dir, "log"), MaxBytes: maxLogBytes}}
+	o := output{path: filepath.Join(dir, "stderr"), mask: new(secret.Mask), log: logfile.File{Path: filepath.Join(dir, "log"), MaxBytes: maxLogBytes}}
 	o.mask.Add(key)
 	plugin, err := o.create()
 	if err != nil {
@@ -22,11 +22,11 @@ func TestAFloodOfOutputIsLoggedWithinASizeAndWithNoPartOfASecret(t *testing.T) {
 	}
 	defer plugin.Close()
 	for turn := range 100 { // each cuts the key at another place
-		fmt.Fprintf(plugin, "turn %d%s\n\n%s", turn, strings.Repeat(".", turn), strings.Repeat(key+"\n", 5000))
+		fmt.Fprintf(plugin, "turn %d%s\n\n%s", turn, strings.Repeat(".", turn), strings.Repeat(key+"\n", 10_000))
+		o.moveToLog(true)
 		if words := o.lastWords(); words != fmt.Sprintf("turn %d%s", turn, strings.Repeat(".", turn)) {
 			t.Fatalf("the last words of turn %d are %.200q", turn, words)
 		}
-		o.moveToLog()
 	}
 	kept := string(o.log.Read())
 	if left, _ := os.ReadFile(o.path); len(left) > 0 || len(kept) > 2*(maxLogBytes+outputBytes) {

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -13,6 +14,7 @@ import (
 func releaseProgram() {
 	maps, _ := os.ReadFile("/proc/self/smaps") // without it, nothing is released
 	var clean [][2]uintptr
+	var program uint64 // the binary is the first file that is mapped
 	var mapping struct {
 		start, end     uintptr
 		access, offset string
@@ -22,11 +24,12 @@ func releaseProgram() {
 	for line := range strings.Lines(string(maps)) {
 		if line[0] < 'A' || line[0] > 'Z' { // the names of a mapping's fields are capitalized
 			_, _ = fmt.Sscanf(line, "%x-%x %s %s %s %d", &mapping.start, &mapping.end, &mapping.access, &mapping.offset, &mapping.device, &mapping.inode)
+			program = cmp.Or(program, mapping.inode)
 			continue
 		}
 		// A read-only page that was written first, by relocation or a debugger, is anonymous and would be lost.
 		size, isAnonymous := strings.CutPrefix(line, "Anonymous:")
-		if isAnonymous && strings.TrimSpace(size) == "0 kB" && mapping.inode != 0 && (mapping.access == "r--p" || mapping.access == "r-xp") {
+		if isAnonymous && strings.TrimSpace(size) == "0 kB" && program != 0 && mapping.inode == program && (mapping.access == "r--p" || mapping.access == "r-xp") {
 			clean = append(clean, [2]uintptr{mapping.start, mapping.end - mapping.start})
 		}
 	}

@@ -144,10 +144,10 @@ func (w *worker) sendFiles(ctx context.Context, shared string, pack io.Writer) (
 	return tree.SendBack(ctx, shared, pack)
 }
 
-func (w *worker) sendConversation(_ context.Context, _ op.None, to io.Writer) (op.None, error) {
+func (w *worker) sendConversation(ctx context.Context, _ op.None, to io.Writer) (op.None, error) {
 	cell := w.activation()
 	if cell.instance == nil {
 		return op.None{}, op.Errorf(op.NotFound, "no agent has run here")
 	}
-	return op.None{}, parcel.Pack(to, w.own(vendorFolder), cell.conversation...)
+	return op.None{}, cmp.Or(cell.instance.Checkpoint(ctx), parcel.Pack(to, w.own(vendorFolder), cell.conversation...))
 }

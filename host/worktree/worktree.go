@@ -29,7 +29,7 @@ type Tree struct {
 	// Attempt names one merge, update or revert, so that a later Node can find how far it came.
 	Attempt string
 	// Writing, if set, is called when Ensure begins to write the user's own files into a new worktree. From then on
-	// the folder stays in place, nothing of an agent's runs in it, and Mounts may be used.
+	// the folder stays in place, and Mounts may be used. Git is unconfined, so nothing untrusted may run there yet.
 	Writing func()
 
 	since string // what Diff and Patch compare with, when that is not where the unmerged work starts
