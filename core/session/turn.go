@@ -26,18 +26,24 @@ type turn struct {
 	kept         string // content, trace or summary
 }
 
-const turnRow = `
-	SELECT seq, session, sent, interrupt, parking, wake, free, class, chain, due_at, reply, kept, iif(kept = 'content', '', 'content_unavailable'), coalesce(snapshot, ''),
-		id, number, state, coalesce(summary, ''), coalesce(progress, ''), failure, usage,
-		queued_at, started_at, ended_at
-	FROM turns LEFT JOIN prompts ON turn = seq `
+// shownFields are what callers see of a turn t and its prompt. They read as an empty turn where there is none.
+const shownFields = `
+	coalesce(t.id, ''), coalesce(t.number, 0), coalesce(t.state, ''), iif(t.kept <> 'content', 'content_unavailable', ''), coalesce(t.snapshot, ''),
+	coalesce(summary, ''), coalesce(progress, ''), t.failure, t.usage, t.queued_at, t.started_at, t.ended_at `
 
-func turnColumns(t *turn) store.Columns {
+func shownColumns(t *op.Turn) store.Columns {
 	return store.Columns{
-		&t.seq, &t.session, &t.sent, &t.interrupt, &t.parking, &t.wake, &t.free, &t.class, &t.chain, store.Time(&t.dueAt), &t.reply, &t.kept, &t.Content, &t.Snapshot,
-		&t.ID, &t.Number, &t.State, &t.Summary, &t.Progress,
+		&t.ID, &t.Number, &t.State, &t.Content, &t.Snapshot, &t.Summary, &t.Progress,
 		store.JSON(&t.Failure), store.JSON(&t.Usage), store.Time(&t.QueuedAt), store.Time(&t.StartedAt), store.Time(&t.EndedAt),
 	}
+}
+
+const turnRow = `SELECT seq, session, sent, interrupt, parking, wake, free, class, chain, due_at, reply, kept,` + shownFields +
+	`FROM turns t LEFT JOIN prompts ON turn = seq `
+
+func turnColumns(t *turn) store.Columns {
+	own := store.Columns{&t.seq, &t.session, &t.sent, &t.interrupt, &t.parking, &t.wake, &t.free, &t.class, &t.chain, store.Time(&t.dueAt), &t.reply, &t.kept}
+	return append(own, shownColumns(&t.Turn)...)
 }
 
 var (

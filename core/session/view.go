@@ -18,27 +18,29 @@ const idPrefix = "session_"
 type view struct {
 	op.Session
 	seq, turn int64
+	current   op.Turn
 	pursuit   Pursuit
 	urgency   urgency
 }
 
 const viewRow = viewFields + `FROM sessions s` + viewJoins
 
-const viewJoins = ` CROSS JOIN projects p ON p.id = project CROSS JOIN connections c ON c.id = connection `
+const viewJoins = ` CROSS JOIN projects p ON p.id = project CROSS JOIN connections c ON c.id = connection
+	LEFT JOIN turns t ON t.seq = iif(s.state = 'queued' OR NOT last_turn, next_turn, last_turn) LEFT JOIN prompts ON prompts.turn = t.seq `
 
 const viewFields = `
 	SELECT s.seq, s.id, title, s.state, pursuit, p.name, c.executor, c.name, s.model, effort, read_only, branch, base, target,
-		merged, thread, containment, attention, usage, s.revision, s.created_at, updated_at, agent_name, role, parent, labels, on_hold, placement, unplaced,
+		merged, thread, containment, attention, s.usage, s.revision, s.created_at, updated_at, agent_name, role, parent, labels, on_hold, placement, unplaced,
 		EXISTS (SELECT 1 FROM activations WHERE session = s.seq),
 		iif(next_turn, (SELECT count(*) FROM turns WHERE session = s.seq AND state = 'queued'), 0),
-		iif(s.state = 'queued' OR NOT last_turn, next_turn, last_turn) `
+		coalesce(t.seq, 0),` + shownFields
 
 func viewColumns(v *view) store.Columns {
-	return store.Columns{
+	return append(store.Columns{
 		&v.seq, &v.ID, &v.Title, &v.State, store.JSON(&v.pursuit), &v.Project, &v.Executor, &v.Connection, &v.Model, &v.Effort, &v.ReadOnly,
 		&v.Branch, &v.Base, &v.Target, &v.Merged, &v.Thread, &v.Containment, &v.urgency, store.JSON(&v.Usage), &v.Revision,
 		store.Time(&v.CreatedAt), store.Time(&v.UpdatedAt), &v.Agent, &v.Role, &v.Parent, store.JSON(&v.Labels), &v.OnHold, &v.Placement, &v.Waiting, &v.Live, &v.Queued, &v.turn,
-	}
+	}, shownColumns(&v.current)...)
 }
 
 func listing(filter string) store.Query[view] {
@@ -107,8 +109,8 @@ func (s *Service) List(tx *store.Tx, caller admission.Principal, project string,
 		rows = listStateInProject.All(tx, before, fetch, project, in.State)
 	}
 	return store.PageOf(in.Paging, rows, func(v view) (op.Session, int64) {
-		if t, found := turnBySeq.Find(tx, v.turn); found {
-			v.Turn = &t.Turn
+		if v.turn != 0 {
+			v.Turn = &v.current
 		}
 		if in.Attention {
 			v.seq |= int64(v.urgency) << 48

@@ -30,8 +30,10 @@ func Commands() []*Command {
 		runCommand(), setupCommand(), statusCommand(), dashboardCommand(), monitorCommand(), shortcut(viewed(op.NodeQueue, view.Queue)), shortcut(viewed(op.NodeUsage, view.Usage)),
 		doctorCommand(), gcCommand(), mcpCommand(), workerCommand(), callCommand(), completionCommand(), versionCommand(),
 	}
-	verbs := slices.Concat(nodeCommands(), remoteCommands(), turnCommands(), sessionCommands(), journalCommands(), extensionCommands(), authoringCommands(), sourceCommands(),
-		swarmCommands(), ledgerCommands(), unattendedCommands(), routineCommands(), toolCommands(), adoptionCommands(), peerCommands(), viewedCommands())
+	var verbs []*Command
+	for _, group := range verbGroups() {
+		verbs = append(verbs, group()...)
+	}
 	for _, spec := range op.All() {
 		if !spec.OnlyCallers && find(verbs, spec.Name) == nil {
 			verbs = append(verbs, genericCommand(spec))
@@ -39,6 +41,26 @@ func Commands() []*Command {
 	}
 	slices.SortFunc(verbs, func(a, b *Command) int { return strings.Compare(a.Name, b.Name) })
 	return append(commands, verbs...)
+}
+
+// verbGroups build the verbs that have a body or a view of their own, the most used first.
+func verbGroups() []func() []*Command {
+	return []func() []*Command{
+		sessionCommands, turnCommands, viewedCommands, nodeCommands, remoteCommands, journalCommands, extensionCommands, authoringCommands,
+		sourceCommands, swarmCommands, ledgerCommands, unattendedCommands, routineCommands, toolCommands, adoptionCommands, peerCommands,
+	}
+}
+
+// commandsFor lists the commands that a command line could mean. Building them all would add a fortieth to a quick command's time.
+func commandsFor(args []string) []*Command {
+	if len(args) > 1 {
+		for _, group := range verbGroups() {
+			if c := find(group(), args[0]+"."+args[1]); c != nil {
+				return []*Command{c}
+			}
+		}
+	}
+	return Commands()
 }
 
 // viewedCommands are the operations that differ from the generic command only in how their result looks.

@@ -13,7 +13,7 @@ import (
 
 // dispatch parses the command line and runs the command that it names.
 func (inv *invocation) dispatch(ctx context.Context, args []string) error {
-	commands := Commands()
+	commands := commandsFor(args)
 	if len(args) > 0 && args[0] == completeArg {
 		inv.complete(ctx, commands, args[1:])
 		return nil
