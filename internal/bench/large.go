@@ -4,36 +4,21 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"slices"
-	"strings"
-
-	"github.com/maiaos/maia/internal/rig"
 )
 
-// everyday are the commands that are timed on both homes.
-var everyday = []string{
-	"session list", "session list --attention", "session list --state archived", "session list --state running", "session list --project shop",
-	"session list --search Task", "session list --search nowhere", "session list --label kind=none", "session list --parent Job",
-	"session show Job", "session show maia/latest", "session log Job", "session turns Job", "session wait Job", "session diff Job", "session path Job",
-	"session send Job Again", "session create --title Fresh", "session rename Job Job", "session label Job kind=bug",
-	"status", "queue", "usage", "gc", "dashboard --plain", "node status", "node resources", "node metrics", "node disk", "node restart",
-	"approval list", "message inbox Job", "receipt list", "receipt list --subject Job", "event list", "event list --subject Job",
-	"ledger list", "ledger questions", "project list", "project show", "workspace list", "connection list", "connection show bench",
-	"agent list", "routine list", "budget list", "hold list", "lease list", "extension list", "source list", "executor list",
-}
+// wholeHome are the commands that read all of a home, and so may take as much longer as it is larger.
+var wholeHome = []string{"maia journal verify", "maia backup create", "maia backup restore"}
 
 // large times each command, tool and page on two homes, one a hundred times the other.
 func (b bench) large() {
 	large, small := b.agedHome(100_000), b.agedHome(1000)
 	defer large.Close()
 	defer small.Close()
-	commands := map[string][]float64{}
-	for _, line := range everyday {
-		in := func(w *rig.World) func() float64 {
-			return timedCommand(func() *exec.Cmd { return w.Maia(strings.Fields(line)...) })
-		}
-		commands["maia "+line] = medians(21, in(large), in(small))
+	commands := b.timeCommands(9, large, small)
+	for _, name := range wholeHome {
+		report("`"+name+"`, 100,000 Sessions", "ms", commands[name][0], "1,000", commands[name][1], atMost(100))
+		delete(commands, name)
 	}
 	reportGrowth("commands", commands)
 	reportGrowth("tools of a coordinator", b.timeCoordinator(large, small))

@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -27,13 +29,13 @@ func (b bench) largeRepository() {
 		}
 	}
 	steps := []struct{ figure, maia, reference, git string }{
-		{"`maia run`", `maia run --title Job$N ";; run echo one > area$N/first.txt"`,
+		{"`maia run`", `maia run --title Step$N ";; run echo one > area$N/first.txt"`,
 			"`git worktree add`, `add` and `commit`", `git worktree add -q ../plain$N; cd ../plain$N; echo one > area$N/one.txt; git add -A; git commit -qm One`},
-		{"`maia session send`", `maia session send Job$N ";; run echo two >> area$N/first.txt"`,
+		{"`maia session send`", `maia session send Step$N ";; run echo two >> area$N/first.txt"`,
 			"`git add` and `commit`", `cd ../plain$N; echo two >> area$N/one.txt; git add -A; git commit -qm Two`},
-		{"`maia session diff`", `maia session diff Job$N`, "`git status` and `diff`", `cd ../plain$N; git status; git diff HEAD~2`},
-		{"`maia session merge`", `maia session merge Job$N --yes`, "`git status` and `merge`", `git -C ../plain$N status; git merge -q --no-edit plain$N`},
-		{"`maia session archive`", `maia session archive Job$N --yes`, "`git worktree remove`", `git worktree remove ../plain$N`},
+		{"`maia session diff`", `maia session diff Step$N`, "`git status` and `diff`", `cd ../plain$N; git status; git diff HEAD~2`},
+		{"`maia session merge`", `maia session merge Step$N --yes`, "`git status` and `merge`", `git -C ../plain$N status; git merge -q --no-edit plain$N`},
+		{"`maia session archive`", `maia session archive Step$N --yes`, "`git worktree remove`", `git worktree remove ../plain$N`},
 	}
 	contenders := []func() float64{func() float64 { round++; return 0 }}
 	for _, step := range steps {
@@ -43,4 +45,23 @@ func (b bench) largeRepository() {
 	for i, step := range steps {
 		report(step.figure+", 50,000 files", "ms", took[2*i], step.reference, took[2*i+1], atMost(2))
 	}
+	b.tourRepository(w)
+}
+
+// tourRepository times every command beside a small repository. It lists those that take longer by half a walk of the files.
+func (b bench) tourRepository(large *rig.World) {
+	small, _, _ := b.scriptedWorld(0)
+	defer small.Close()
+	times := b.timeCommands(3, large, small)
+	walk := medians(5, timedCommand(func() *exec.Cmd { return large.Command("git", "status") }))[0]
+	reportCost("`git status`, 50,000 files", "ms", walk)
+	unmoved := 0
+	for _, name := range slices.Sorted(maps.Keys(times)) {
+		if took := times[name]; took[0]-took[1] > walk/2 && took[0]/took[1] > 1.5 {
+			fmt.Printf("| `%s`, 50,000 files | %s ms | 200 files: %s ms | %s | | |\n", name, digits(took[0]), digits(took[1]), digits(took[0]/took[1]))
+		} else {
+			unmoved++
+		}
+	}
+	reportCost("The other commands, which take about as long as with 200 files", "", float64(unmoved))
 }

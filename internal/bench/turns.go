@@ -28,8 +28,8 @@ const (
 	turnAllowance, launchAllowance = 0.1, 0.25
 )
 
-// timings are an agent's medians: alone, through the API, and through the command line.
-type timings struct{ direct, api, cli float64 }
+// timings are an agent's medians: alone, through the API, and through the command line with --json and without.
+type timings struct{ direct, api, cli, narrated float64 }
 
 func (b bench) turns() {
 	turn, launch := b.timeAgent(codex.New())
@@ -37,7 +37,8 @@ func (b bench) turns() {
 	report("A later turn, `maia session send --json`", "ms", turn.cli, "Codex directly", turn.direct, atMost(1+turnAllowance))
 	const directly = "`git worktree add` and Codex directly"
 	report("A new Session to its first result, API", "ms", launch.api, directly, launch.direct, atMost(1+launchAllowance))
-	report("A new Session, `maia run` with its diffstat", "ms", launch.cli, directly, launch.direct, atMost(1+launchAllowance))
+	report("A new Session to its first result, `maia run --json`", "ms", launch.cli, directly, launch.direct, atMost(1+launchAllowance))
+	report("A new Session to its diffstat, `maia run`", "ms", launch.narrated, directly, launch.direct, atMost(1+launchAllowance))
 
 	for _, e := range []executor.Executor{claude.New(), pi.New()} {
 		theirTurn, theirLaunch := b.timeAgent(e)
@@ -75,11 +76,17 @@ func (b bench) timeAgent(e executor.Executor) (turn, launch timings) {
 		paused(timedCommand(func() *exec.Cmd { return w.Maia("session", "send", viaCLI, "--json", prompt) })),
 	)
 	check(conversation.Close())
-	turn = timings{took[0], took[1], took[2]}
+	turn = timings{direct: took[0], api: took[1], cli: took[2]}
 
 	stopNewest := func() {
 		newest := must(c.Call(b.ctx, op.SessionList, op.SessionListInput{})).Items[0]
 		must(c.Call(b.ctx, op.SessionStop, op.SessionTarget{Session: newest.ID}))
+	}
+	run := func(flags ...string) func() float64 {
+		return paused(func() float64 {
+			defer stopNewest()
+			return timedCommand(func() *exec.Cmd { return w.Maia(append([]string{"run", prompt}, flags...)...) })()
+		})
 	}
 	took = medians(15,
 		paused(func() float64 {
@@ -87,12 +94,9 @@ func (b bench) timeAgent(e executor.Executor) (turn, launch timings) {
 			return timed(func() { conversation = reference.open(); reference.turn(conversation) })
 		}),
 		paused(func() float64 { defer stopNewest(); return timed(func() { b.firstTurn(w, c) }) }),
-		paused(func() float64 {
-			defer stopNewest()
-			return timedCommand(func() *exec.Cmd { return w.Maia("run", prompt) })()
-		}),
+		run("--json"), run(),
 	)
-	return turn, timings{took[0], took[1], took[2]}
+	return turn, timings{took[0], took[1], took[2], took[3]}
 }
 
 func paused(contender func() float64) func() float64 {

@@ -13,6 +13,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Binaries are folders that each hold a program called maia.
@@ -42,6 +43,17 @@ func Build(dir string) (Binaries, error) {
 		}
 	}
 	return b, nil
+}
+
+// GoTools returns the folder and the variables that let a world build extensions, with this machine's caches.
+func GoTools() (folder string, variables []string, err error) {
+	names := []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GOSUMDB", "GOFLAGS"}
+	cmd := exec.Command("go", append([]string{"env"}, names...)...)
+	values, err := cmd.Output()
+	for i, value := range strings.SplitN(string(values), "\n", len(names)) {
+		variables = append(variables, names[i]+"="+strings.TrimSpace(value))
+	}
+	return filepath.Dir(cmd.Path), variables, err
 }
 
 // Racing reports whether this program has the race detector.

@@ -32,16 +32,13 @@ import (
 
 // authorTools are the folders and variables that let a scenario build extensions, with this machine's caches.
 func authorTools(t *testing.T) (path string, variables []string) {
-	names := []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GOSUMDB", "GOFLAGS"}
-	values, err := exec.Command("go", append([]string{"env"}, names...)...).Output()
+	need.Program(t, "go")
+	folder, variables, err := rig.GoTools()
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, value := range strings.SplitN(string(values), "\n", len(names)) {
-		variables = append(variables, names[i]+"="+strings.TrimSpace(value))
-	}
 	need.Program(t, "curl")
-	return binaries.Scripted + ":" + filepath.Dir(need.Program(t, "go")), variables
+	return binaries.Scripted + ":" + folder, variables
 }
 
 // TestExtensions runs what concerns one runtime, or none.
