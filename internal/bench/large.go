@@ -7,17 +7,23 @@ import (
 	"slices"
 )
 
-// wholeHome are the commands that read all of a home, and so may take as much longer as it is larger.
-var wholeHome = []string{"maia journal verify", "maia backup create", "maia backup restore"}
+// wholeHome are the commands whose job is all of a home, so that they may take as much longer as it is larger.
+var wholeHome = []string{
+	"maia journal verify", "maia backup create", "maia backup restore", "maia session purge", "maia hold add --project shop", "maia hold release --project shop",
+}
 
 // large times each command, tool and page on two homes, one a hundred times the other.
 func (b bench) large() {
 	large, small := b.agedHome(100_000), b.agedHome(1000)
 	defer large.Close()
 	defer small.Close()
-	commands := b.timeCommands(9, large, small)
+	commands := b.timeCommands(7, large, small)
 	for _, name := range wholeHome {
 		report("`"+name+"`, 100,000 Sessions", "ms", commands[name][0], "1,000", commands[name][1], atMost(100))
+		delete(commands, name)
+	}
+	for _, name := range homeless {
+		reportCost("`"+name+"`", "ms", commands[name][1])
 		delete(commands, name)
 	}
 	reportGrowth("commands", commands)

@@ -57,7 +57,7 @@ func (b bench) tourRepository(large *rig.World) {
 	reportCost("`git status`, 50,000 files", "ms", walk)
 	unmoved := 0
 	for _, name := range slices.Sorted(maps.Keys(times)) {
-		if took := times[name]; took[0]-took[1] > walk/2 && took[0]/took[1] > 1.5 {
+		if took := times[name]; !slices.Contains(homeless, name) && took[0]-took[1] > walk/2 && took[0]/took[1] > 1.5 {
 			fmt.Printf("| `%s`, 50,000 files | %s ms | 200 files: %s ms | %s | | |\n", name, digits(took[0]), digits(took[1]), digits(took[0]/took[1]))
 		} else {
 			unmoved++

@@ -22,6 +22,9 @@ var tour string
 // timedLine finds a command that the tour times, with the words and flags that tell it from others.
 var timedLine = regexp.MustCompile(`(?:^\s*|opening |\$\(|\w\) )(maia(?: (?:--)?[A-Za-z][\w./=-]*)+)`)
 
+// homeless are the slow commands that read neither this home nor its repository.
+var homeless = []string{"maia extension new", "maia extension pack", "maia extension test", "maia extension dev", "maia node install"}
+
 // timeCommands returns each command's median time in each world. The worlds take turns, one command at a time.
 func (b bench) timeCommands(rounds int, worlds ...*rig.World) map[string][]float64 {
 	tourists := make([]*tourist, len(worlds))

@@ -1,5 +1,5 @@
 # One round of every command. tour.go gives N, the round's number, and the addresses of the stand-ins.
-# `maia` and `opening` are timed, one to a line. `prepare` is not.
+# `maia` and `opening` are timed, one to a line, and named by their words up to the first quote. `prepare` is not timed.
 set -euo pipefail
 shopt -s inherit_errexit
 
@@ -27,18 +27,18 @@ first_line() {
 field() { grep -oP "\"$1\": ?\"?\\K[^\",}]+" | sed -n 1p; }
 S=Job$N
 
-# What does not grow with a home, or reads all of it, runs in the first round alone.
+# The slowest run in the first round alone.
 if ((N == 0)); then
 	cd ..
-	maia extension new gate --kind gate --sdk "$MODULE"
+	maia extension new "gate" --kind gate --sdk "$MODULE"
 	sed -i 's/"operations": \[/&"state.get"/' gate/extension.jsonc
-	maia extension pack gate --output first.maia --json >first.json
+	maia extension pack "gate" --output first.maia --json >first.json
 	sed -i 's/"version": "[^"]*"/"version": "9.0.0"/' gate/extension.jsonc
 	prepare extension pack gate --output second.maia --json >second.json
-	maia extension test first.maia --input gate/event.json
-	opening maia extension dev gate --json
+	maia extension test "first.maia" --input gate/event.json
+	opening maia extension dev "gate" --json
 	cd shop
-	maia node install box --yes
+	maia node install "box" --yes
 	maia journal verify
 	maia backup create "--output=../backup"
 	prepare node stop
@@ -221,7 +221,7 @@ maia receipt show 42
 maia budget set --project shop --per day --max-turns 1000000 --yes
 maia budget list
 maia budget remove --project shop --per day --yes
-maia hold add --project shop --reason Freeze
+maia hold add --project shop
 maia hold list
 maia hold release --project shop
 printf '\x89PNG\r\n\x1a\n%s' "$N" >../image.png
