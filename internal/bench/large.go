@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// wholeHome are the commands whose job is all of a home, so that they may take as much longer as it is larger.
-var wholeHome = []string{
+// growing are the commands whose job grows with a home, and so have no goal: they read all of it, or change each open Session.
+var growing = []string{
 	"maia journal verify", "maia backup create", "maia backup restore", "maia session purge", "maia hold add --project shop", "maia hold release --project shop",
 }
 
@@ -17,9 +17,12 @@ func (b bench) large() {
 	large, small := b.agedHome(100_000), b.agedHome(1000)
 	defer large.Close()
 	defer small.Close()
+	reportGrowth("tools of a coordinator", b.timeCoordinator(large, small))
+	reportGrowth("tools of a Session", b.timeOrchestrator(large, small))
+	reportGrowth("cockpit pages", b.timePages(large, small))
 	commands := b.timeCommands(7, large, small)
-	for _, name := range wholeHome {
-		report("`"+name+"`, 100,000 Sessions", "ms", commands[name][0], "1,000", commands[name][1], atMost(100))
+	for _, name := range growing {
+		reportRatio("`"+name+"`, 100,000 Sessions", "ms", commands[name][0], "1,000", commands[name][1])
 		delete(commands, name)
 	}
 	for _, name := range homeless {
@@ -27,9 +30,6 @@ func (b bench) large() {
 		delete(commands, name)
 	}
 	reportGrowth("commands", commands)
-	reportGrowth("tools of a coordinator", b.timeCoordinator(large, small))
-	reportGrowth("tools of a Session", b.timeOrchestrator(large, small))
-	reportGrowth("cockpit pages", b.timePages(large, small))
 }
 
 // reportGrowth prints those that miss the goal, and the worst of the others. Each has the large home's time and the small one's.

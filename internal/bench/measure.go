@@ -34,6 +34,11 @@ func report(figure, unit string, maia float64, reference string, theirs float64,
 		figure, digits(maia), unit, reference, digits(theirs), unit, digits(ratio), sign, digits(g.bound), met)
 }
 
+// reportRatio prints a comparison that has no goal.
+func reportRatio(figure, unit string, maia float64, reference string, theirs float64) {
+	fmt.Printf("| %s | %s %s | %s: %s %s | %s | | |\n", figure, digits(maia), unit, reference, digits(theirs), unit, digits(maia/theirs))
+}
+
 // reportCost prints a figure that has no goal.
 func reportCost(figure, unit string, cost float64) {
 	fmt.Printf("| %s | %s | | | | |\n", figure, strings.TrimSpace(digits(cost)+" "+unit))

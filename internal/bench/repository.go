@@ -48,20 +48,18 @@ func (b bench) largeRepository() {
 	b.tourRepository(w)
 }
 
-// tourRepository times every command beside a small repository. It lists those that take longer by half a walk of the files.
+// tourRepository times the commands beside a small repository, and lists those that take notably longer.
 func (b bench) tourRepository(large *rig.World) {
+	const notably = 100 // ms, which is less than one walk of the files
 	small, _, _ := b.scriptedWorld(0)
 	defer small.Close()
 	times := b.timeCommands(3, large, small)
-	walk := medians(5, timedCommand(func() *exec.Cmd { return large.Command("git", "status") }))[0]
-	reportCost("`git status`, 50,000 files", "ms", walk)
-	unmoved := 0
+	maps.DeleteFunc(times, func(name string, _ []float64) bool { return slices.Contains(homeless, name) })
 	for _, name := range slices.Sorted(maps.Keys(times)) {
-		if took := times[name]; !slices.Contains(homeless, name) && took[0]-took[1] > walk/2 && took[0]/took[1] > 1.5 {
-			fmt.Printf("| `%s`, 50,000 files | %s ms | 200 files: %s ms | %s | | |\n", name, digits(took[0]), digits(took[1]), digits(took[0]/took[1]))
-		} else {
-			unmoved++
+		if took := times[name]; took[0]-took[1] > notably {
+			reportRatio("`"+name+"`, 50,000 files", "ms", took[0], "200 files", took[1])
+			delete(times, name)
 		}
 	}
-	reportCost("The other commands, which take about as long as with 200 files", "", float64(unmoved))
+	reportCost(fmt.Sprintf("The other commands, which 50,000 files slow by at most %d ms", notably), "", float64(len(times)))
 }

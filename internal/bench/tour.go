@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	_ "embed"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -20,7 +21,7 @@ import (
 var tour string
 
 // timedLine finds a command that the tour times, with the words and flags that tell it from others.
-var timedLine = regexp.MustCompile(`(?:^\s*|opening |\$\(|\w\) )(maia(?: (?:--)?[A-Za-z][\w./=-]*)+)`)
+var timedLine = regexp.MustCompile(`^\s*(?:opening |\w+=\$\(|\w+\) )?(maia(?: (?:--)?[A-Za-z][\w./=-]*)+)`)
 
 // homeless are the slow commands that read neither this home nor its repository.
 var homeless = []string{"maia extension new", "maia extension pack", "maia extension test", "maia extension dev", "maia node install"}
@@ -60,6 +61,7 @@ type tourist struct {
 
 	shell   *exec.Cmd
 	turn    *os.File
+	heard   *os.File
 	reports *bufio.Scanner
 }
 
@@ -93,7 +95,7 @@ func (t *tourist) begin(round int) {
 	reports, theirReports, err := os.Pipe()
 	check(err)
 	log := must(os.Create(t.log()))
-	t.shell, t.turn, t.reports = t.world.Command("bash", "../tour.sh"), turn, bufio.NewScanner(reports)
+	t.shell, t.turn, t.heard, t.reports = t.world.Command("bash", "../tour.sh"), turn, reports, bufio.NewScanner(reports)
 	t.shell.Env, t.shell.Stderr, t.shell.ExtraFiles = append(t.env, "N="+strconv.Itoa(round)), log, []*os.File{theirTurn, theirReports}
 	check(t.shell.Start())
 	for _, file := range []*os.File{theirTurn, theirReports, log} {
@@ -118,7 +120,7 @@ func (t *tourist) listen() bool {
 		command := timedLine.FindStringSubmatch(strings.Split(tour, "\n")[line-1])[1]
 		t.took[command] = append(t.took[command], float64(microseconds)/1000)
 	}
-	if err := t.shell.Wait(); err != nil {
+	if err := errors.Join(t.shell.Wait(), t.turn.Close(), t.heard.Close()); err != nil {
 		panic(fmt.Sprintf("the tour ended with %v:\n%s", err, must(os.ReadFile(t.log()))))
 	}
 	return false

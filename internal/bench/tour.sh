@@ -22,7 +22,7 @@ opening() {
 first_line() {
 	exec 5< <(exec "$@" 3<&- 4>&-)
 	running=$!
-	read -r -u 5
+	read -r -t 600 -u 5 || ! kill "$running"
 }
 field() { grep -oP "\"$1\": ?\"?\\K[^\",}]+" | sed -n 1p; }
 S=Job$N
@@ -39,6 +39,7 @@ if ((N == 0)); then
 	opening maia extension dev "gate" --json
 	cd shop
 	maia node install "box" --yes
+	prepare node remove box # while it is registered, other commands ask it too
 	maia journal verify
 	maia backup create "--output=../backup"
 	prepare node stop
@@ -47,6 +48,7 @@ if ((N == 0)); then
 	prepare run --title Elder 'Work ;; say Done'
 	echo "$GITHUB_TOKEN" | prepare extension configure github --yes --secret token --set "url=$GITHUB" --set 'repositories=["acme/shop"]'
 	echo "$KEY" | prepare connection add codex --executor codex --gateway "$MODEL" --key-stdin --model gpt-5.5
+	prepare connection update bench --default
 fi
 
 maia version
@@ -240,7 +242,7 @@ maia connection list
 maia connection remove "spare$N" --yes
 maia workspace remove "clients$N" --yes
 
-git clone -q --no-checkout . "../other$N"
+git clone -q . "../other$N"
 maia project add "../other$N"
 maia project init "other$N" --yes
 maia project admit "other$N" --yes
@@ -255,9 +257,9 @@ maia project sync ../projects.jsonc --yes
 maia project show
 maia project list
 
-maia node remove box
 maia node register box --program "$(type -P maia)"
 maia node list
+maia node remove box
 maia node bridge </dev/null
 maia node status
 maia node resources

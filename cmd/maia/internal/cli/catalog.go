@@ -25,14 +25,21 @@ func (c *Command) Words() string { return strings.ReplaceAll(c.Name, ".", " ") }
 
 // Commands lists every command: those that stand alone, and then each noun's verbs by name.
 // An operation needs no entry here. One that has none gets the generic command.
-func Commands() []*Command {
-	commands := []*Command{
-		runCommand(), setupCommand(), statusCommand(), dashboardCommand(), monitorCommand(), shortcut(viewed(op.NodeQueue, view.Queue)), shortcut(viewed(op.NodeUsage, view.Usage)),
-		doctorCommand(), gcCommand(), mcpCommand(), workerCommand(), callCommand(), completionCommand(), versionCommand(),
-	}
+func Commands() []*Command { return commandsUntil("") }
+
+// commandsUntil is Commands, but stops at a verb with this name and returns that alone.
+// Building the others would add a fortieth to the time of a quick command.
+func commandsUntil(name string) []*Command {
 	var verbs []*Command
-	for _, group := range verbGroups() {
-		verbs = append(verbs, group()...)
+	for _, build := range []func() []*Command{ // the most used first
+		sessionCommands, turnCommands, viewedCommands, nodeCommands, remoteCommands, journalCommands, extensionCommands, authoringCommands,
+		sourceCommands, swarmCommands, ledgerCommands, unattendedCommands, routineCommands, toolCommands, adoptionCommands, peerCommands,
+	} {
+		group := build()
+		if c := find(group, name); c != nil {
+			return []*Command{c}
+		}
+		verbs = append(verbs, group...)
 	}
 	for _, spec := range op.All() {
 		if !spec.OnlyCallers && find(verbs, spec.Name) == nil {
@@ -40,27 +47,10 @@ func Commands() []*Command {
 		}
 	}
 	slices.SortFunc(verbs, func(a, b *Command) int { return strings.Compare(a.Name, b.Name) })
-	return append(commands, verbs...)
-}
-
-// verbGroups build the verbs that have a body or a view of their own, the most used first.
-func verbGroups() []func() []*Command {
-	return []func() []*Command{
-		sessionCommands, turnCommands, viewedCommands, nodeCommands, remoteCommands, journalCommands, extensionCommands, authoringCommands,
-		sourceCommands, swarmCommands, ledgerCommands, unattendedCommands, routineCommands, toolCommands, adoptionCommands, peerCommands,
-	}
-}
-
-// commandsFor lists the commands that a command line could mean. Building them all would add a fortieth to a quick command's time.
-func commandsFor(args []string) []*Command {
-	if len(args) > 1 {
-		for _, group := range verbGroups() {
-			if c := find(group(), args[0]+"."+args[1]); c != nil {
-				return []*Command{c}
-			}
-		}
-	}
-	return Commands()
+	return append([]*Command{
+		runCommand(), setupCommand(), statusCommand(), dashboardCommand(), monitorCommand(), shortcut(viewed(op.NodeQueue, view.Queue)), shortcut(viewed(op.NodeUsage, view.Usage)),
+		doctorCommand(), gcCommand(), mcpCommand(), workerCommand(), callCommand(), completionCommand(), versionCommand(),
+	}, verbs...)
 }
 
 // viewedCommands are the operations that differ from the generic command only in how their result looks.

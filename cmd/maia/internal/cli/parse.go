@@ -13,7 +13,7 @@ import (
 
 // dispatch parses the command line and runs the command that it names.
 func (inv *invocation) dispatch(ctx context.Context, args []string) error {
-	commands := commandsFor(args)
+	commands := commandsUntil(strings.Join(args[:min(len(args), 2)], "."))
 	if len(args) > 0 && args[0] == completeArg {
 		inv.complete(ctx, commands, args[1:])
 		return nil
