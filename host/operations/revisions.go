@@ -66,6 +66,7 @@ func (h routineHandlers) checkTerms(ctx context.Context, caller admission.Princi
 	}
 	_, err := h.Store.Read(ctx, func(tx *store.Tx) (_ op.None, err error) {
 		known, _ := project.At(tx, within.Path, within.GitDir)
+		h.unwatched = known.Path == within.Path // as in a firing, which spares a walk of the checkout
 		if terms.Gate != "" {
 			gate, unknown := h.gates.Service.Resolve(tx, op.ExtensionRef{Extension: terms.Gate})
 			if terms.GateID, err = gate.ID, unknown; err == nil && !gate.Manifest.Is(op.GateKind) {
