@@ -96,7 +96,7 @@ func (t *tourist) begin(round int) {
 	check(err)
 	log := must(os.Create(t.log()))
 	t.shell, t.turn, t.heard, t.reports = t.world.Command("bash", "../tour.sh"), turn, reports, bufio.NewScanner(reports)
-	t.shell.Env, t.shell.Stderr, t.shell.ExtraFiles = append(t.env, "N="+strconv.Itoa(round)), log, []*os.File{theirTurn, theirReports}
+	t.shell.Env, t.shell.Stderr, t.shell.ExtraFiles = append(slices.Clip(t.env), "N="+strconv.Itoa(round)), log, []*os.File{theirTurn, theirReports}
 	check(t.shell.Start())
 	for _, file := range []*os.File{theirTurn, theirReports, log} {
 		check(file.Close())
