@@ -21,6 +21,8 @@ const (
 var (
 	dueNow  = store.Select(rowWith(`''`)+`WHERE due_at > 0 AND due_at <= ?`, columns)
 	nextDue = store.Moment(`SELECT min(due_at) FROM messages WHERE due_at > 0`)
+	// recipientAfter steps through the inboxes that have open mail.
+	recipientAfter = store.Select(rowWith(`''`)+`INDEXED BY messages_open WHERE inbox > ? AND closed_at = 0 ORDER BY inbox LIMIT 1`, columns)
 )
 
 // follow settles what an ended turn had, wakes the Session if more waits, and tells its parent if it has come to rest.
@@ -83,6 +85,13 @@ func (s *Service) wakeIfDue(c *journal.Change, head session.Head) {
 		s.sessions.Wake(c, head)
 	} else if head.State == op.Queued {
 		s.sessions.CancelWake(c, head)
+	}
+}
+
+// released delivers the mail that a hold has kept.
+func (s *Service) released(c *journal.Change) {
+	for m, found := recipientAfter.Find(c.Tx, 0); found; m, found = recipientAfter.Find(c.Tx, m.inbox) {
+		s.sessions.Notify(c, session.Get(c.Tx, m.To))
 	}
 }
 

@@ -29,7 +29,7 @@ type Service struct {
 // New makes the mailboxes follow their Sessions.
 func New(sessions *session.Service, mask func(string) string) *Service {
 	s := &Service{sessions, mask}
-	sessions.Follow(session.Follower{Changed: s.follow, Due: s.due, Purged: purge, Heard: s.heard, Wakes: carry})
+	sessions.Follow(session.Follower{Changed: s.follow, Due: s.due, Released: s.released, Purged: purge, Heard: s.heard, Wakes: carry})
 	return s
 }
 

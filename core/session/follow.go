@@ -14,6 +14,8 @@ type Follower struct {
 	Changed func(*journal.Change, Head)
 	// Due does what has fallen due, and returns when more will, or the zero time.
 	Due func(*journal.Change) time.Time
+	// Released says that a hold has ended.
+	Released func(*journal.Change)
 	// Purged removes the content that it holds of the Session.
 	Purged func(*store.Tx, Head)
 	// Heard says that a parent has been told, during its turn, how these Sessions or Runs stand.

@@ -14,8 +14,8 @@ import (
 
 const (
 	holdRow = `SELECT target, kind, name, reason, since FROM holds `
-	// holdRule says whether a hold covers the Session of the row.
-	holdRule = `EXISTS (SELECT 1 FROM holds WHERE target IN (sessions.id, project, connection))`
+	// holdRule says whether a hold covers the Session s. It is read with every Session, so it first asks whether there is any.
+	holdRule = `((SELECT min(target) FROM holds) NOTNULL AND s.state <> 'archived' AND EXISTS (SELECT 1 FROM holds WHERE target IN (s.id, s.project, s.connection)))`
 )
 
 func holdColumns(h *op.Hold) store.Columns {
@@ -28,18 +28,14 @@ var (
 	holdOn       = store.Select(holdRow+`WHERE target IN (?, ?, ?)`, holdColumns)
 	holdsAfter   = store.Select(holdRow+`WHERE target > ? ORDER BY target LIMIT ?`, holdColumns)
 	connectionOf = store.Scalar[string](`SELECT connection FROM sessions WHERE seq = ?`)
-	coverAgain   = map[string]store.Query[int64]{"project": covering("project"), "connection": covering("connection"), "session": covering("id")}
+	// Only the queue stores what a hold covers, so that the dispatcher's index can leave it out.
+	barQueue = store.SQL(`UPDATE sessions AS s INDEXED BY sessions_waiting SET barred = NOT barred WHERE ` + isWaiting + ` AND barred <> ` + holdRule)
 )
-
-func covering(column string) store.Query[int64] {
-	return store.Scalar[int64](`
-		UPDATE sessions SET on_hold = NOT on_hold WHERE ` + column + ` = ? AND state <> 'archived' AND on_hold <> ` + holdRule + ` RETURNING seq`)
-}
 
 // AddHold puts a hold on its target, or changes its reason.
 func (s *Service) AddHold(c *journal.Change, h op.Hold) op.Hold {
 	upsertHold.Exec(c.Tx, h.Target, h.Kind, h.Name, s.host.Mask(h.Reason), c.Now.UnixMilli())
-	coverAgain[h.Kind].All(c.Tx, h.Target)
+	barQueue.Exec(c.Tx)
 	requeueUnplaced(c, false)
 	for _, head := range allBusy.All(c.Tx) { // a check or a merge starts again after the release
 		c.Wake(Changed(head.ID))
@@ -56,8 +52,11 @@ func (s *Service) ReleaseHold(c *journal.Change, wanted op.Hold) (op.Hold, error
 	}
 	deleteHold.Exec(c.Tx, h.Target)
 	c.Emit("hold.released", h.Target, h.Kind)
-	for _, freed := range coverAgain[h.Kind].All(c.Tx, h.Target) {
-		s.Notify(c, headBySeq.One(c.Tx, freed))
+	barQueue.Exec(c.Tx)
+	for _, f := range s.followers {
+		if f.Released != nil {
+			f.Released(c)
+		}
 	}
 	c.Wake(Queue)
 	c.Wake(Owed)

@@ -21,7 +21,7 @@ var (
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, ?14, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?21, ?, ?)`)
 	branchTaken       = store.Scalar[bool](`SELECT 1 FROM sessions WHERE branch = ? AND project = ?`)
 	setTitle          = store.SQL(`UPDATE sessions SET title = ?, lower_title = ?, revision = revision + 1, updated_at = ? WHERE seq = ?`)
-	setHold           = store.SQL(`UPDATE sessions SET hold = ?, on_hold = ` + holdRule + ` WHERE seq = ?`)
+	setHold           = store.SQL(`UPDATE sessions SET hold = ? WHERE seq = ?`)
 	connectionRemoved = store.Scalar[bool](`SELECT removed FROM sessions JOIN connections c ON c.id = connection WHERE seq = ?`)
 	anyInProject      = store.Scalar[bool](`
 		SELECT 1 FROM connections c CROSS JOIN sessions ON connection = c.id WHERE project = ? AND executor = ? LIMIT 1`)

@@ -71,7 +71,7 @@ var (
 			phase_order = iif(phase = ?4, phase_order, (SELECT coalesce(max(phase_order), 0) + 1 FROM sessions WHERE phase <> '')),
 			phase_since = iif(phase = ?4, phase_since, ?5)
 		WHERE seq = ?6`)
-	allOwed  = store.Select(headRow+`INDEXED BY sessions_owed WHERE phase <> '' AND NOT on_hold AND NOT running_turn ORDER BY phase_order`, headColumns)
+	allOwed  = store.Select(headRow+`INDEXED BY sessions_owed WHERE phase <> '' AND NOT `+holdRule+` AND NOT running_turn ORDER BY phase_order`, headColumns)
 	setCheck = store.SQL(`UPDATE prompts SET check_run = ? WHERE turn = ?`)
 	checkOf  = store.Select(`SELECT check_run FROM prompts WHERE turn = ?`, func(r **op.CheckRun) store.Columns { return store.Columns{store.JSON(r)} })
 )

@@ -11,9 +11,11 @@ import (
 	"github.com/maiaos/maia/sdk/op"
 )
 
+const isWaiting = `(next_turn OR phase <> '' OR unplaced <> '')`
+
 var (
 	queueAfter = store.Select(viewFields+`FROM sessions s INDEXED BY sessions_waiting`+viewJoins+`
-		WHERE (next_turn OR phase <> '' OR unplaced <> '') AND s.seq > ? ORDER BY s.seq LIMIT ?`, viewColumns)
+		WHERE `+isWaiting+` AND s.seq > ? ORDER BY s.seq LIMIT ?`, viewColumns)
 	phaseSince  = store.Moment(`SELECT phase_since FROM sessions WHERE seq = ?`)
 	queueLength = store.Scalar[int](`SELECT turns FROM queue_lengths WHERE project = ?`)
 	anyWorking  = store.Select(headRow+`WHERE project = ? AND `+working+` LIMIT 1`, headColumns)

@@ -38,7 +38,7 @@ func (c Class) String() string {
 const agingAfter = time.Minute
 
 const (
-	isReady   = `state = 'queued' AND busy = '' AND NOT on_hold AND NOT resting`
+	isReady   = `state = 'queued' AND busy = '' AND NOT barred AND NOT resting`
 	fromReady = `FROM sessions s INDEXED BY sessions_ready WHERE ` + isReady + ` AND NOT granted `
 	entryRow  = `SELECT seq, connection, lane, next_rank, (SELECT queued_at FROM turns t WHERE t.seq = next_turn) `
 )

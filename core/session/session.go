@@ -2,7 +2,7 @@
 //
 // A turn goes queued ► running ► one final state, or queued ► cancelled. One that waits long for an answer goes
 // running ► parked ► queued. A Session's state is derived from its turns, and from whether it is stopped or archived,
-// so they cannot disagree. The column `hold` says the latter; an operator's hold is the column `on_hold`.
+// so they cannot disagree. The column `hold` says the latter; an operator's hold is a row of `holds`.
 package session
 
 import (
@@ -83,9 +83,9 @@ type Head struct {
 }
 
 const headRow = `
-	SELECT seq, id, title, project, state, busy, revision, containment, role, parent, on_hold, looping,
+	SELECT seq, id, title, project, state, busy, revision, containment, role, parent, ` + holdRule + `, looping,
 		phase, pursues, running_turn, parked_turn, attention, next_turn, last_turn
-	FROM sessions `
+	FROM sessions s `
 
 func headColumns(h *Head) store.Columns {
 	return store.Columns{
@@ -100,7 +100,7 @@ var (
 	headByIDRange = store.Select(headRow+`WHERE id >= ?2 AND id < ?3 AND ?1 IN ('', project) AND (?4 = '' OR parent = ?4) LIMIT 2`, headColumns)
 	headByName    = store.Select(headRow+`WHERE (title = ?2 OR branch IN (?2, 'maia/' || ?2)) AND ?1 IN ('', project) AND (?3 = '' OR parent = ?3) LIMIT 100`, headColumns)
 	syncWithTurns = store.SQL(`
-		UPDATE sessions SET revision = revision + 1, updated_at = ?2,
+		UPDATE sessions AS s SET revision = revision + 1, updated_at = ?2, barred = ` + holdRule + `,
 			running_turn = coalesce((SELECT seq FROM turns WHERE session = ?1 AND state = 'running'), 0),
 			parked_turn = coalesce((SELECT seq FROM turns WHERE session = ?1 AND state = 'parked'), 0),
 			attention = ` + attentionRule + `,

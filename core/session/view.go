@@ -30,7 +30,7 @@ const viewJoins = ` CROSS JOIN projects p ON p.id = project CROSS JOIN connectio
 
 const viewFields = `
 	SELECT s.seq, s.id, title, s.state, pursuit, p.name, c.executor, c.name, s.model, effort, read_only, branch, base, target,
-		merged, thread, containment, attention, s.usage, s.revision, s.created_at, updated_at, agent_name, role, parent, labels, on_hold, placement, unplaced,
+		merged, thread, containment, attention, s.usage, s.revision, s.created_at, updated_at, agent_name, role, parent, labels, ` + holdRule + `, placement, unplaced,
 		EXISTS (SELECT 1 FROM activations WHERE session = s.seq),
 		iif(next_turn, (SELECT count(*) FROM turns WHERE session = s.seq AND state = 'queued'), 0),
 		coalesce(t.seq, 0),` + shownFields

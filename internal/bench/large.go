@@ -7,10 +7,8 @@ import (
 	"slices"
 )
 
-// growing are the commands whose job grows with a home, and so have no goal: they read all of it, or change each open Session.
-var growing = []string{
-	"maia journal verify", "maia backup create", "maia backup restore", "maia session purge", "maia hold add --project shop", "maia hold release --project shop",
-}
+// growing are the commands that read all of a home, and so have no goal.
+var growing = []string{"maia journal verify", "maia backup create", "maia backup restore", "maia session purge"}
 
 // large times each command, tool and page on two homes, one a hundred times the other.
 func (b bench) large() {

@@ -152,7 +152,6 @@ CREATE TABLE sessions (
     leaving      INTEGER NOT NULL DEFAULT 0, -- its parent has ended, and it is stopped once it has no work
     reported     TEXT    NOT NULL DEFAULT '', -- the last turn or question that its parent was told of
     looping      INTEGER NOT NULL DEFAULT 0,
-    on_hold      INTEGER NOT NULL DEFAULT 0,
     labels       BLOB,
     owner        TEXT    NOT NULL DEFAULT '' COLLATE NOCASE, -- whose manager it is
     merged       TEXT    NOT NULL DEFAULT '',
@@ -170,6 +169,7 @@ CREATE TABLE sessions (
     next_turn    INTEGER NOT NULL DEFAULT 0,
     next_rank    INTEGER NOT NULL DEFAULT 0, -- that turn's class, and below it its place
     resting      INTEGER NOT NULL DEFAULT 0, -- that turn is not due yet
+    barred       INTEGER NOT NULL DEFAULT 0, -- a hold keeps that turn from starting; stale without one
     granted      INTEGER NOT NULL DEFAULT 0, -- that turn has won a slot, and this is its order among those that have
     lane         TEXT    NOT NULL AS (connection || agent_name) STORED,
     last_turn    INTEGER NOT NULL DEFAULT 0,
@@ -196,7 +196,7 @@ CREATE INDEX sessions_open ON sessions (seq, searched) WHERE state <> 'archived'
 CREATE INDEX sessions_open_by_project ON sessions (project) WHERE state <> 'archived';
 CREATE INDEX sessions_open_by_connection ON sessions (connection) WHERE state <> 'archived';
 CREATE INDEX sessions_by_connection ON sessions (connection, project);
-CREATE INDEX sessions_ready ON sessions (project, lane, next_rank) WHERE state = 'queued' AND busy = '' AND NOT on_hold AND NOT resting AND NOT granted;
+CREATE INDEX sessions_ready ON sessions (project, lane, next_rank) WHERE state = 'queued' AND busy = '' AND NOT barred AND NOT resting AND NOT granted;
 CREATE INDEX sessions_granted ON sessions (granted) WHERE granted;
 CREATE INDEX sessions_waiting ON sessions (seq) WHERE next_turn OR phase <> '' OR unplaced <> '';
 CREATE INDEX sessions_owed ON sessions (phase_order) WHERE phase <> '';
