@@ -33,10 +33,7 @@ func (claude) Open(ctx context.Context, launch executor.Launch) (executor.Conver
 			Reason: op.LaunchFailed, Message: title + " no longer has this conversation", Hint: "start a new Session with `maia run`",
 		}
 	}
-	own, err := tools.Open(&launch)
-	if err != nil {
-		return nil, err
-	}
+	own := tools.Open(&launch)
 	process, err := Prepare(launch)
 	if err != nil {
 		return nil, err

@@ -28,10 +28,7 @@ func New() executor.Executor { return codex{} }
 
 // Open implements executor.Executor.
 func (codex) Open(ctx context.Context, launch executor.Launch) (executor.Conversation, error) {
-	own, err := tools.Open(&launch)
-	if err != nil {
-		return nil, err
-	}
+	own := tools.Open(&launch)
 	c := &conversation{launch: launch, own: own, turns: make(chan *turn), ended: make(chan struct{})}
 	if err := c.start(); err != nil {
 		c.closeExits()

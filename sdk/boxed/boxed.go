@@ -58,10 +58,7 @@ func Open(launch executor.Launch, extra ...sandbox.Mount) (*Box, error) {
 
 // OpenWithTools is Open for an agent that speaks MCP.
 func OpenWithTools(launch executor.Launch, extra ...sandbox.Mount) (*Box, error) {
-	own, err := tools.Open(&launch)
-	if err != nil {
-		return nil, err
-	}
+	own := tools.Open(&launch)
 	if own == nil {
 		return Open(launch, extra...)
 	}

@@ -12,10 +12,7 @@ import (
 
 func TestAnEndpointTakesItsOwnSecretAlone(t *testing.T) {
 	const greeting = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}`
-	own, err := Open(&executor.Launch{Role: op.Worker, Token: "the-token"})
-	if err != nil {
-		t.Fatal(err)
-	}
+	own := Open(&executor.Launch{Role: op.Worker, Token: "the-token"})
 	endpoint := own.Endpoint()
 	status := func(method, authorization string) int {
 		request, answer := httptest.NewRequest(method, "/mcp", strings.NewReader(greeting)), httptest.NewRecorder()
@@ -39,7 +36,7 @@ func TestAnEndpointTakesItsOwnSecretAlone(t *testing.T) {
 
 func TestNoCredentialMeansNoToolsAndNoGuide(t *testing.T) {
 	launch := executor.Launch{HostAuthority: true}
-	if own, err := Open(&launch); own != nil || err != nil || launch.Instructions != "" {
-		t.Errorf("got %v, %v and %q", own, err, launch.Instructions)
+	if own := Open(&launch); own != nil || launch.Instructions != "" {
+		t.Errorf("got %v and %q", own, launch.Instructions)
 	}
 }

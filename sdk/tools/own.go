@@ -28,27 +28,37 @@ type Own struct {
 }
 
 // Open returns nil for a Session with no credential. Otherwise it adds the Guide to the launch's instructions.
-func Open(launch *executor.Launch) (*Own, error) {
+func Open(launch *executor.Launch) *Own {
 	if launch.Token == "" {
-		return nil, nil
+		return nil
 	}
 	node := client.New(launch.Socket, launch.Token)
 	config := Config{
 		Role: launch.Role, Version: strconv.Itoa(op.Protocol),
 		Node: func(context.Context, bool) (*client.Client, error) { return node, nil },
 	}
-	server, err := NewServer(config)
-	if err != nil {
-		return nil, err
-	}
+	o := &Own{server: emptyServer(config)}
 	for _, granted := range launch.Granted {
-		addGranted(server, config, granted)
+		addGranted(o.server, config, granted)
 	}
-	o := &Own{server: server}
 	o.calls, o.endCalls = context.WithCancel(context.Background())
-	server.AddReceivingMiddleware(withoutInstructions, o.endable)
+	o.server.AddReceivingMiddleware(after(func() error { return addOffered(o.server, config) }), withoutInstructions, o.endable)
 	launch.Instructions += "\n\n" + Guide(launch.Role)
-	return o, nil
+	return o
+}
+
+// after prepares while the agent starts, and holds its requests until that is done.
+func after(prepare func() error) mcp.Middleware {
+	prepared := sync.OnceValue(prepare)
+	go func() { _ = prepared() }() // each request gets the error
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			if err := prepared(); err != nil {
+				return nil, err
+			}
+			return next(ctx, method, request)
+		}
+	}
 }
 
 // withoutInstructions keeps the Guide from coming twice. Some agents show a server's instructions, and none says if it does.

@@ -33,16 +33,24 @@ func Offered(role op.Role) []*op.Spec {
 
 // NewServer returns the server. It holds the credential, so a model that reaches it can use that and not read it.
 func NewServer(config Config) (*mcp.Server, error) {
-	server := mcp.NewServer(&mcp.Implementation{Name: ServerName, Version: config.Version},
+	server := emptyServer(config)
+	return server, addOffered(server, config)
+}
+
+func emptyServer(config Config) *mcp.Server {
+	return mcp.NewServer(&mcp.Implementation{Name: ServerName, Version: config.Version},
 		&mcp.ServerOptions{Instructions: Guide(config.Role), Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
+}
+
+func addOffered(server *mcp.Server, config Config) error {
 	for _, spec := range Offered(config.Role) {
 		tool, err := describe(spec, config.Role)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		server.AddTool(tool, handler{config, spec}.handle)
 	}
-	return server, nil
+	return nil
 }
 
 func describe(spec *op.Spec, role op.Role) (*mcp.Tool, error) {

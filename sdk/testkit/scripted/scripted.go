@@ -231,9 +231,9 @@ func (c *conversation) call(ctx context.Context, arguments string) string {
 }
 
 func (c *conversation) serveTools(address string) error {
-	own, err := tools.Open(new(c.Launch))
+	own := tools.Open(new(c.Launch))
 	if own == nil {
-		return cmp.Or(err, errors.New("the tools step needs a credential"))
+		return errors.New("the tools step needs a credential")
 	}
 	agent, err := net.Dial("tcp", address)
 	if err == nil {
