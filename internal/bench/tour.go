@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/maiaos/maia/internal/fakegithub"
 	"github.com/maiaos/maia/internal/rig"
@@ -26,7 +28,7 @@ var timedLine = regexp.MustCompile(`^\s*(?:opening |\w+=\$\(|\w+\) )?(maia(?: (?
 // homeless are the slow commands that read neither this home nor its repository.
 var homeless = []string{"maia extension new", "maia extension pack", "maia extension test", "maia extension dev", "maia node install"}
 
-// timeCommands returns each command's median time in each world. The worlds take turns, one command at a time.
+// timeCommands returns each command's median time in each world. The worlds take turns, one command at a time, and to go first.
 func (b bench) timeCommands(rounds int, worlds ...*rig.World) map[string][]float64 {
 	tourists := make([]*tourist, len(worlds))
 	for i, w := range worlds {
@@ -38,8 +40,9 @@ func (b bench) timeCommands(rounds int, worlds ...*rig.World) map[string][]float
 			t.begin(round)
 		}
 		for more := true; more; {
-			for _, t := range tourists {
-				more = t.step()
+			for i := range tourists {
+				awaitQuiet()
+				more = tourists[(i+round)%len(tourists)].step()
 			}
 		}
 	}
@@ -50,6 +53,17 @@ func (b bench) timeCommands(rounds int, worlds ...*rig.World) map[string][]float
 		}
 	}
 	return times
+}
+
+// awaitQuiet lets what a command has left running finish, so that it is not charged to the next. It gives up on a busy machine.
+func awaitQuiet() {
+	const samples, patience = 5, 3 * time.Second
+	for quiet, began := 0, time.Now(); quiet < samples && time.Since(began) < patience; quiet++ {
+		time.Sleep(time.Millisecond)
+		if !bytes.Contains(must(os.ReadFile("/proc/stat")), []byte("procs_running 1\nprocs_blocked 0\n")) { // the one is this reader
+			quiet = -1
+		}
+	}
 }
 
 // tourist runs the tour in one world, and keeps the times of each command.

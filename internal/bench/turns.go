@@ -88,7 +88,7 @@ func (b bench) timeAgent(e executor.Executor) (turn, launch timings) {
 			return timedCommand(func() *exec.Cmd { return w.Maia(append([]string{"run", prompt}, flags...)...) })()
 		})
 	}
-	took = medians(15,
+	took = medians(31,
 		paused(func() float64 {
 			defer func() { check(conversation.Close()) }()
 			return timed(func() { conversation = reference.open(); reference.turn(conversation) })
