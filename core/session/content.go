@@ -73,6 +73,7 @@ func (s *Service) Purge(c *journal.Change, head Head) (turns int) {
 		}
 	}
 	clearTitle.Exec(c.Tx, head.Seq)
+	forgetText(c.Tx, head.Seq)
 	c.Emit("session.purged", head.ID, "")
 	changed(c.Tx, head.Seq)
 	return len(ended)

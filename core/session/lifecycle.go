@@ -20,7 +20,7 @@ var (
 			lower_title)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, ?14, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?21, ?, ?)`)
 	branchTaken       = store.Scalar[bool](`SELECT 1 FROM sessions WHERE branch = ? AND project = ?`)
-	setTitle          = store.SQL(`UPDATE sessions SET title = ?, lower_title = ?, revision = revision + 1, updated_at = ? WHERE seq = ?`)
+	setTitle          = store.SQL(`UPDATE sessions SET title = ?, lower_title = ?, renamed = 1, revision = revision + 1, updated_at = ? WHERE seq = ?`)
 	setHold           = store.SQL(`UPDATE sessions SET hold = ? WHERE seq = ?`)
 	connectionRemoved = store.Scalar[bool](`SELECT removed FROM sessions JOIN connections c ON c.id = connection WHERE seq = ?`)
 	anyInProject      = store.Scalar[bool](`
@@ -90,6 +90,7 @@ func (s *Service) Create(c *journal.Change, o Origin) (accepted op.Accepted, bra
 		o.Base, o.DirtyTree, o.Target, c.Now.UnixMilli(), store.Encode(o.Sources), o.Inherited, o.Agent, o.AgentName, o.Home,
 		cmp.Or(o.Role, op.SessionRole(op.Worker)), o.Parent, above.Root, above.Depth+1, cmp.Or(o.Children, op.StopChildren), o.MaxChildren, o.Placement,
 		strings.ToLower(o.Title))
+	reindex(c.Tx, seq)
 	c.Emit("session.created", id, o.Project)
 	if len(o.Accounts) > 1 {
 		c.Emit("session.account_chosen", id, o.Connection)
@@ -178,6 +179,7 @@ func (s *Service) resume(c *journal.Change, caller admission.Principal, in op.Se
 		}
 		markReviewed.Exec(c.Tx, head.Seq)
 		setHold.Exec(c.Tx, "", head.Seq)
+		reindex(c.Tx, head.Seq)
 		keepChildren.Exec(c.Tx, head.ID)
 		SeenBy(c.Tx, caller, head)
 		c.Emit("session.resumed", head.ID, "")

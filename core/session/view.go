@@ -4,16 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
-	"slices"
-	"strings"
 
 	"github.com/maiaos/maia/core/admission"
 	"github.com/maiaos/maia/core/store"
 	"github.com/maiaos/maia/sdk/op"
 )
-
-const idPrefix = "session_"
 
 type view struct {
 	op.Session
@@ -52,11 +47,6 @@ func pressing(filter string) store.Query[view] {
 	return store.Select(viewRow+`WHERE attention << 48 | s.seq < ?1 AND `+filter+` ORDER BY attention << 48 | s.seq DESC LIMIT ?2`, viewColumns)
 }
 
-// matching lists the Sessions that have a text in lower case.
-func matching(filter string) store.Query[view] {
-	return store.Select(viewRow+`WHERE s.seq < ?1 AND `+filter+` AND instr(searched, ?2) ORDER BY s.seq DESC`, viewColumns)
-}
-
 var (
 	viewBySeq             = store.Select(viewRow+`WHERE s.seq = ?`, viewColumns)
 	listOpen              = listing(`s.state <> 'archived'`)
@@ -65,10 +55,6 @@ var (
 	listStateInProject    = listing(`project = ?3 AND s.state = ?4`)
 	listPressing          = pressing(`attention`)
 	listPressingInProject = pressing(`attention AND project = ?3`)
-	listChildren          = store.Select(viewRow+`WHERE s.seq < ?1 AND parent = ?2 AND parent <> '' ORDER BY s.seq DESC`, viewColumns)
-	listLabelled          = store.Select(viewFields+`FROM labels l CROSS JOIN sessions s ON s.seq = l.session`+viewJoins+`WHERE l.session < ?1 AND label = ?2 ORDER BY l.session DESC`, viewColumns)
-	listMatchingOpen      = matching(`s.state <> 'archived'`)
-	listMatchingState     = matching(`s.state = ?3`)
 	listTurns             = store.Select(turnRow+`WHERE session = ?1 AND number < ?2 AND ?3 IN ('', state) ORDER BY number DESC LIMIT ?4`, turnColumns)
 )
 
@@ -117,38 +103,6 @@ func (s *Service) List(tx *store.Tx, caller admission.Principal, project string,
 		}
 		return s.present(tx, v), v.seq
 	}), nil
-}
-
-// sift reads a parent's children, or the Sessions with a label or a text, and keeps those that fit the rest of the input.
-func sift(tx *store.Tx, caller admission.Principal, projectID string, before int64, in op.SessionListInput) (rows []view, err error) {
-	var candidates iter.Seq[view]
-	text := strings.ToLower(in.Search)
-	digits := strings.TrimPrefix(text, idPrefix) // every ID has the prefix, so only its digits are searched
-	if onlyText := in.Parent == "" && len(in.Label) == 0; onlyText && in.State == "" {
-		candidates = listMatchingOpen.Each(tx, before, []byte(digits))
-	} else if onlyText {
-		candidates = listMatchingState.Each(tx, before, []byte(digits), in.State)
-	} else if in.Parent == "" {
-		candidates = listLabelled.Each(tx, before, in.Label[0])
-	} else if parent, err := Resolve(tx, caller, in.Parent); err != nil {
-		return nil, err
-	} else {
-		candidates = listChildren.Each(tx, before, parent.ID)
-	}
-	for v := range candidates {
-		lacks := func(wanted string) bool {
-			return !slices.ContainsFunc(v.Labels, func(label string) bool { return strings.EqualFold(label, wanted) })
-		}
-		inState := v.State == in.State || in.State == "" && v.State != op.Archived
-		matches := strings.Contains(strings.ToLower(v.Title), text) || strings.Contains(strings.ToLower(v.Branch), text) ||
-			strings.Contains(strings.TrimPrefix(v.ID, idPrefix), text) || digits != text && strings.HasPrefix(v.ID, text)
-		if inState && matches && (!in.Attention || v.urgency > 0) && !slices.ContainsFunc(in.Label, lacks) && (projectID == "" || headBySeq.One(tx, v.seq).Project == projectID) {
-			if rows = append(rows, v); len(rows) == store.Fetch(in.Paging) {
-				break
-			}
-		}
-	}
-	return rows, nil
 }
 
 // describe returns a Session with the scope's turn, or else with its current one.

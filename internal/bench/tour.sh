@@ -71,6 +71,8 @@ maia session list --state running
 maia session list --project shop
 maia session list --search Task
 maia session list --search nowhere
+maia session list --search nowhere --state archived
+maia session list --search Task --state archived
 maia session list --label kind=none
 maia session list --parent Elder
 maia session show maia/elder

@@ -70,7 +70,7 @@ func (b bench) timeAgent(e executor.Executor) (turn, launch timings) {
 	reference := b.newDirect(w, c, e)
 	viaAPI, viaCLI, conversation := b.firstTurn(w, c).ID, b.firstTurn(w, c).ID, reference.open()
 	reference.turn(conversation)
-	took := medians(30,
+	took := medians(81,
 		paused(func() float64 { return timed(func() { reference.turn(conversation) }) }),
 		paused(func() float64 { return timed(func() { b.turn(c, viaAPI, prompt) }) }),
 		paused(timedCommand(func() *exec.Cmd { return w.Maia("session", "send", viaCLI, "--json", prompt) })),

@@ -123,6 +123,7 @@ CREATE TABLE sessions (
     title        TEXT    NOT NULL COLLATE NOCASE,
     lower_title  TEXT    NOT NULL, -- stored, since SQLite knows only the cases of ASCII
     searched     BLOB    NOT NULL AS (CAST(lower_title || char(10) || lower(branch) || char(10) || substr(id, 9) AS BLOB)) STORED, -- stored bytes are the quickest to search
+    renamed      INTEGER NOT NULL DEFAULT 0, -- since its text was indexed
     project      TEXT    NOT NULL REFERENCES projects,
     connection   TEXT    NOT NULL REFERENCES connections,
     model        TEXT    NOT NULL,
@@ -192,7 +193,8 @@ CREATE UNIQUE INDEX sessions_by_branch ON sessions (branch, project);
 CREATE INDEX sessions_by_title ON sessions (title);
 CREATE INDEX sessions_by_state ON sessions (state);
 CREATE INDEX sessions_by_project_state ON sessions (project, state);
-CREATE INDEX sessions_open ON sessions (seq, searched) WHERE state <> 'archived'; -- so a search reads only the rows that it finds
+CREATE INDEX sessions_open ON sessions (seq, searched) WHERE state <> 'archived'; -- so a short search reads only the rows that it finds
+CREATE INDEX sessions_renamed ON sessions (seq, searched) WHERE renamed;
 CREATE INDEX sessions_open_by_project ON sessions (project) WHERE state <> 'archived';
 CREATE INDEX sessions_open_by_connection ON sessions (connection) WHERE state <> 'archived';
 CREATE INDEX sessions_by_connection ON sessions (connection, project);
@@ -215,6 +217,9 @@ CREATE INDEX sessions_unused ON sessions (merged_turn = last_turn, max(updated_a
     WHERE hold <> 'archived' AND running_turn = 0 AND containment = 'sandbox' AND shelved <> revision;
 CREATE TRIGGER containment_is_for_life BEFORE UPDATE OF containment ON sessions
 BEGIN SELECT RAISE(ABORT, 'containment cannot change'); END;
+
+CREATE VIRTUAL TABLE open_texts USING fts5(text, tokenize = 'trigram case_sensitive 1', columnsize = 0);
+CREATE VIRTUAL TABLE archived_texts USING fts5(text, tokenize = 'trigram case_sensitive 1', columnsize = 0);
 
 CREATE TABLE labels (label TEXT NOT NULL COLLATE NOCASE, session INTEGER NOT NULL, PRIMARY KEY (label, session)) STRICT, WITHOUT ROWID;
 

@@ -1,0 +1,104 @@
+package session
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/maiaos/maia/core/journal"
+	"github.com/maiaos/maia/core/store"
+	"github.com/maiaos/maia/sdk/op"
+)
+
+// listAll follows a list's pages.
+func (f *fixture) listAll(in op.SessionListInput, pageSize int) (all []op.Session) {
+	for in.Limit = pageSize; ; {
+		page, err := f.store.Read(f.t.Context(), func(tx *store.Tx) (op.Page[op.Session], error) { return f.List(tx, operator, "", in) })
+		f.check(err)
+		if all = append(all, page.Items...); page.Next == nil {
+			return all
+		}
+		in.Cursor = *page.Next
+	}
+}
+
+func (f *fixture) change(id string, fn func(*journal.Change, Head) (op.Accepted, error)) {
+	f.check(f.write(func(c *journal.Change) error { _, err := fn(c, Get(c.Tx, id)); return err }))
+}
+
+func TestASearchFindsWhatReadingEverySessionWould(t *testing.T) {
+	// Few letters make texts meet. The others mean something to the index's own language, or end a string in C.
+	title := rapid.StringOfN(rapid.RuneFrom([]rune("xxxyyXÜü \"*-\x00")), 1, 40, -1)
+	rapid.Check(t, func(t *rapid.T) {
+		f, titles := newFixture(t, 1), []string{"Task"}
+		ids := []string{f.create("")}
+		onSome := func(fn func(*journal.Change, Head) (op.Accepted, error)) func(*rapid.T) {
+			return func(t *rapid.T) { f.change(rapid.SampledFrom(ids).Draw(t, "session"), fn) }
+		}
+		newTitle := func(t *rapid.T) string {
+			titles = append(titles, title.Draw(t, "title"))
+			return titles[len(titles)-1]
+		}
+		t.Repeat(map[string]func(*rapid.T){
+			"create": func(t *rapid.T) {
+				f.origin.Title = newTitle(t)
+				ids = append(ids, f.create(""))
+			},
+			"rename": func(t *rapid.T) {
+				title := newTitle(t)
+				onSome(func(c *journal.Change, h Head) (op.Accepted, error) { retitle(c, h, title); return op.Accepted{}, nil })(t)
+			},
+			"archive": onSome(func(c *journal.Change, h Head) (op.Accepted, error) {
+				f.RecordArchive(c, h, "")
+				return op.Accepted{}, nil
+			}),
+			"purge": onSome(func(c *journal.Change, h Head) (op.Accepted, error) { f.Purge(c, h); return op.Accepted{}, nil }),
+			"resume": onSome(func(c *journal.Change, h Head) (op.Accepted, error) {
+				return f.resume(c, operator, op.SessionResumeInput{SessionTarget: target(h.ID)})
+			}),
+			"": func(t *rapid.T) {
+				letters := []rune(rapid.SampledFrom(titles).Draw(t, "source"))
+				from := rapid.IntRange(0, len(letters)-1).Draw(t, "from")
+				text := string(letters[from:rapid.IntRange(from+1, len(letters)).Draw(t, "to")])
+				state := rapid.SampledFrom([]op.SessionState{"", op.Idle, op.Archived}).Draw(t, "state")
+				want := slices.DeleteFunc(f.listAll(op.SessionListInput{State: state}, op.MaxPageSize), func(s op.Session) bool {
+					return !strings.Contains(strings.ToLower(s.Title+"\n"+s.Branch+"\n"+s.ID[len(idPrefix):]), strings.ToLower(text))
+				})
+				got := f.listAll(op.SessionListInput{State: state, Search: text}, 2)
+				if !slices.EqualFunc(got, want, func(a, b op.Session) bool { return a.ID == b.ID }) {
+					t.Fatalf("%q in state %q finds %v, and not %v", text, state, got, want)
+				}
+			},
+		})
+	})
+}
+
+func TestAPurgeLeavesNoTrigramOfATitle(t *testing.T) {
+	f := newFixture(t, 1)
+	id := f.create("")
+	const secret = "秘密鍵"
+	f.change(id, func(c *journal.Change, h Head) (op.Accepted, error) {
+		retitle(c, h, secret)
+		f.RecordArchive(c, h, "")
+		return op.Accepted{}, nil
+	})
+	holdsSecret := func() bool {
+		path := filepath.Join(t.TempDir(), "copy")
+		f.check(f.store.CopyTo(t.Context(), path))
+		data, err := os.ReadFile(path)
+		f.check(err)
+		return bytes.Contains(data, []byte(secret))
+	}
+	if !holdsSecret() {
+		t.Fatal("the title was never stored")
+	}
+	f.change(id, func(c *journal.Change, h Head) (op.Accepted, error) { f.Purge(c, h); return op.Accepted{}, nil })
+	if holdsSecret() {
+		t.Error("the database still holds the title")
+	}
+}
