@@ -21,7 +21,7 @@ const (
 )
 
 type textIndex struct {
-	remove, add, compact *store.Statement
+	remove, add, rebuild *store.Statement
 	matching             store.Query[view]
 }
 
@@ -29,7 +29,7 @@ func newTextIndex(table, holds string) textIndex {
 	return textIndex{
 		remove:  store.SQL(`DELETE FROM ` + table + ` WHERE rowid = ?`),
 		add:     store.SQL(`INSERT INTO ` + table + ` (rowid, text) SELECT seq, CAST(searched AS TEXT) FROM sessions WHERE seq = ? AND ` + holds),
-		compact: store.SQL(fmt.Sprintf(`INSERT INTO %s (%[1]s) VALUES ('optimize')`, table)),
+		rebuild: store.SQL(fmt.Sprintf(`INSERT INTO %s (%[1]s) VALUES ('rebuild')`, table)),
 		matching: store.Select(viewFields+`FROM (
 			SELECT rowid AS seq FROM `+table+` WHERE rowid < ?1 AND text MATCH ?3 UNION
 			SELECT seq FROM sessions INDEXED BY sessions_renamed WHERE renamed AND seq < ?1 AND instr(searched, ?2) ORDER BY 1 DESC LIMIT -1
@@ -61,11 +61,11 @@ func reindex(tx *store.Tx, session int64) {
 	clearRenamed.Exec(tx, session)
 }
 
-// forgetText is reindex for a purge. An index keeps the trigrams of what was removed until it is compacted.
+// forgetText is reindex for a purge. An index keeps the trigrams of what was removed, even once optimized.
 func forgetText(tx *store.Tx, session int64) {
 	reindex(tx, session)
 	for _, index := range textIndexes {
-		index.compact.Exec(tx)
+		index.rebuild.Exec(tx)
 	}
 }
 

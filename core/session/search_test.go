@@ -31,6 +31,16 @@ func (f *fixture) change(id string, fn func(*journal.Change, Head) (op.Accepted,
 	f.check(f.write(func(c *journal.Change) error { _, err := fn(c, Get(c.Tx, id)); return err }))
 }
 
+func (f *fixture) archive(c *journal.Change, h Head) (op.Accepted, error) {
+	f.RecordArchive(c, h, "")
+	return h.Accepted(), nil
+}
+
+func (f *fixture) purge(c *journal.Change, h Head) (op.Accepted, error) {
+	f.Purge(c, h)
+	return h.Accepted(), nil
+}
+
 func TestASearchFindsWhatReadingEverySessionWould(t *testing.T) {
 	// Few letters make texts meet. The others mean something to the index's own language, or end a string in C.
 	title := rapid.StringOfN(rapid.RuneFrom([]rune("xxxyyXÜü \"*-\x00")), 1, 40, -1)
@@ -53,11 +63,8 @@ func TestASearchFindsWhatReadingEverySessionWould(t *testing.T) {
 				title := newTitle(t)
 				onSome(func(c *journal.Change, h Head) (op.Accepted, error) { retitle(c, h, title); return op.Accepted{}, nil })(t)
 			},
-			"archive": onSome(func(c *journal.Change, h Head) (op.Accepted, error) {
-				f.RecordArchive(c, h, "")
-				return op.Accepted{}, nil
-			}),
-			"purge": onSome(func(c *journal.Change, h Head) (op.Accepted, error) { f.Purge(c, h); return op.Accepted{}, nil }),
+			"archive": onSome(f.archive),
+			"purge":   onSome(f.purge),
 			"resume": onSome(func(c *journal.Change, h Head) (op.Accepted, error) {
 				return f.resume(c, operator, op.SessionResumeInput{SessionTarget: target(h.ID)})
 			}),
@@ -80,13 +87,19 @@ func TestASearchFindsWhatReadingEverySessionWould(t *testing.T) {
 
 func TestAPurgeLeavesNoTrigramOfATitle(t *testing.T) {
 	f := newFixture(t, 1)
-	id := f.create("")
+	// An index that was once large, and is now empty, is the hardest to clear.
+	var earlier []string
+	for range 20 {
+		earlier = append(earlier, f.create(""))
+	}
+	f.change(earlier[0], f.purge)
+	for _, id := range earlier {
+		f.change(id, f.archive)
+	}
+	f.change(earlier[1], f.purge)
 	const secret = "秘密鍵"
-	f.change(id, func(c *journal.Change, h Head) (op.Accepted, error) {
-		retitle(c, h, secret)
-		f.RecordArchive(c, h, "")
-		return op.Accepted{}, nil
-	})
+	f.origin.Title = "One two three four five six seven eight nine " + secret // too late for the branch, which stays
+	id := f.create("")
 	holdsSecret := func() bool {
 		path := filepath.Join(t.TempDir(), "copy")
 		f.check(f.store.CopyTo(t.Context(), path))
@@ -97,7 +110,7 @@ func TestAPurgeLeavesNoTrigramOfATitle(t *testing.T) {
 	if !holdsSecret() {
 		t.Fatal("the title was never stored")
 	}
-	f.change(id, func(c *journal.Change, h Head) (op.Accepted, error) { f.Purge(c, h); return op.Accepted{}, nil })
+	f.change(id, f.purge)
 	if holdsSecret() {
 		t.Error("the database still holds the title")
 	}
