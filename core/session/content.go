@@ -36,7 +36,7 @@ var (
 	withContent  = store.Scalar[int64](`SELECT seq FROM turns WHERE session = ? AND +kept = 'content' AND ended_at > 0`)
 	endedBefore  = store.Scalar[int64](`SELECT seq FROM turns WHERE kept = ? AND ended_at > 0 AND ended_at < ? LIMIT ?`)
 	oldestEnded  = store.Moment(`SELECT min(ended_at) FROM turns WHERE kept = ? AND ended_at > 0`)
-	clearTitle   = store.SQL(`UPDATE sessions SET title = '', lower_title = '' WHERE seq = ?`)
+	clearTitle   = store.SQL(`UPDATE sessions SET title = '', lower_title = '', unindexed = 1 WHERE seq = ?`)
 	releaseBlobs = store.SQL(`DELETE FROM blob_uses WHERE turn = ?`)
 	unusedBlobs  = store.Select(`
 		DELETE FROM blobs WHERE stored_at < ? AND NOT EXISTS (SELECT 1 FROM blob_uses WHERE blob = digest) RETURNING digest, media_type`,
@@ -73,7 +73,7 @@ func (s *Service) Purge(c *journal.Change, head Head) (turns int) {
 		}
 	}
 	clearTitle.Exec(c.Tx, head.Seq)
-	forgetText(c.Tx, head.Seq)
+	forgetTexts(c.Tx)
 	c.Emit("session.purged", head.ID, "")
 	changed(c.Tx, head.Seq)
 	return len(ended)

@@ -20,8 +20,8 @@ var (
 			lower_title)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, ?14, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?21, ?, ?)`)
 	branchTaken       = store.Scalar[bool](`SELECT 1 FROM sessions WHERE branch = ? AND project = ?`)
-	setTitle          = store.SQL(`UPDATE sessions SET title = ?, lower_title = ?, renamed = 1, revision = revision + 1, updated_at = ? WHERE seq = ?`)
-	setHold           = store.SQL(`UPDATE sessions SET hold = ? WHERE seq = ?`)
+	setTitle          = store.SQL(`UPDATE sessions SET title = ?, lower_title = ?, unindexed = 1, revision = revision + 1, updated_at = ? WHERE seq = ?`)
+	setHold           = store.SQL(`UPDATE sessions SET hold = ?, unindexed = 1 WHERE seq = ?`)
 	connectionRemoved = store.Scalar[bool](`SELECT removed FROM sessions JOIN connections c ON c.id = connection WHERE seq = ?`)
 	anyInProject      = store.Scalar[bool](`
 		SELECT 1 FROM connections c CROSS JOIN sessions ON connection = c.id WHERE project = ? AND executor = ? LIMIT 1`)
@@ -90,7 +90,7 @@ func (s *Service) Create(c *journal.Change, o Origin) (accepted op.Accepted, bra
 		o.Base, o.DirtyTree, o.Target, c.Now.UnixMilli(), store.Encode(o.Sources), o.Inherited, o.Agent, o.AgentName, o.Home,
 		cmp.Or(o.Role, op.SessionRole(op.Worker)), o.Parent, above.Root, above.Depth+1, cmp.Or(o.Children, op.StopChildren), o.MaxChildren, o.Placement,
 		strings.ToLower(o.Title))
-	reindex(c.Tx, seq)
+	indexTexts(c.Tx, indexBatch)
 	c.Emit("session.created", id, o.Project)
 	if len(o.Accounts) > 1 {
 		c.Emit("session.account_chosen", id, o.Connection)
@@ -179,7 +179,6 @@ func (s *Service) resume(c *journal.Change, caller admission.Principal, in op.Se
 		}
 		markReviewed.Exec(c.Tx, head.Seq)
 		setHold.Exec(c.Tx, "", head.Seq)
-		reindex(c.Tx, head.Seq)
 		keepChildren.Exec(c.Tx, head.ID)
 		SeenBy(c.Tx, caller, head)
 		c.Emit("session.resumed", head.ID, "")

@@ -12,12 +12,15 @@ import (
 )
 
 // Open and archived Sessions each have an index of trigrams, so that a search of one kind never reads the other.
-// A rename is too quick a command to rewrite it. It marks the Session instead, and a search also reads those marked.
+// Writing one takes longer than a whole command. So a change only marks its Session, a search also reads those that
+// are marked, and they are indexed in batches.
 
 const (
 	idPrefix = "session_"
 	// An index is asked for at most phraseLength letters of a text, and cannot be asked for fewer than trigram.
 	trigram, phraseLength = 3, 32
+	indexBatch            = 64
+	fromUnindexed         = `FROM sessions INDEXED BY sessions_unindexed WHERE unindexed `
 )
 
 type textIndex struct {
@@ -27,12 +30,12 @@ type textIndex struct {
 
 func newTextIndex(table, holds string) textIndex {
 	return textIndex{
-		remove:  store.SQL(`DELETE FROM ` + table + ` WHERE rowid = ?`),
-		add:     store.SQL(`INSERT INTO ` + table + ` (rowid, text) SELECT seq, CAST(searched AS TEXT) FROM sessions WHERE seq = ? AND ` + holds),
+		remove:  store.SQL(`DELETE FROM ` + table + ` WHERE rowid IN (SELECT seq ` + fromUnindexed + `)`),
+		add:     store.SQL(`INSERT INTO ` + table + ` (rowid, text) SELECT seq, CAST(searched AS TEXT) ` + fromUnindexed + `AND ` + holds),
 		rebuild: store.SQL(fmt.Sprintf(`INSERT INTO %s (%[1]s) VALUES ('rebuild')`, table)),
 		matching: store.Select(viewFields+`FROM (
 			SELECT rowid AS seq FROM `+table+` WHERE rowid < ?1 AND text MATCH ?3 UNION
-			SELECT seq FROM sessions INDEXED BY sessions_renamed WHERE renamed AND seq < ?1 AND instr(searched, ?2) ORDER BY 1 DESC LIMIT -1
+			SELECT seq `+fromUnindexed+`AND seq < ?1 AND instr(searched, ?2) ORDER BY 1 DESC LIMIT -1
 			) found CROSS JOIN sessions s ON s.seq = found.seq`+viewJoins+`ORDER BY found.seq DESC`, viewColumns),
 	}
 }
@@ -45,25 +48,29 @@ var (
 	openTexts     = newTextIndex("open_texts", `state <> 'archived'`)
 	archivedTexts = newTextIndex("archived_texts", `state = 'archived'`)
 	textIndexes   = []textIndex{openTexts, archivedTexts}
-	clearRenamed  = store.SQL(`UPDATE sessions SET renamed = 0 WHERE seq = ? AND renamed`)
+	markIndexed   = store.SQL(`UPDATE sessions INDEXED BY sessions_unindexed SET unindexed = 0 WHERE unindexed`)
+	unindexedPast = store.Scalar[bool](`SELECT 1 ` + fromUnindexed + `LIMIT 1 OFFSET ?`)
 	scanOpen      = scanning(`s.state <> 'archived'`)
 	scanState     = scanning(`s.state = ?3`)
 	listChildren  = store.Select(viewRow+`WHERE s.seq < ?1 AND parent = ?2 AND parent <> '' ORDER BY s.seq DESC`, viewColumns)
 	listLabelled  = store.Select(viewFields+`FROM labels l CROSS JOIN sessions s ON s.seq = l.session`+viewJoins+`WHERE l.session < ?1 AND label = ?2 ORDER BY l.session DESC`, viewColumns)
 )
 
-// reindex files a Session's text as it now stands, in the index for its state.
-func reindex(tx *store.Tx, session int64) {
-	for _, index := range textIndexes {
-		index.remove.Exec(tx, session)
-		index.add.Exec(tx, session)
+// indexTexts brings the indexes up to date, if more than backlog Sessions wait for that.
+func indexTexts(tx *store.Tx, backlog int) {
+	if !unindexedPast.One(tx, backlog) {
+		return
 	}
-	clearRenamed.Exec(tx, session)
+	for _, index := range textIndexes {
+		index.remove.Exec(tx)
+		index.add.Exec(tx)
+	}
+	markIndexed.Exec(tx)
 }
 
-// forgetText is reindex for a purge. An index keeps the trigrams of what was removed, even once optimized.
-func forgetText(tx *store.Tx, session int64) {
-	reindex(tx, session)
+// forgetTexts follows a purge. An index keeps the trigrams of what was removed, even once optimized.
+func forgetTexts(tx *store.Tx) {
+	indexTexts(tx, 0)
 	for _, index := range textIndexes {
 		index.rebuild.Exec(tx)
 	}

@@ -31,6 +31,10 @@ func (f *fixture) change(id string, fn func(*journal.Change, Head) (op.Accepted,
 	f.check(f.write(func(c *journal.Change) error { _, err := fn(c, Get(c.Tx, id)); return err }))
 }
 
+func (f *fixture) index() {
+	f.check(f.write(func(c *journal.Change) error { indexTexts(c.Tx, 0); return nil }))
+}
+
 func (f *fixture) archive(c *journal.Change, h Head) (op.Accepted, error) {
 	f.RecordArchive(c, h, "")
 	return h.Accepted(), nil
@@ -65,6 +69,7 @@ func TestASearchFindsWhatReadingEverySessionWould(t *testing.T) {
 			},
 			"archive": onSome(f.archive),
 			"purge":   onSome(f.purge),
+			"index":   func(*rapid.T) { f.index() },
 			"resume": onSome(func(c *journal.Change, h Head) (op.Accepted, error) {
 				return f.resume(c, operator, op.SessionResumeInput{SessionTarget: target(h.ID)})
 			}),
@@ -91,6 +96,7 @@ func TestAPurgeLeavesNoTrigramOfATitle(t *testing.T) {
 	var earlier []string
 	for range 20 {
 		earlier = append(earlier, f.create(""))
+		f.index()
 	}
 	f.change(earlier[0], f.purge)
 	for _, id := range earlier {
@@ -100,6 +106,7 @@ func TestAPurgeLeavesNoTrigramOfATitle(t *testing.T) {
 	const secret = "秘密鍵"
 	f.origin.Title = "One two three four five six seven eight nine " + secret // too late for the branch, which stays
 	id := f.create("")
+	f.index()
 	holdsSecret := func() bool {
 		path := filepath.Join(t.TempDir(), "copy")
 		f.check(f.store.CopyTo(t.Context(), path))
@@ -113,5 +120,15 @@ func TestAPurgeLeavesNoTrigramOfATitle(t *testing.T) {
 	f.change(id, f.purge)
 	if holdsSecret() {
 		t.Error("the database still holds the title")
+	}
+}
+
+func TestFewSessionsWaitToBeIndexed(t *testing.T) {
+	f := newFixture(t, 1)
+	for range indexBatch + 2 {
+		f.create("")
+	}
+	if read(f, func(tx *store.Tx) bool { return unindexedPast.One(tx, 1) }) {
+		t.Error("a full batch was not indexed")
 	}
 }

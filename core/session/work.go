@@ -118,7 +118,7 @@ func (s *Service) RecordArchive(c *journal.Change, head Head, commit string) {
 		s.end(c, head, t, op.TurnCancelled, nil)
 	}
 	setHold.Exec(c.Tx, op.Archived, s.halt(c, head).Seq)
-	reindex(c.Tx, head.Seq)
+	indexTexts(c.Tx, indexBatch)
 	c.Emit("session.archived", head.ID, commit)
 	s.endChildren(c, head)
 	s.changed(c, head.Seq)

@@ -12,7 +12,7 @@ import (
 
 // bounded are the scans that stay small however old a home is: of tables bounded by slots or by what a person sets
 // up, and of partial indexes over what is under way. The plan names a table by its alias, and calls a lookup in a text index a scan.
-var bounded = regexp.MustCompile(`^SCAN (CONSTANT ROW|found$|\w+_texts VIRTUAL TABLE INDEX \d+:[=M]|(activations|a|intents|backup|pins|extensions|connections|c)\b|.* INDEX (sessions_granted|sessions_owed|sessions_waiting|sessions_busy|turns_running|turns_parked|turns_queued|approvals_open|approvals_waiting)$)`)
+var bounded = regexp.MustCompile(`^SCAN (CONSTANT ROW|found$|\w+_texts VIRTUAL TABLE INDEX \d+:[=M]|(activations|a|intents|backup|pins|extensions|connections|c)\b|.* INDEX (sessions_granted|sessions_owed|sessions_waiting|sessions_unindexed|sessions_busy|turns_running|turns_parked|turns_queued|approvals_open|approvals_waiting)$)`)
 
 // onlyInRestore may scan, since a restore has read the whole database already.
 const onlyInRestore = "UPDATE sessions SET epoch = max(epoch, +?)"

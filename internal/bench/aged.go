@@ -37,8 +37,6 @@ func (b bench) agedHome(sessions int) *rig.World {
 	} {
 		copyRows(db, copied.table, copied.changes, sessions-1)
 	}
-	must(db.Exec(`INSERT INTO open_texts (rowid, text) SELECT seq, CAST(searched AS TEXT) FROM sessions WHERE seq > 1 AND hold = '';
-		INSERT INTO archived_texts (rowid, text) SELECT seq, CAST(searched AS TEXT) FROM sessions WHERE hold <> ''`))
 	ids := texts(db, "SELECT id FROM sessions WHERE seq > 1 ORDER BY seq")
 	check(db.Close())
 	s := must(store.Open(b.ctx, path))

@@ -123,7 +123,7 @@ CREATE TABLE sessions (
     title        TEXT    NOT NULL COLLATE NOCASE,
     lower_title  TEXT    NOT NULL, -- stored, since SQLite knows only the cases of ASCII
     searched     BLOB    NOT NULL AS (CAST(lower_title || char(10) || lower(branch) || char(10) || substr(id, 9) AS BLOB)) STORED, -- stored bytes are the quickest to search
-    renamed      INTEGER NOT NULL DEFAULT 0, -- since its text was indexed
+    unindexed    INTEGER NOT NULL DEFAULT 1, -- open_texts and archived_texts may be out of date about it
     project      TEXT    NOT NULL REFERENCES projects,
     connection   TEXT    NOT NULL REFERENCES connections,
     model        TEXT    NOT NULL,
@@ -194,7 +194,7 @@ CREATE INDEX sessions_by_title ON sessions (title);
 CREATE INDEX sessions_by_state ON sessions (state);
 CREATE INDEX sessions_by_project_state ON sessions (project, state);
 CREATE INDEX sessions_open ON sessions (seq, searched) WHERE state <> 'archived'; -- so a short search reads only the rows that it finds
-CREATE INDEX sessions_renamed ON sessions (seq, searched) WHERE renamed;
+CREATE INDEX sessions_unindexed ON sessions (seq, searched) WHERE unindexed;
 CREATE INDEX sessions_open_by_project ON sessions (project) WHERE state <> 'archived';
 CREATE INDEX sessions_open_by_connection ON sessions (connection) WHERE state <> 'archived';
 CREATE INDEX sessions_by_connection ON sessions (connection, project);
