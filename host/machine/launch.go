@@ -59,6 +59,7 @@ func (l *Local) Launch(ctx context.Context, a session.Activation, work session.W
 
 // launchBesideCheckout verifies the pins and builds the cell while git writes the files. It is for a launch that reads none.
 func (l *Local) launchBesideCheckout(ctx context.Context, a session.Activation, job Job, token string) (started runner.Instance, err error) {
+	survey := sandbox.BeginSurvey()
 	writing, prepared := make(chan struct{}), make(chan struct{})
 	var unprepared error
 	go func() {
@@ -76,7 +77,7 @@ func (l *Local) launchBesideCheckout(ctx context.Context, a session.Activation, 
 		early, err = false, cmp.Or(unprepared, err)
 	}
 	if err == nil {
-		started, err = l.start(ctx, a, job, order, early)
+		started, err = l.start(ctx, a, job, order, early, survey)
 	}
 	if <-prepared; unprepared != nil && started != nil {
 		if _, err := started.End(context.WithoutCancel(ctx)); err == nil { // else it exits by itself, since its input is closed
@@ -89,10 +90,10 @@ func (l *Local) launchBesideCheckout(ctx context.Context, a session.Activation, 
 
 // Start starts a plugin that does nothing until Release. The order's snapshots must have been verified.
 func (s *Site) Start(ctx context.Context, a session.Activation, job Job, order Order) (runner.Instance, error) {
-	return s.start(ctx, a, job, order, false)
+	return s.start(ctx, a, job, order, false, nil)
 }
 
-func (s *Site) start(ctx context.Context, a session.Activation, job Job, order Order, early bool) (runner.Instance, error) {
+func (s *Site) start(ctx context.Context, a session.Activation, job Job, order Order, early bool, survey sandbox.Survey) (runner.Instance, error) {
 	if err := s.Support().NoSandbox; err != nil {
 		return nil, err
 	}
@@ -111,7 +112,7 @@ func (s *Site) start(ctx context.Context, a session.Activation, job Job, order O
 	plugin := s.Pins.Root(order.Handle.Plugin)
 	p.mounts = append(p.mounts, sandbox.Mount{Path: p.launch.VendorHome, Writable: true}, sandbox.Mount{Path: plugin})
 	p.addAgent(order.Agent)
-	spec := sandbox.Spec{Mounts: append(hostMounts(), p.mounts...), Dir: p.folder, Env: append(pluginrpc.Env(), pluginEnv()...)}
+	spec := sandbox.Spec{Mounts: append(hostMounts(), p.mounts...), Dir: p.folder, Env: append(pluginrpc.Env(), pluginEnv()...), Survey: survey}
 	if spec.Shows(s.Home.State()) {
 		return nil, op.Errorf(op.Invalid, "the Node's home is inside a folder that the agent would be given").
 			Next("set MAIA_HOME to a folder outside the repository's git data and %s", p.launch.VendorHome)

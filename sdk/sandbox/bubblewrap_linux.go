@@ -77,7 +77,7 @@ func (b *Box) isolate(doors []door) ([]string, error) {
 	}
 	program, socket, err := b.awaitListeners(doors)
 	b.helper = program
-	return slices.Concat(argv, []string{"--unshare-net", "--die-with-parent", "--dev-bind", "/", "/"}, asRoot(hideEtcSecrets),
+	return slices.Concat(argv, []string{"--unshare-net", "--die-with-parent", "--dev-bind", "/", "/"}, hideEtcSecrets(),
 		[]string{"--"}, helperArgv(program, socket, doors)), err
 }
 
@@ -105,7 +105,10 @@ func view(spec Spec) ([]string, error) {
 			argv = append(argv, "--ro-bind-try", folder, folder)
 		}
 	}
-	argv = slices.Concat(argv, asRoot(lockKernelSettings), asRoot(hideEtcSecrets))
+	if spec.Survey == nil {
+		spec.Survey = hideEtcSecrets
+	}
+	argv = slices.Concat(argv, asRoot(lockKernelSettings), spec.Survey())
 	for _, mount := range spec.Mounts {
 		flag := "--ro-bind"
 		if mount.Writable {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
 // asRoot returns the flags for root alone, whose commands have no capabilities inside, but still own root's files.
@@ -15,7 +16,14 @@ func asRoot(flags func() []string) []string {
 	return flags()
 }
 
-func hideEtcSecrets() []string { return hidePrivate("/etc") }
+func hideEtcSecrets() []string { return asRoot(func() []string { return hidePrivate("/etc") }) }
+
+// BeginSurvey starts a Survey, for one Spec.
+func BeginSurvey() Survey {
+	survey := sync.OnceValue(hideEtcSecrets)
+	go survey()
+	return survey
+}
 
 // hidePrivate returns the flags that cover whatever in a folder is not for everyone to read.
 func hidePrivate(folder string) (flags []string) {

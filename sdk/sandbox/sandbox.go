@@ -31,7 +31,12 @@ type Spec struct {
 	Dir    string
 	// Env is the command's whole environment.
 	Env []string
+	// Survey may be left nil.
+	Survey Survey
 }
+
+// Survey waits for the flags that hide root's secrets. Finding those takes a while, so BeginSurvey starts ahead of need.
+type Survey func() []string
 
 // Shows reports whether a command could reach path, which has its links resolved.
 func (s Spec) Shows(path string) bool {

@@ -40,6 +40,9 @@ func MustBorrowProc() bool { return false }
 // SameOwners is nil, since Seatbelt does not change who owns a file.
 func SameOwners() *syscall.SysProcAttr { return nil }
 
+// BeginSurvey has nothing to find here.
+func BeginSurvey() Survey { return nil }
+
 func (b *Box) isolate([]door) ([]string, error) {
 	return nil, errors.New("macOS has no network namespaces")
 }
