@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"context"
 	"encoding/json/jsontext"
 	"errors"
@@ -9,12 +10,16 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/maiaos/maia/sdk/agentio"
+	"github.com/maiaos/maia/sdk/op"
 )
 
 // appServer is the connection to Codex. One goroutine at a time uses it.
 type appServer struct {
 	child  *agentio.Child
 	lastID int64
+	// vital names the MCP server that Codex must not go on without. lacking is set when it failed to start.
+	vital   string
+	lacking *op.Failure
 
 	// What Codex says of the thread and the account, in a turn or between turns.
 	totalTokens int64
@@ -49,7 +54,7 @@ func (s *appServer) call[P any](ctx context.Context, method string, params P) (g
 			return gjson.Result{}, context.Cause(ctx)
 		case frame, open := <-s.child.Frames():
 			if !open {
-				return gjson.Result{}, s.child.Failure()
+				return gjson.Result{}, s.failure()
 			}
 			if reply := s.receiveIdle(frame); reply.replyTo == id {
 				return reply.body, reply.refusal
@@ -57,6 +62,9 @@ func (s *appServer) call[P any](ctx context.Context, method string, params P) (g
 		}
 	}
 }
+
+// failure says why Codex has ended.
+func (s *appServer) failure() *op.Failure { return cmp.Or(s.lacking, s.child.Failure()) }
 
 // receive must see every frame. It returns an empty event for one that needs nothing more.
 func (s *appServer) receive(frame gjson.Result) event {
@@ -75,6 +83,11 @@ func (s *appServer) receive(frame gjson.Result) event {
 	switch method {
 	case quotaUpdated:
 		s.resetsAt = spentUntil(windowsOf(params))
+	case "mcpServer/startupStatus/updated":
+		if params.Get("name").Str == s.vital && params.Get("status").Str == "failed" {
+			s.lacking = agentio.LaunchFailure(title, errors.New(params.Get("error").Str))
+			s.child.Kill()
+		}
 	case "thread/tokenUsage/updated":
 		// Codex repeats the last count after a resume, a refusal and a compaction. Only a new total is a new response.
 		total := params.Get("tokenUsage.total.totalTokens").Int()

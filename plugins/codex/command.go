@@ -50,7 +50,8 @@ func features(launch executor.Launch) []string {
 			search = "live"
 		}
 		settings = append(settings, "web_search="+tomlString(search), "analytics.enabled=false", "feedback.enabled=false",
-			`otel.exporter="none"`, `otel.trace_exporter="none"`, `otel.metrics_exporter="none"`, "notify=[]", "skills.bundled.enabled=false")
+			`otel.exporter="none"`, `otel.trace_exporter="none"`, `otel.metrics_exporter="none"`, "notify=[]", "skills.bundled.enabled=false",
+			"mcp_optional_startup_grace_ms=0") // which means no limit but the server's own
 		off = append(off,
 			// These reach other hosts, or run programs outside the sandbox.
 			"plugins", "apps", "hooks", "tool_suggest", "skill_mcp_dependency_install", "image_generation",

@@ -56,7 +56,7 @@ func (c *conversation) Run(ctx context.Context, prompt executor.Turn, report exe
 		select {
 		case c.turns <- t:
 		case <-c.ended:
-			return c.server.child.Failure()
+			return c.server.failure()
 		}
 		if err := <-t.outcome; err != nil || len(t.items.questions) == 0 {
 			return err

@@ -108,6 +108,34 @@ func TestLaunchFailures(t *testing.T) {
 	})
 }
 
+// beforeRelay gives the Session Maia's tools, and has Codex run a script first when it starts the relay to them.
+func (s *session) beforeRelay(script string) {
+	s.Token, s.Role = "token", op.Worker
+	wrapper := s.write(s.T.TempDir(), "relay", "#!/bin/sh\n"+script+"\nexec \"$@\"")
+	rewrite := `s|"command":\("[^"]*"\),"args":\[|"command":"` + wrapper + `","args":[\1,|`
+	s.wrap(`exec bash -c 'exec "$@" < <(sed -u "$0")' ` + shellQuote(rewrite, s.AgentProgram) + ` "$@"`)
+}
+
+func TestTheModelIsAskedOnlyOnceItHasMaiasTools(t *testing.T) {
+	t.Parallel()
+	s := newSession(t)
+	s.beforeRelay("sleep 4") // by default, Codex gives up after one second
+	s.says("Hello", "OK.")
+	if !strings.Contains(s.model.Requests()[0].Body, `"name":"mcp__maia"`) {
+		t.Error("the first request lacks the tools")
+	}
+}
+
+func TestATurnFailsWhenMaiasToolsDoNotStart(t *testing.T) {
+	t.Parallel()
+	s := newSession(t)
+	s.beforeRelay("exit 1")
+	if failure := s.wantFailure(s.try(s.ctx, "Hello", &recorder{}), op.LaunchFailed); !strings.Contains(failure.Message, "maia") {
+		t.Errorf("the message is %q", failure.Message)
+	}
+	<-s.agent.Done()
+}
+
 // fake stands in for a Codex that misbehaves once it has been given a prompt.
 func (s *session) fake(script string) {
 	s.wrap(`read -r _; echo '{"id":1,"result":{}}'; read -r _; read -r request

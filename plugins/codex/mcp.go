@@ -24,20 +24,22 @@ func (c *conversation) mcpServers(ctx context.Context) (map[string]mcpServer, er
 			servers[name] = mcpServer{Enabled: false}
 		}
 	}
-	add := func(name, prefix string, server mcpServer) {
+	add := func(name, prefix string, server mcpServer) string {
 		if _, taken := servers[name]; taken {
 			name = prefix + name // Codex would merge the two
 		}
 		// Its calls need no approval, since the server is as confined as a command, or the Node checks each.
-		server.Enabled, server.Required, server.ToolsApproval = true, true, "approve"
+		server.Enabled, server.ToolsApproval = true, "approve"
 		servers[name] = server
+		return name
 	}
 	for _, server := range c.launch.ToolServers {
 		argv := server.Confined(c.tools)
-		add(server.Name, "project_", mcpServer{Command: argv[0], Args: argv[1:], OmitToolsFrom: []string{"deferred"}})
+		add(server.Name, "project_", mcpServer{Command: argv[0], Args: argv[1:], Required: true, OmitToolsFrom: []string{"deferred"}})
 	}
 	if c.relay != nil {
-		add(tools.ServerName, "session_", *c.relay)
+		// A required server holds up the thread. This one starts beside the first turn, which waits for it before it asks the model.
+		c.server.vital = add(tools.ServerName, "session_", *c.relay)
 	}
 	return servers, nil
 }

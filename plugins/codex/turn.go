@@ -59,7 +59,7 @@ func (t *turn) run() error {
 		select {
 		case frame, open := <-t.server.child.Frames():
 			if !open {
-				return cmp.Or(t.result, error(t.server.child.Failure()))
+				return cmp.Or(t.result, error(t.server.failure()))
 			}
 			if t.handle(t.server.receive(frame)) {
 				t.retrying, probed = nil, nil
