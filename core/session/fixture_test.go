@@ -41,14 +41,22 @@ func newFixture(t tester, slots int) *fixture {
 	f.Service = New(s, Host{
 		Locate: func(*op.Session) {}, Require: func(string, op.Capability) error { return nil }, ApprovalLifetime: time.Hour,
 	})
+	shop := f.addProject("/shop")
 	f.check(f.write(func(c *journal.Change) error {
-		p, err := project.Add(c, op.Project{Path: "/shop", GitDir: "/shop/.git"})
-		f.check(err)
 		account, err := connection.Add(c, connection.Connection{Name: "test", Executor: "scripted"})
-		f.origin = Origin{Project: p.ID, Connection: account.ID, Title: "Task", Containment: op.Sandboxed}
+		f.origin = Origin{Project: shop, Connection: account.ID, Title: "Task", Containment: op.Sandboxed}
 		return err
 	}))
 	return f
+}
+
+func (f *fixture) addProject(path string) (id string) {
+	f.check(f.write(func(c *journal.Change) error {
+		p, err := project.Add(c, op.Project{Path: path, GitDir: path + "/.git"})
+		id = p.ID
+		return err
+	}))
+	return id
 }
 
 func (f *fixture) check(err error) {

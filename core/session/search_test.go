@@ -16,9 +16,9 @@ import (
 )
 
 // listAll follows a list's pages.
-func (f *fixture) listAll(in op.SessionListInput, pageSize int) (all []op.Session) {
+func (f *fixture) listAll(project string, in op.SessionListInput, pageSize int) (all []op.Session) {
 	for in.Limit = pageSize; ; {
-		page, err := f.store.Read(f.t.Context(), func(tx *store.Tx) (op.Page[op.Session], error) { return f.List(tx, operator, "", in) })
+		page, err := f.store.Read(f.t.Context(), func(tx *store.Tx) (op.Page[op.Session], error) { return f.List(tx, operator, project, in) })
 		f.check(err)
 		if all = append(all, page.Items...); page.Next == nil {
 			return all
@@ -50,7 +50,7 @@ func TestASearchFindsWhatReadingEverySessionWould(t *testing.T) {
 	title := rapid.StringOfN(rapid.RuneFrom([]rune("xxxyyXÜü \"*-\x00")), 1, 40, -1)
 	rapid.Check(t, func(t *rapid.T) {
 		f, titles := newFixture(t, 1), []string{"Task"}
-		ids := []string{f.create("")}
+		ids, projects := []string{f.create("")}, []string{f.origin.Project, f.addProject("/other")}
 		onSome := func(fn func(*journal.Change, Head) (op.Accepted, error)) func(*rapid.T) {
 			return func(t *rapid.T) { f.change(rapid.SampledFrom(ids).Draw(t, "session"), fn) }
 		}
@@ -60,7 +60,7 @@ func TestASearchFindsWhatReadingEverySessionWould(t *testing.T) {
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"create": func(t *rapid.T) {
-				f.origin.Title = newTitle(t)
+				f.origin.Title, f.origin.Project = newTitle(t), rapid.SampledFrom(projects).Draw(t, "project")
 				ids = append(ids, f.create(""))
 			},
 			"rename": func(t *rapid.T) {
@@ -77,11 +77,12 @@ func TestASearchFindsWhatReadingEverySessionWould(t *testing.T) {
 				letters := []rune(rapid.SampledFrom(titles).Draw(t, "source"))
 				from := rapid.IntRange(0, len(letters)-1).Draw(t, "from")
 				text := string(letters[from:rapid.IntRange(from+1, len(letters)).Draw(t, "to")])
+				within := rapid.SampledFrom(append(projects, "")).Draw(t, "within")
 				state := rapid.SampledFrom([]op.SessionState{"", op.Idle, op.Archived}).Draw(t, "state")
-				want := slices.DeleteFunc(f.listAll(op.SessionListInput{State: state}, op.MaxPageSize), func(s op.Session) bool {
+				want := slices.DeleteFunc(f.listAll(within, op.SessionListInput{State: state}, op.MaxPageSize), func(s op.Session) bool {
 					return !strings.Contains(strings.ToLower(s.Title+"\n"+s.Branch+"\n"+s.ID[len(idPrefix):]), strings.ToLower(text))
 				})
-				got := f.listAll(op.SessionListInput{State: state, Search: text}, 2)
+				got := f.listAll(within, op.SessionListInput{State: state, Search: text}, 2)
 				if !slices.EqualFunc(got, want, func(a, b op.Session) bool { return a.ID == b.ID }) {
 					t.Fatalf("%q in state %q finds %v, and not %v", text, state, got, want)
 				}
@@ -90,7 +91,17 @@ func TestASearchFindsWhatReadingEverySessionWould(t *testing.T) {
 	})
 }
 
-func TestAPurgeLeavesNoTrigramOfATitle(t *testing.T) {
+func TestThePrefixOfIDsFindsEverySession(t *testing.T) {
+	f := newFixture(t, 1)
+	f.create("")
+	f.index()
+	f.create("")
+	if found := f.listAll("", op.SessionListInput{Search: idPrefix}, 1); len(found) != 2 {
+		t.Errorf("it finds %d of 2", len(found))
+	}
+}
+
+func TestAPurgeLeavesNoTermOfATitle(t *testing.T) {
 	f := newFixture(t, 1)
 	// An index that was once large, and is now empty, is the hardest to clear.
 	var earlier []string

@@ -73,6 +73,9 @@ maia session list --search Task
 maia session list --search nowhere
 maia session list --search nowhere --state archived
 maia session list --search Task --state archived
+maia session list --search z
+maia session list --search zq --state archived
+maia session list --search k --state archived
 maia session list --label kind=none
 maia session list --parent Elder
 maia session show maia/elder
@@ -246,6 +249,7 @@ maia workspace remove "clients$N" --yes
 
 git clone -q . "../other$N"
 maia project add "../other$N"
+maia session list --search Task --state archived --project "other$N"
 maia project init "other$N" --yes
 maia project admit "other$N" --yes
 mv "../other$N" "../moved$N"

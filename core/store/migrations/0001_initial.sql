@@ -193,7 +193,7 @@ CREATE UNIQUE INDEX sessions_by_branch ON sessions (branch, project);
 CREATE INDEX sessions_by_title ON sessions (title);
 CREATE INDEX sessions_by_state ON sessions (state);
 CREATE INDEX sessions_by_project_state ON sessions (project, state);
-CREATE INDEX sessions_open ON sessions (seq, searched) WHERE state <> 'archived'; -- so a short search reads only the rows that it finds
+CREATE INDEX sessions_open ON sessions (seq) WHERE state <> 'archived';
 CREATE INDEX sessions_unindexed ON sessions (seq, searched) WHERE unindexed;
 CREATE INDEX sessions_open_by_project ON sessions (project) WHERE state <> 'archived';
 CREATE INDEX sessions_open_by_connection ON sessions (connection) WHERE state <> 'archived';
@@ -218,8 +218,8 @@ CREATE INDEX sessions_unused ON sessions (merged_turn = last_turn, max(updated_a
 CREATE TRIGGER containment_is_for_life BEFORE UPDATE OF containment ON sessions
 BEGIN SELECT RAISE(ABORT, 'containment cannot change'); END;
 
-CREATE VIRTUAL TABLE open_texts USING fts5(text, tokenize = 'trigram case_sensitive 1', columnsize = 0);
-CREATE VIRTUAL TABLE archived_texts USING fts5(text, tokenize = 'trigram case_sensitive 1', columnsize = 0);
+CREATE VIRTUAL TABLE open_texts USING fts5(text, tokenize = 'ascii', prefix = '1 2', detail = none, columnsize = 0);
+CREATE VIRTUAL TABLE archived_texts USING fts5(text, tokenize = 'ascii', prefix = '1 2', detail = none, columnsize = 0);
 
 CREATE TABLE labels (label TEXT NOT NULL COLLATE NOCASE, session INTEGER NOT NULL, PRIMARY KEY (label, session)) STRICT, WITHOUT ROWID;
 
