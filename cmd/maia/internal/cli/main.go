@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	_ "github.com/maiaos/maia/cmd/maia/internal/headstart" // for its init
 	"github.com/maiaos/maia/cmd/maia/internal/screen"
 	"github.com/maiaos/maia/cmd/maia/internal/view"
 	"github.com/maiaos/maia/host/remote"
