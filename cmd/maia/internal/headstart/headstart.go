@@ -1,9 +1,14 @@
-// Package headstart has a second core do work that a library would otherwise do before every command can start.
+// Package headstart has a second core do some of what the libraries need as they initialize, before every command.
 //
 // Go initializes a package soon after its imports, so this one must import next to nothing.
 package headstart
 
 import "hash/crc32"
 
-// The table is built once, and wazero asks for it as it initializes.
-func init() { go crc32.MakeTable(crc32.Castagnoli) }
+func init() {
+	edge := make([]byte, 40<<10) // an object this large gets new pages, so it lies where the heap grows
+	go func() {
+		mapHeap(edge)
+		crc32.MakeTable(crc32.Castagnoli) // it is built once, and wazero asks for it
+	}()
+}

@@ -1,0 +1,3 @@
+package headstart
+
+func mapHeap([]byte) {}
