@@ -21,7 +21,7 @@ var (
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?14, ?14, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?21, ?, ?)`)
 	branchTaken       = store.Scalar[bool](`SELECT 1 FROM sessions WHERE branch = ? AND project = ?`)
 	setTitle          = store.SQL(`UPDATE sessions SET title = ?, lower_title = ?, unindexed = 1, revision = revision + 1, updated_at = ? WHERE seq = ?`)
-	setHold           = store.SQL(`UPDATE sessions SET hold = ?, unindexed = 1 WHERE seq = ?`)
+	setHold           = store.SQL(`UPDATE sessions SET hold = ?1, unindexed = unindexed OR 'archived' IN (hold, ?1) WHERE seq = ?2`)
 	connectionRemoved = store.Scalar[bool](`SELECT removed FROM sessions JOIN connections c ON c.id = connection WHERE seq = ?`)
 	anyInProject      = store.Scalar[bool](`
 		SELECT 1 FROM connections c CROSS JOIN sessions ON connection = c.id WHERE project = ? AND executor = ? LIMIT 1`)
@@ -141,6 +141,7 @@ func (s *Service) rename(c *journal.Change, caller admission.Principal, in op.Se
 
 func retitle(c *journal.Change, head Head, title string) {
 	setTitle.Exec(c.Tx, title, strings.ToLower(title), c.Now.UnixMilli(), head.Seq)
+	indexTexts(c.Tx, indexBatch)
 }
 
 // stop marks a Session as stopped, interrupts its turn and has its activation unloaded.
@@ -179,6 +180,7 @@ func (s *Service) resume(c *journal.Change, caller admission.Principal, in op.Se
 		}
 		markReviewed.Exec(c.Tx, head.Seq)
 		setHold.Exec(c.Tx, "", head.Seq)
+		indexTexts(c.Tx, indexBatch)
 		keepChildren.Exec(c.Tx, head.ID)
 		SeenBy(c.Tx, caller, head)
 		c.Emit("session.resumed", head.ID, "")

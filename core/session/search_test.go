@@ -40,6 +40,10 @@ func (f *fixture) archive(c *journal.Change, h Head) (op.Accepted, error) {
 	return h.Accepted(), nil
 }
 
+func (f *fixture) reopen(c *journal.Change, h Head) (op.Accepted, error) {
+	return f.resume(c, operator, op.SessionResumeInput{SessionTarget: target(h.ID)})
+}
+
 func (f *fixture) purge(c *journal.Change, h Head) (op.Accepted, error) {
 	f.Purge(c, h)
 	return h.Accepted(), nil
@@ -70,9 +74,7 @@ func TestASearchFindsWhatReadingEverySessionWould(t *testing.T) {
 			"archive": onSome(f.archive),
 			"purge":   onSome(f.purge),
 			"index":   func(*rapid.T) { f.index() },
-			"resume": onSome(func(c *journal.Change, h Head) (op.Accepted, error) {
-				return f.resume(c, operator, op.SessionResumeInput{SessionTarget: target(h.ID)})
-			}),
+			"resume":  onSome(f.reopen),
 			"": func(t *rapid.T) {
 				letters := []rune(rapid.SampledFrom(titles).Draw(t, "source"))
 				from := rapid.IntRange(0, len(letters)-1).Draw(t, "from")
@@ -136,10 +138,28 @@ func TestAPurgeLeavesNoTermOfATitle(t *testing.T) {
 
 func TestFewSessionsWaitToBeIndexed(t *testing.T) {
 	f := newFixture(t, 1)
-	for range indexBatch + 2 {
-		f.create("")
+	ids := make([]string, indexBatch+2)
+	wantFew := func(after string) {
+		if read(f, func(tx *store.Tx) bool { return unindexedPast.One(tx, indexBatch) }) {
+			t.Errorf("more than a batch waits after %s", after)
+		}
 	}
-	if read(f, func(tx *store.Tx) bool { return unindexedPast.One(tx, 1) }) {
-		t.Error("a full batch was not indexed")
+	for i := range ids {
+		ids[i] = f.create("")
+	}
+	wantFew("create")
+	for _, step := range []struct {
+		name   string
+		change func(*journal.Change, Head) (op.Accepted, error)
+	}{
+		{"rename", func(c *journal.Change, h Head) (op.Accepted, error) { retitle(c, h, "New"); return h.Accepted(), nil }},
+		{"stop", func(c *journal.Change, h Head) (op.Accepted, error) { f.stop(c, h); return h.Accepted(), nil }},
+		{"archive", f.archive},
+		{"resume", f.reopen},
+	} {
+		for _, id := range ids {
+			f.change(id, step.change)
+		}
+		wantFew(step.name)
 	}
 }

@@ -74,7 +74,7 @@ func (l *Local) launchBesideCheckout(ctx context.Context, a session.Activation, 
 	select {
 	case <-mayStart:
 	case <-prepared:
-		early, err = false, cmp.Or(unprepared, err)
+		early, survey, err = false, nil, cmp.Or(unprepared, err) // a checkout can take long enough to outdate the survey
 	}
 	if err == nil {
 		started, err = l.start(ctx, a, job, order, early, survey)

@@ -84,7 +84,7 @@ func (s *appServer) receive(frame gjson.Result) event {
 	case quotaUpdated:
 		s.resetsAt = spentUntil(windowsOf(params))
 	case "mcpServer/startupStatus/updated":
-		if params.Get("name").Str == s.vital && params.Get("status").Str == "failed" {
+		if s.vital != "" && params.Get("name").Str == s.vital && params.Get("status").Str == "failed" {
 			s.lacking = agentio.LaunchFailure(title, errors.New(params.Get("error").Str))
 			s.child.Kill()
 		}

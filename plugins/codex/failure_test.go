@@ -111,7 +111,7 @@ func TestLaunchFailures(t *testing.T) {
 // beforeRelay gives the Session Maia's tools, and has Codex run a script first when it starts the relay to them.
 func (s *session) beforeRelay(script string) {
 	s.Token, s.Role = "token", op.Worker
-	wrapper := s.write(s.T.TempDir(), "relay", "#!/bin/sh\n"+script+"\nexec \"$@\"")
+	wrapper := s.write(s.TempDir(), "relay", "#!/bin/sh\n"+script+"\nexec \"$@\"")
 	rewrite := `s|"command":\("[^"]*"\),"args":\[|"command":"` + wrapper + `","args":[\1,|`
 	s.wrap(`exec bash -c 'exec "$@" < <(sed -u "$0")' ` + shellQuote(rewrite, s.AgentProgram) + ` "$@"`)
 }
