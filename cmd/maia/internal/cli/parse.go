@@ -9,6 +9,7 @@ import (
 	urfave "github.com/urfave/cli/v3"
 
 	"github.com/maiaos/maia/sdk/op"
+	"github.com/maiaos/maia/sdk/wire"
 )
 
 // dispatch parses the command line and runs the command that it names.
@@ -75,6 +76,7 @@ func (inv *invocation) group(name, noun string, commands []*Command) *urfave.Com
 }
 
 func (inv *invocation) leaf(name string, c *Command) *urfave.Command {
+	go wire.Prepare(c.Out)
 	flags := c.Flags()
 	return &urfave.Command{
 		Name: name, Flags: parserFlags(flags), DisableSliceFlagSeparator: true,
