@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"strconv"
 	"time"
@@ -42,13 +43,23 @@ func (b bench) stocked() (w *rig.World, maia func(...string) *exec.Cmd, p *peer)
 	w, c, ids := b.scriptedWorld(listed)
 	p = b.newPeer(w)
 	p.start()
-	defer p.stop()
 	for _, id := range ids {
 		b.turn(c, id, "Work ;; say Done")
 		check(p.startWorkflow(id))
 	}
 	must(rig.Output(w.Maia("node", "stop")))
+	p.stop()
+	uncache(b.Released + "/maia")
+	uncache(p.program)
 	return w, func(args ...string) *exec.Cmd { return w.Command(b.Released+"/maia", args...) }, p
+}
+
+// uncache has a program read from the disk again, as after a boot. One that was just written is cached in a way that starts faster.
+func uncache(program string) {
+	file := must(os.Open(program))
+	defer file.Close()
+	check(file.Sync())
+	must(rig.Output(exec.Command("dd", "if="+program, "iflag=nocache", "count=0")))
 }
 
 func (b bench) send(c *client.Client, session, prompt string) op.Accepted {

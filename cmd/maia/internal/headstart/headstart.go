@@ -1,4 +1,4 @@
-// Package headstart has a second core do some of what the libraries need as they initialize, before every command.
+// Package headstart shortens the libraries' initialization, which comes before every command and is mostly page faults.
 //
 // Go initializes a package soon after its imports, so this one must import next to nothing.
 package headstart
@@ -6,6 +6,7 @@ package headstart
 import "hash/crc32"
 
 func init() {
+	preferLargePages()
 	edge := make([]byte, 40<<10) // an object this large gets new pages, so it lies where the heap grows
 	go func() {
 		mapHeap(edge)

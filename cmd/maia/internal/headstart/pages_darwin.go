@@ -1,3 +1,5 @@
 package headstart
 
+func preferLargePages() {}
+
 func mapHeap([]byte) {}
