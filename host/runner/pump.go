@@ -16,7 +16,7 @@ const (
 	inFlight = 16
 	// gathering is how long a report waits for others to share its commit. An agent's last message, its usage and its
 	// turn's end come within moments, and the end would otherwise wait behind a sync for each.
-	gathering = 2 * time.Millisecond
+	gathering = 10 * time.Millisecond
 )
 
 // ErrPluginGone is the end of a connection to a plugin.
