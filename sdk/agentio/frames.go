@@ -36,16 +36,18 @@ func readFrames(source io.Reader, limit int, deliver func(gjson.Result)) error {
 }
 
 // readLine keeps no memory from one long line to the next, as a bufio.Scanner would.
+// It joins the parts only at the end, since growing one slice would take several times the limit before a refusal.
 func readLine(lines *bufio.Reader, limit int) ([]byte, error) {
-	var line []byte
-	for {
+	var parts [][]byte
+	for size := 0; ; {
 		part, err := lines.ReadSlice('\n')
-		line = append(line, bytes.TrimSuffix(part, []byte("\n"))...)
-		if len(line) > limit {
+		part = bytes.TrimSuffix(part, []byte("\n"))
+		if size += len(part); size > limit {
 			return nil, malformed(fmt.Sprintf("a frame larger than the limit of %d MiB", limit>>20))
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, err
+			return bytes.Join(append(parts, part), nil), err
 		}
+		parts = append(parts, bytes.Clone(part))
 	}
 }
